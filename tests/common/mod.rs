@@ -1,0 +1,12 @@
+//! The real toolchains, for the integration tests. A missing tool fails the test that wants it.
+
+// Each test crate uses its own share of these helpers.
+#![allow(dead_code, unused_imports)]
+
+mod image;
+mod target;
+mod tools;
+
+pub use image::{Image, images, only_image};
+pub use target::{Device, Language, Target};
+pub use tools::*;

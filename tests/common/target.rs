@@ -1,0 +1,205 @@
+//! Compiling, linking and running OpenMP programs with one clang for one device.
+
+use std::env::consts::ARCH;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use assert_cmd::Command;
+
+use super::tools::{cuda, openmp_19, repository, rocm_device_libs, shim_dir, simulator_library, tool};
+
+/// Ends a miscompiled program that loops for ever.
+const HANG: Duration = Duration::from_secs(120);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Device {
+    Cpu,
+    Nvidia,
+    Amd,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Language {
+    C,
+    Cxx,
+}
+
+impl Language {
+    pub fn of(source: &Path) -> Option<Self> {
+        match source.extension()?.to_str()? {
+            "c" => Some(Self::C),
+            "cpp" => Some(Self::Cxx),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// Major version of clang.
+    pub llvm: u32,
+    pub device: Device,
+}
+
+impl Target {
+    pub const CPU_19: Self = Self { llvm: 19, device: Device::Cpu };
+    pub const CPU_22: Self = Self { llvm: 22, device: Device::Cpu };
+    pub const SM_80: Self = Self { llvm: 19, device: Device::Nvidia };
+    pub const GFX90A: Self = Self { llvm: 19, device: Device::Amd };
+    /// LLVM 22 has no packaged device runtime, so it covers the CPU alone.
+    pub const ALL: [Self; 4] = [Self::SM_80, Self::GFX90A, Self::CPU_19, Self::CPU_22];
+
+    pub fn triple(self) -> String {
+        match self.device {
+            Device::Cpu if ARCH == "x86_64" => "x86_64-pc-linux-gnu".into(),
+            Device::Cpu => format!("{ARCH}-unknown-linux-gnu"),
+            Device::Nvidia => "nvptx64-nvidia-cuda".into(),
+            Device::Amd => "amdgcn-amd-amdhsa".into(),
+        }
+    }
+
+    /// Empty for the CPU.
+    pub fn arch(self) -> &'static str {
+        match self.device {
+            Device::Cpu => "",
+            Device::Nvidia => "sm_80",
+            Device::Amd => "gfx90a",
+        }
+    }
+
+    /// One of this release's tools, such as `llvm-readelf`.
+    pub fn llvm_tool(self, name: &str, folder: &Path) -> Command {
+        tool(format!("{name}-{}", self.llvm), folder)
+    }
+
+    /// The flags that choose the device, for compiling and linking alike.
+    pub fn device_flags(self) -> Vec<String> {
+        match self.device {
+            Device::Cpu => vec![format!("-fopenmp-targets={}", self.triple())],
+            Device::Nvidia => vec![
+                format!("--offload-arch={}", self.arch()),
+                format!("--cuda-path={}", cuda().display()),
+                "-Wno-unknown-cuda-version".into(),
+            ],
+            Device::Amd => vec![
+                format!("--offload-arch={}", self.arch()),
+                format!("--rocm-device-lib-path={}", rocm_device_libs().display()),
+            ],
+        }
+    }
+
+    /// The flags with which a link finds this release's OpenMP libraries.
+    pub fn library_flags(self) -> Vec<String> {
+        match self.llvm {
+            19 => vec![format!("-L{}", openmp_19().display()), format!("-Wl,-rpath,{}", openmp_19().display())],
+            _ => Vec::new(),
+        }
+    }
+
+    /// clang with OpenMP on and no device chosen.
+    pub fn clang(self, folder: &Path, language: Language) -> Command {
+        let mut clang = self.llvm_tool(if language == Language::Cxx { "clang++" } else { "clang" }, folder);
+        clang.arg("-fopenmp");
+        if self.llvm == 19 {
+            clang.arg("-I").arg(openmp_19().join("clang/19/include"));
+        }
+        clang
+    }
+
+    /// Compiles `source` at -O2 with bitcode for the device. Returns the object's name in `folder`.
+    pub fn compile(self, folder: &Path, source: impl AsRef<Path>, flags: &[&str]) -> PathBuf {
+        self.compile_with(folder, source.as_ref(), &[&["-foffload-lto"], flags].concat())
+    }
+
+    /// Like `compile`, but the device code is a cubin or a CPU object. amdgcn has no such form and gets bitcode.
+    pub fn compile_ready_made(self, folder: &Path, source: impl AsRef<Path>, flags: &[&str]) -> PathBuf {
+        let runtime = format!("--libomptarget-nvptx-bc-path={}", openmp_19().display());
+        // The simulator reads the cubin's PTX, which -save-temps keeps.
+        let own: &[&str] = if self.device == Device::Nvidia { &[&runtime, "-save-temps"] } else { &[] };
+        self.compile_with(folder, source.as_ref(), &[own, flags].concat())
+    }
+
+    fn compile_with(self, folder: &Path, source: &Path, flags: &[&str]) -> PathBuf {
+        let language = Language::of(source).expect("a .c or .cpp file");
+        let object = object_name(source);
+        let mut clang = self.clang(folder, language);
+        clang.args(self.device_flags()).args(["-O2", "-Wall", "-Werror"]).args(flags);
+        clang.arg("-c").arg(source).arg("-o").arg(&object).assert().success();
+        object
+    }
+
+    /// Compiles plain C for the device alone, and embeds its bitcode in an empty host object.
+    /// This keeps what OpenMP compiles drop from device code, such as file-scope assembly.
+    pub fn compile_device_only(self, folder: &Path, source: impl AsRef<Path>) -> PathBuf {
+        let object = object_name(source.as_ref());
+        let [bitcode, package] = ["bc", "offload"].map(|extension| object.with_extension(extension));
+        let mut clang = self.llvm_tool("clang", folder);
+        clang.arg(format!("--target={}", self.triple()));
+        match self.device {
+            Device::Cpu => clang.arg("-fPIC"),
+            Device::Nvidia => clang.args(["-march=sm_80", "-nogpulib", "--cuda-feature=+ptx85"]),
+            Device::Amd => clang.args(["-mcpu=gfx90a", "-nogpulib"]),
+        };
+        clang.args(["-O2", "-Wall", "-Werror", "-fvisibility=hidden", "-flto", "-c"]);
+        clang.arg(source.as_ref()).arg("-o").arg(&bitcode).assert().success();
+
+        let arch = if self == Self::CPU_22 { "generic" } else { self.arch() };
+        let image = format!("--image=file={},triple={},arch={arch},kind=openmp", bitcode.display(), self.triple());
+        let packager = if self.llvm < 22 { "clang-offload-packager" } else { "llvm-offload-binary" };
+        self.llvm_tool(packager, folder).arg(image).arg("-o").arg(&package).assert().success();
+
+        let mut clang = self.llvm_tool("clang", folder);
+        clang.args(["-c", "-xc", "/dev/null", "-Xclang"]).arg(format!("-fembed-offload-object={}", package.display()));
+        clang.arg("-o").arg(&object).assert().success();
+        object
+    }
+
+    /// A link through clang-linker-wrapper and lld. The caller adds inputs and `-o`.
+    pub fn stock_link(self, folder: &Path, language: Language) -> Command {
+        let mut clang = self.clang(folder, language);
+        clang.args(self.device_flags()).args(self.library_flags()).args(["-foffload-lto", "-fuse-ld=lld"]);
+        clang
+    }
+
+    /// The same link through offlink.
+    pub fn link(self, folder: &Path, language: Language) -> Command {
+        let mut clang = self.stock_link(folder, language);
+        clang.arg("-B").arg(shim_dir());
+        clang
+    }
+
+    /// Runs `program`, which lies in `folder`, with offload mandatory.
+    /// An NVIDIA program runs on the simulator, and must have been linked there with `-Wl,--save-temps`.
+    pub fn run(self, folder: &Path, program: &str) -> Command {
+        let program = folder.join(program);
+        let mut command = match self.device {
+            Device::Cpu => tool(program, folder),
+            Device::Nvidia => {
+                let mut simulator = tool(repository("scripts/gpu-sim"), folder);
+                simulator.env("GPU_SIM_LIB", simulator_library()).arg(program);
+                simulator
+            }
+            Device::Amd => panic!("nothing here can run amdgcn code"),
+        };
+        if self.llvm == 19 {
+            // libomptarget opens "libomp.so" by name, and would find 22's.
+            command.env("LD_LIBRARY_PATH", openmp_19());
+        }
+        command.env("OMP_TARGET_OFFLOAD", "mandatory").timeout(HANG);
+        command
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.device {
+            Device::Cpu => write!(f, "cpu{}", self.llvm),
+            _ => f.write_str(self.arch()),
+        }
+    }
+}
+
+fn object_name(source: &Path) -> PathBuf {
+    Path::new(source.file_name().expect("a file")).with_extension("o")
+}

@@ -1,0 +1,86 @@
+//! Where the tools are. The paths are those of `scripts/toolchains.sh`.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use assert_cmd::Command;
+use assert_cmd::assert::Assert;
+use tempfile::TempDir;
+
+/// A path inside the repository.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn installed(path: PathBuf) -> PathBuf {
+    assert!(path.exists(), "{} is missing: run scripts/setup", path.display());
+    path
+}
+
+fn in_tools(path: &str) -> PathBuf {
+    installed(env::var_os("OFFLINK_TOOLS").map_or_else(|| repository(".tools"), PathBuf::from).join(path))
+}
+
+/// The folder of LLVM 19's libomp, libomptarget and device runtime.
+pub fn openmp_19() -> PathBuf {
+    in_tools("omp19/usr/lib/llvm-19/lib")
+}
+
+pub fn cuda() -> PathBuf {
+    in_tools("cuda/nvidia/cu13")
+}
+
+pub fn rocm_device_libs() -> PathBuf {
+    installed(format!("/usr/lib/{}-linux-gnu/amdgcn/bitcode", env::consts::ARCH).into())
+}
+
+/// An empty folder under `target/tmp`, removed when dropped.
+pub fn scratch() -> TempDir {
+    tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap()
+}
+
+/// A command for a program on `PATH`, or at a path, that runs in `folder` and leaves the user's cache alone.
+pub fn tool(program: impl AsRef<Path>, folder: &Path) -> Command {
+    let program = program.as_ref();
+    let found = which::which_in(program, env::var_os("PATH"), folder)
+        .unwrap_or_else(|_| panic!("{} is missing: run scripts/setup", program.display()));
+    let mut command = Command::new(found);
+    command.current_dir(folder).env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+    command
+}
+
+pub fn offlink(folder: &Path) -> Command {
+    tool(env!("CARGO_BIN_EXE_offlink"), folder)
+}
+
+/// What a command printed. It must succeed.
+pub fn stdout_of(command: &mut Command) -> String {
+    let finished: Assert = command.assert().success();
+    String::from_utf8_lossy(&finished.get_output().stdout).into_owned()
+}
+
+/// The folder for clang's `-B`.
+pub fn shim_dir() -> &'static Path {
+    static FOLDER: LazyLock<PathBuf> =
+        LazyLock::new(|| stdout_of(offlink(&repository("")).arg("shim-dir")).trim_end().into());
+    &FOLDER
+}
+
+/// The simulator's library: `GPU_SIM_LIB`, or else built on first use.
+pub fn simulator_library() -> &'static Path {
+    static LIBRARY: LazyLock<PathBuf> =
+        LazyLock::new(|| env::var_os("GPU_SIM_LIB").map_or_else(build_simulator, PathBuf::from));
+    &LIBRARY
+}
+
+fn build_simulator() -> PathBuf {
+    let build = ["build", "--release", "--package=gpu-sim", "--message-format=json-render-diagnostics"];
+    stdout_of(tool(env!("CARGO"), &repository("")).args(build))
+        .lines()
+        .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok())
+        .filter(|message| message["target"]["kind"].as_array().is_some_and(|kinds| kinds.contains(&"cdylib".into())))
+        .flat_map(|message| message["filenames"].as_array().cloned().unwrap_or_default())
+        .find_map(|file| file.as_str().filter(|name| name.ends_with(".so")).map(PathBuf::from))
+        .expect("cargo built no library for gpu-sim")
+}
