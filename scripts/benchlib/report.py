@@ -1,0 +1,80 @@
+"""The results as Markdown."""
+
+import os
+import platform
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+from .links import Comparison, Link
+from .targets import RESOURCES, Verdict, speed_up, total, unlike_kernels
+
+ABSENT = "-"
+
+
+def machine() -> str:
+    model = re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())
+    return f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
+
+
+def table(header: list[str], rows: Iterable[list[str]]) -> str:
+    body = list(rows)
+    widths = [max(map(len, column)) for column in zip(header, *body, strict=True)]
+    lines = [header, ["-" * width for width in widths], *body]
+    return "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines)
+
+
+def both(comparison: Comparison, figure: Callable[[Link], object]) -> str:
+    return f"{figure(comparison.offlink)} / {figure(comparison.stock) if comparison.stock else ABSENT}"
+
+
+def summary_row(comparison: Comparison) -> list[str]:
+    offlink, stock = comparison.offlink, comparison.stock
+    return [
+        comparison.name,
+        both(comparison, lambda link: link.cost.runs),
+        both(comparison, lambda link: f"{link.cost.wall_seconds:.2f}"),
+        f"{speed_up(offlink, stock):.2f}x" if stock else ABSENT,
+        both(comparison, lambda link: f"{link.cost.cpu_seconds:.2f}"),
+        both(comparison, lambda link: f"{link.cost.peak_bytes / 1e6:.0f}"),
+        both(comparison, lambda link: f"{link.code.image_bytes / 1e3:.0f}"),
+        *(both(comparison, partial(total, resource=resource)) for resource in RESOURCES),
+        both(comparison, lambda link: sum(link.instructions.values()) if link.instructions else ABSENT)
+        if offlink.instructions
+        else ABSENT,
+        ("differ" if unlike_kernels(offlink, stock) else "same") if stock else ABSENT,
+    ]
+
+
+def kernel_figures(link: Link | None, name: str) -> list[object]:
+    if link is None or name not in link.code.kernels:
+        return [ABSENT] * (len(RESOURCES) + 2)
+    kernel = link.code.kernels[name]
+    executed = (link.instructions or {}).get(name.partition("/")[2], ABSENT)
+    return [kernel.mode or ABSENT, *(getattr(kernel.resources, resource) for resource in RESOURCES), executed]
+
+
+def kernel_rows(comparison: Comparison) -> Iterator[list[str]]:
+    offlink, stock = comparison.offlink, comparison.stock
+    for name in sorted({*offlink.code.kernels, *(stock.code.kernels if stock else ())}):
+        pairs = zip(kernel_figures(offlink, name), kernel_figures(stock, name), strict=True)
+        yield [name, *(f"{ours} / {theirs}" for ours, theirs in pairs)]
+
+
+def markdown(comparisons: list[Comparison], verdicts: list[Verdict], per_kernel: bool) -> str:
+    code = ["Registers", "Scratch (B)", "Shared (B)", "Instructions"]
+    blocks = [f"Measured on {machine()}."]
+    if comparisons:
+        cost = ["Runs", "Wall (s)", "Speed-up", "CPU (s)", "Peak (MB)", "Image (kB)"]
+        blocks += [
+            "Each pair is offlink / stock clang-linker-wrapper. Times are medians. Peak memory is that of the largest\n"
+            "process. Registers, scratch, shared memory and executed instructions are summed over the kernels.",
+            table(["Workload", *cost, *code, "Kernels, modes"], map(summary_row, comparisons)),
+        ]
+    if alone := [comparison.name for comparison in comparisons if not comparison.stock]:
+        blocks.append(f"Not linked with the stock wrapper: {', '.join(alone)}.")
+    for comparison in comparisons if per_kernel else []:
+        blocks += [f"### {comparison.name}", table(["Kernel", "Mode", *code], kernel_rows(comparison))]
+    rows = ([it.workload, it.target, it.measured, "met" if it.met else "MISSED"] for it in verdicts)
+    return "\n\n".join([*blocks, table(["Workload", "Target", "Measured", "Result"], rows)])

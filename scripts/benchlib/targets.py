@@ -1,0 +1,89 @@
+"""Holds the measurements against what the project promises."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from . import host_only
+from .links import Comparison, Link
+from .workloads import Workload
+
+RESOURCES = ("registers", "scratch", "shared")
+MAX_RESOURCE_RATIO = 1.01
+MAX_INSTRUCTION_RATIO = 1.02
+MAX_GROWTH = 11
+MAX_ADDED_MILLISECONDS = 5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    workload: str
+    target: str
+    measured: str
+    met: bool
+
+
+def total(link: Link, resource: str) -> int:
+    return sum(getattr(kernel.resources, resource) for kernel in link.code.kernels.values())
+
+
+def speed_up(offlink: Link, stock: Link) -> float:
+    return stock.cost.wall_seconds / offlink.cost.wall_seconds
+
+
+def unlike_kernels(offlink: Link, stock: Link) -> list[str]:
+    """Those that one side lacks, or runs in another execution mode."""
+    ours, theirs = ({(name, kernel.mode) for name, kernel in link.code.kernels.items()} for link in (offlink, stock))
+    return sorted({name for name, _ in ours ^ theirs})
+
+
+def judge_code(comparison: Comparison) -> Iterator[Verdict]:
+    """What is asked of every program's device code."""
+    name, offlink, stock = comparison.name, comparison.offlink, comparison.stock
+    if stock is None:
+        return
+    unlike = unlike_kernels(offlink, stock)
+    found = f"{len(unlike)} differ, such as {unlike[0]}" if unlike else f"all {len(stock.code.kernels)}"
+    yield Verdict(name, "same kernels and execution modes", found, not unlike and bool(stock.code.kernels))
+
+    sums = {resource: (total(offlink, resource), total(stock, resource)) for resource in RESOURCES}
+    yield Verdict(
+        name,
+        f"{', '.join(RESOURCES)} at most {MAX_RESOURCE_RATIO - 1:.0%} above stock",
+        ", ".join(f"{ours / theirs - 1:+.1%}" if theirs else f"{ours:+}" for ours, theirs in sums.values()),
+        all(ours <= theirs * MAX_RESOURCE_RATIO for ours, theirs in sums.values()),
+    )
+
+    if offlink.instructions and stock.instructions:
+        ratio, kernel = max((offlink.instructions[name] / count, name) for name, count in stock.instructions.items())
+        target = f"no kernel executes over {MAX_INSTRUCTION_RATIO - 1:.0%} more instructions"
+        yield Verdict(name, target, f"worst {ratio - 1:+.1%} ({kernel})", ratio <= MAX_INSTRUCTION_RATIO)
+
+
+def judge_workload(workload: Workload, results: dict[str, Comparison]) -> Iterator[Verdict]:
+    name, offlink, stock = workload.name, results[workload.name].offlink, results[workload.name].stock
+    if stock and (least := workload.min_speed_up):
+        ratio = speed_up(offlink, stock)
+        target = "no slower than stock" if least == 1 else f"at least {least:g}x faster"
+        yield Verdict(name, target, f"{ratio:.2f}x", ratio >= least)
+    if stock and (most := workload.max_image_ratio):
+        ratio = offlink.code.image_bytes / stock.code.image_bytes
+        yield Verdict(name, f"image at most {most:g}x stock's", f"{ratio:.2f}x", ratio <= most)
+    if smaller := workload.grows_from:
+        ratio = offlink.cost.wall_seconds / results[smaller].offlink.cost.wall_seconds
+        yield Verdict(name, f"at most {MAX_GROWTH}x the time of {smaller}", f"{ratio:.2f}x", ratio <= MAX_GROWTH)
+    if limit := workload.max_peak_bytes:
+        peak = offlink.cost.peak_bytes
+        yield Verdict(name, f"peak memory under {limit / 1e6:.0f} MB", f"{peak / 1e6:.0f} MB", peak < limit)
+    yield from judge_code(results[name])
+
+
+def judge_overhead(overhead: host_only.Overhead) -> Iterator[Verdict]:
+    direct, wrapped = overhead.host_linker.wall_seconds * 1000, overhead.offlink.wall_seconds * 1000
+    yield Verdict(
+        host_only.NAME,
+        f"under {MAX_ADDED_MILLISECONDS} ms added to the host linker",
+        f"{wrapped - direct:+.1f} ms ({wrapped:.1f} against {direct:.1f}, medians of {overhead.offlink.runs})",
+        wrapped - direct < MAX_ADDED_MILLISECONDS,
+    )
+    loaded = overhead.loads_llvm
+    yield Verdict(host_only.NAME, "libLLVM is not loaded", "loaded" if loaded else "not loaded", not loaded)

@@ -1,0 +1,76 @@
+"""Where the tools are, and the clang 19 lines that compile and link for each GPU."""
+
+import json
+import shlex
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+SCRIPTS = Path(__file__).resolve().parent.parent
+ROOT = SCRIPTS.parent
+
+Command = Sequence[str | Path]
+
+
+def run(command: Command, folder: Path = ROOT, env: Mapping[str, str] | None = None) -> str:
+    """Returns what the command printed. A failure ends the script."""
+    try:
+        done = subprocess.run(command, cwd=folder, env=env, text=True, capture_output=True)
+    except OSError as error:
+        sys.exit(f"cannot run {command[0]}: {error}")
+    if done.returncode != 0:
+        line = shlex.join(map(str, command))
+        sys.exit(f"failed with status {done.returncode} in {folder}: {line}\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def progress(message: str) -> None:
+    print(f"{Path(sys.argv[0]).name}: {message}", file=sys.stderr, flush=True)
+
+
+def set_up() -> None:
+    if subprocess.run([SCRIPTS / "setup"]).returncode != 0:
+        sys.exit(1)
+
+
+@cache
+def tool_path(variable: str) -> Path:
+    """One of the paths that scripts/toolchains.sh defines."""
+    return Path(run(["bash", "-c", 'source scripts/toolchains.sh && printf %s "${!1}"', "bash", variable]))
+
+
+@cache
+def target_folder() -> Path:
+    return Path(json.loads(run(["cargo", "metadata", "--no-deps", "--format-version=1"]))["target_directory"])
+
+
+def build_offlink() -> Path:
+    progress("building offlink")
+    run(["cargo", "build", "--release", "--package=offlink"])
+    return target_folder() / "release" / "offlink"
+
+
+def through(offlink: Path) -> str:
+    """The clang flag that puts offlink in the stock wrapper's place."""
+    return "-B" + run([offlink, "shim-dir"]).strip()
+
+
+def is_nvidia(arch: str) -> bool:
+    return arch.startswith("sm_")
+
+
+def device_flags(arch: str) -> list[str]:
+    flags = ["-fopenmp", f"--offload-arch={arch}"]
+    if is_nvidia(arch):
+        return [*flags, f"--cuda-path={tool_path('CUDA')}", "-Wno-unknown-cuda-version", "-foffload-lto"]
+    return [*flags, f"--rocm-device-lib-path={tool_path('ROCM_DEVICE_LIBS')}"]
+
+
+def compile_flags(arch: str) -> list[str]:
+    return [*device_flags(arch), f"-I{tool_path('OPENMP_19')}/clang/19/include"]
+
+
+def link_flags(arch: str) -> list[str]:
+    return [*device_flags(arch), f"-L{tool_path('OPENMP_19')}"]
