@@ -1,3 +1,67 @@
+//! Small self-checking programs, each linked in every partition mode at O1 to O3 for every target.
+//! docs/testing.md says how to add one.
+
 #[path = "../common/mod.rs"]
 mod common;
-fn main() {}
+
+mod amdgcn;
+mod link;
+mod program;
+mod symbols;
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::{env, fs, panic};
+
+use common::{Target, repository, scratch, tool};
+use libtest_mimic::{Arguments, Failed, Trial};
+use program::Program;
+
+const USUAL_SEEDS: RangeInclusive<u32> = 1..=2;
+
+fn main() {
+    let mut trials = Vec::new();
+    for target in Target::ALL {
+        for folder in program_folders() {
+            let name = format!("{}::{target}", folder.file_name().unwrap().display());
+            trials.push(trial(name, target, move |_| folder));
+        }
+        for seed in seeds() {
+            trials.push(trial(format!("random_{seed}::{target}"), target, move |work| generate(seed, work)));
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+fn program_folders() -> Vec<PathBuf> {
+    let entries = fs::read_dir(repository("tests/corpus/programs")).unwrap();
+    let mut folders: Vec<_> = entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect();
+    folders.sort();
+    folders
+}
+
+/// `CORPUS_SEEDS=FIRST-LAST`, or one number, replaces the usual few.
+fn seeds() -> RangeInclusive<u32> {
+    let Ok(range) = env::var("CORPUS_SEEDS") else { return USUAL_SEEDS };
+    let (first, last) = range.split_once('-').unwrap_or((&range, &range));
+    let [first, last] = [first, last].map(|seed| seed.parse().expect("CORPUS_SEEDS must look like 7 or 1-50"));
+    first..=last
+}
+
+fn generate(seed: u32, work: &Path) -> PathBuf {
+    let folder = work.join("sources");
+    tool(repository("scripts/random-program"), work).arg(&folder).arg(format!("--seed={seed}")).assert().success();
+    folder
+}
+
+/// `sources` is given the trial's own folder, and returns that of the program.
+fn trial(name: String, target: Target, sources: impl FnOnce(&Path) -> PathBuf + Send + 'static) -> Trial {
+    Trial::test(name, move || {
+        let work = scratch();
+        let check = || link::check_every_way(&Program::read(&sources(work.path())), target, work.path());
+        panic::catch_unwind(panic::AssertUnwindSafe(check)).map_err(|panic| {
+            let message = panic.downcast_ref::<String>().map_or("see the panic above", String::as_str);
+            Failed::from(format!("{message}\nThe files are kept in {}", work.keep().display()))
+        })
+    })
+}

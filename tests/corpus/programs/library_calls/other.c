@@ -1,0 +1,6 @@
+#include "check.h"
+#include <math.h>
+
+int report_cube(double x) {
+  return ON_DEVICE(DEVICE_PRINTF("other: %d cubed is %d\n", (int)x, (int)(pow(x, 3) + 0.5)), 1000 * sin(x));
+}

@@ -1,0 +1,27 @@
+#include "check.h"
+
+#pragma omp declare target
+inline int next_serial() {
+  static int serial;
+  return ++serial;
+}
+
+// Returns what the last call was given.
+template <class T> T keep(T value) {
+  static T kept;
+  T previous = kept;
+  kept = value;
+  return previous;
+}
+
+template <class T> struct Tally {
+  static T total;
+  static T add(T amount) { return total += amount; }
+};
+template <class T> T Tally<T>::total;
+#pragma omp end declare target
+
+template <class T> T serial_times(T factor) { return ON_DEVICE(next_serial() * factor); }
+
+int continue_elsewhere();
+int serial_times_elsewhere(int factor);
