@@ -1,0 +1,12 @@
+//! What the computing instructions do to their operands' bits.
+
+pub mod convert;
+pub mod float;
+pub mod integer;
+
+/// A result from up to three operands. Types and modifiers are bound when the instruction is decoded.
+pub type Formula = Box<dyn Fn(u64, u64, u64) -> u64 + Send + Sync>;
+
+pub fn formula(function: impl Fn(u64, u64, u64) -> u64 + Send + Sync + 'static) -> Formula {
+    Box::new(function)
+}

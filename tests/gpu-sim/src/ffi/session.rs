@@ -1,0 +1,60 @@
+//! The process's one device, its settings from the environment, and how a fault ends the run.
+
+use std::path::PathBuf;
+use std::sync::{LazyLock, Mutex};
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+
+use super::stdio;
+use crate::{Device, KernelId};
+
+/// `EX_SOFTWARE`, which sets a fault apart from a program's own failure.
+const FAULT_STATUS: i32 = 70;
+
+pub struct Session {
+    pub device: Device,
+    pub saved_files: PathBuf,
+    /// A kernel's handle is one more than its index here.
+    pub kernels: Vec<KernelId>,
+    stats_file: Option<PathBuf>,
+}
+
+impl Session {
+    fn from_environment() -> Result<Self> {
+        let setting = |name| env::var_os(name).filter(|value| !value.is_empty());
+        let seed = setting("GPU_SIM_SEED").map_or(Ok(0), |seed| {
+            seed.to_string_lossy().parse().with_context(|| format!("GPU_SIM_SEED is {seed:?}, not a whole number"))
+        })?;
+        // Absolute paths stay right if the program changes its folder.
+        let session = Self {
+            device: Device::new(seed),
+            saved_files: std::path::absolute(setting("GPU_SIM_DIR").unwrap_or(".".into()))?,
+            kernels: Vec::new(),
+            stats_file: setting("GPU_SIM_STATS").map(std::path::absolute).transpose()?,
+        };
+        session.write_stats()?;
+        Ok(session)
+    }
+
+    /// Done after every launch, since a program need not shut the driver down.
+    pub fn write_stats(&self) -> Result<()> {
+        let Some(path) = &self.stats_file else { return Ok(()) };
+        let json = serde_json::to_string_pretty(self.device.counts())? + "\n";
+        fs::write(path, json).with_context(|| format!("cannot write {}", path.display()))
+    }
+}
+
+/// Runs `action` with the device to itself. An error ends the process: libomptarget would bury it, or carry on.
+pub fn with_session<T>(action: impl FnOnce(&mut Session) -> Result<T>) -> T {
+    static SESSION: LazyLock<Mutex<Session>> =
+        LazyLock::new(|| Mutex::new(Session::from_environment().unwrap_or_else(|error| stop(error))));
+    let mut session = SESSION.lock().expect("a panic in the driver aborts");
+    action(&mut session).unwrap_or_else(|error| stop(error))
+}
+
+pub fn stop(error: anyhow::Error) -> ! {
+    stdio::flush();
+    eprintln!("gpu-sim: {error:#}");
+    stdio::exit_now(FAULT_STATUS)
+}
