@@ -42,7 +42,7 @@ impl Format {
     }
 
     /// An operand's value. Every format converts to a double exactly.
-    #[inline]
+    #[inline(always)]
     pub fn read(self, bits: u64) -> f64 {
         let bits = self.flushed(bits);
         match self.ty {
@@ -57,7 +57,7 @@ impl Format {
     }
 
     /// Rounds `value` into a result.
-    #[inline]
+    #[inline(always)]
     pub fn write(self, value: f64) -> u64 {
         self.finish(match self.ty {
             Type::F64 => value.to_bits(),
@@ -77,7 +77,7 @@ impl Format {
         self.finish(with_software_type!(self.ty, F => F::from_i128_r(value, self.round).value.to_bits() as u64))
     }
 
-    #[inline]
+    #[inline(always)]
     fn finish(self, bits: u64) -> u64 {
         let is_nan = bits & !self.sign_bit() > self.exponent_mask();
         match bits {
@@ -89,7 +89,7 @@ impl Format {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn flushed(self, bits: u64) -> u64 {
         if self.flush && bits & self.exponent_mask() == 0 { bits & self.sign_bit() } else { self.ty.truncate(bits) }
     }

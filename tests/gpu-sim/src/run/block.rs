@@ -110,11 +110,11 @@ impl<'a> Block<'a> {
         for (index, (thread, state)) in self.threads.iter().zip(&self.states).enumerate() {
             let activity = match state {
                 State::Exited => continue,
-                State::Ready => "running".into(),
-                State::AtBarrier(arrival) => format!("waiting for barrier {}", arrival.id),
-                State::InWarp(request) => format!("waiting for lanes {:#x}", request.mask),
+                State::Ready => format!("running {}", thread.next_location()),
+                State::AtBarrier(arrival) => format!("waiting for barrier {} {}", arrival.id, thread.last_location()),
+                State::InWarp(request) => format!("waiting for lanes {:#x} {}", request.mask, thread.last_location()),
             };
-            groups.entry(format!("{activity} {}", thread.location())).or_default().push(index);
+            groups.entry(activity).or_default().push(index);
         }
         let describe = |(place, threads): (String, Vec<usize>)| match threads[..] {
             [only] => format!("\n  block {}, thread {only}: {place}", self.index),

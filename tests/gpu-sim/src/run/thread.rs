@@ -9,7 +9,7 @@ use super::stack::Stack;
 use super::view::{Place, View};
 use super::warp::Request;
 use super::{Grid, Launch, WARP_SIZE, builtins, coordinate};
-use crate::code::{Call, Callee, FRAME_POINTER, Function, Op, Register, Source, Special};
+use crate::code::{Builtin, Call, Callee, FRAME_POINTER, Function, Op, Register, Source, Special};
 use crate::memory::{GARBAGE_WORD, SharedMemory, read_value, write_value};
 use crate::ptx::Space;
 
@@ -78,7 +78,7 @@ impl<'a> Thread<'a> {
         let pause = self.run(grid, shared, &mut executed);
         grid.counts.instructions += executed;
         grid.machine.clock += executed;
-        pause.with_context(|| format!("block {}, thread {}, {}", self.block, self.index, self.location()))
+        pause.with_context(|| format!("block {}, thread {}, {}", self.block, self.index, self.last_location()))
     }
 
     /// Delivers the result of the barrier or warp operation that the thread waits at.
@@ -86,10 +86,18 @@ impl<'a> Thread<'a> {
         self.registers[self.frame.first_register + register as usize] = value;
     }
 
-    /// The PTX line of the step that the thread last began.
-    pub fn location(&self) -> String {
-        let Frame { function, next, .. } = self.frame;
-        format!("at {}:{} in {}", function.file, function.steps[next.saturating_sub(1)].line, function.name)
+    /// The PTX line of the step that failed or that the thread waits in.
+    pub fn last_location(&self) -> String {
+        self.location(self.frame.next - 1)
+    }
+
+    pub fn next_location(&self) -> String {
+        self.location(self.frame.next)
+    }
+
+    fn location(&self, step: usize) -> String {
+        let function = self.frame.function;
+        format!("at {}:{} in {}", function.file, function.steps[step].line, function.name)
     }
 
     fn run(&mut self, grid: &mut Grid<'a>, shared: &mut SharedMemory, executed: &mut u64) -> Result<Pause> {
@@ -164,10 +172,10 @@ impl<'a> Thread<'a> {
             *executed += u64::from(step.starts_instruction);
             let read = |source: Source| source.read(registers, constants);
 
-            // Ending the turn just before such an access lets every other thread read the old value first.
-            macro_rules! let_others_run_before {
-                ($place:expr) => {
-                    if !turn_is_fresh && !$place.is_private() {
+            // Ending the turn just before a step that can race lets every other thread read the old value first.
+            macro_rules! let_others_run_if {
+                ($can_race:expr) => {
+                    if !turn_is_fresh && $can_race {
                         *next -= 1;
                         *executed -= u64::from(step.starts_instruction);
                         return Ok(Leave::Pause(Pause::Yield));
@@ -186,9 +194,7 @@ impl<'a> Thread<'a> {
                 }
                 Op::Load { access, ref to, volatile } => {
                     let place = Place::of(access, read(access.base))?;
-                    if volatile {
-                        let_others_run_before!(place);
-                    }
+                    let_others_run_if!(volatile && !place.is_private());
                     grid.counts.memory_accesses += u64::from(access.space != Space::Param);
                     for (bytes, &to) in view.read(place, access.size())?.chunks(access.element.bytes()).zip(to) {
                         registers[to as usize] = access.element.extend(read_value(bytes));
@@ -196,7 +202,7 @@ impl<'a> Thread<'a> {
                 }
                 Op::Store { access, ref from } => {
                     let place = Place::of(access, read(access.base))?;
-                    let_others_run_before!(place);
+                    let_others_run_if!(!place.is_private());
                     grid.counts.memory_accesses += u64::from(access.space != Space::Param);
                     let mut elements = view.write(place, access.size())?;
                     for &from in &from[..access.count.into()] {
@@ -209,7 +215,7 @@ impl<'a> Thread<'a> {
                 }
                 Op::Atomic { access, ref formula, to, from: [b, c] } => {
                     let place = Place::of(access, read(access.base))?;
-                    let_others_run_before!(place);
+                    let_others_run_if!(!place.is_private());
                     grid.counts.memory_accesses += 1;
                     let bytes = view.write(place, access.size())?;
                     let old = read_value(bytes);
@@ -239,7 +245,10 @@ impl<'a> Thread<'a> {
                         return Ok(Leave::Pause(Pause::Yield));
                     }
                 }
-                Op::Call(ref call) => return Ok(Leave::Call(call, read(call.callee))),
+                Op::Call(ref call) => {
+                    let_others_run_if!(read(call.callee) == Callee::Builtin(Builtin::Free).address());
+                    return Ok(Leave::Call(call, read(call.callee)));
+                }
                 Op::Return => return Ok(Leave::Return),
                 Op::Exit => return Ok(Leave::Pause(Pause::Exit)),
                 Op::Nothing => {}
