@@ -88,10 +88,11 @@ pub fn link(files: &[ParsedFile], memory: &mut GlobalMemory) -> Result<Program> 
     let dynamic_shared = SharedVariable { name: "(dynamic)".into(), size: None }.place(&mut shared_variables)?;
     let (mut variables, mut functions) = (Vec::new(), Vec::new());
 
-    for (file, ParsedFile { module, .. }) in files.iter().enumerate() {
+    for (file, ParsedFile { name, module }) in files.iter().enumerate() {
+        let in_this_file = || name.to_string();
         for variable in &module.variables {
             if is_kept(file, variable.name, variable.linkage) {
-                let symbol = place(variable, memory, &mut shared_variables)?;
+                let symbol = place(variable, memory, &mut shared_variables).with_context(in_this_file)?;
                 symbols.define(file, variable.name, variable.linkage, symbol);
                 variables.push((file, variable, symbol));
             } else if variable.space == Space::Shared && !winners.contains_key(variable.name) {
@@ -104,15 +105,15 @@ pub fn link(files: &[ParsedFile], memory: &mut GlobalMemory) -> Result<Program> 
             functions.push((file, function));
             for statement in &function.body {
                 if let Statement::Variable(variable @ Variable { space: Space::Shared, .. }) = statement {
-                    let symbol = place(variable, memory, &mut shared_variables)?;
+                    let symbol = place(variable, memory, &mut shared_variables).with_context(in_this_file)?;
                     symbols.in_functions.insert((file, function.name, variable.name), symbol);
                 }
             }
         }
     }
-    for (file, ParsedFile { module, .. }) in files.iter().enumerate() {
+    for (file, ParsedFile { name, module }) in files.iter().enumerate() {
         for alias in module.aliases.iter().filter(|alias| is_kept(file, alias.name, alias.linkage)) {
-            let target = symbols.seen_from(file).find(alias.target)?;
+            let target = symbols.seen_from(file).find(alias.target).with_context(|| name.to_string())?;
             symbols.define(file, alias.name, alias.linkage, target);
         }
     }

@@ -36,7 +36,7 @@ fn a_syntax_error_names_file_and_line() {
     assert_fails(Gpu::load(0, &[".entry k() {"]), &["found the end of the file"]);
     assert_fails(Gpu::load(0, &[".global .u8 v[1] = {1, 2};"]), &["too many initializers"]);
     assert_fails(Gpu::load(0, &[&format!(".entry k() {}", "{".repeat(100_000))]), &["nested too deeply"]);
-    assert_fails(Gpu::load(0, &[".global .u64 v[0xFFFFFFFFFFFF];"]), &["no device memory for v"]);
+    assert_fails(Gpu::load(0, &[".global .u64 v[0xFFFFFFFFFFFF];"]), &["0.ptx: no device memory for v"]);
 }
 
 #[derive(Clone, Debug)]
