@@ -1,0 +1,95 @@
+//! What the flags of a link ask for.
+
+use std::ffi::{OsStr, OsString};
+use std::num::NonZeroUsize;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// Called by the clang driver as `clang-linker-wrapper`.
+    Wrapper,
+    /// Called by a compiler as the host linker. The real one is named `real`.
+    Ld { real: &'static str },
+    /// `offlink link`.
+    #[default]
+    Direct,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Partition {
+    #[default]
+    Auto,
+    Kernel,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    Help,
+    Version,
+}
+
+#[derive(Debug, Default)]
+pub struct Options {
+    pub mode: Mode,
+    pub topic: Option<Topic>,
+    pub linker_path: Option<PathBuf>,
+    pub host_triple: Option<String>,
+    pub cuda_path: Option<PathBuf>,
+    pub opt_level: Option<u8>,
+    pub device_debug: bool,
+    pub partition: Partition,
+    pub threads: Option<NonZeroUsize>,
+    pub ptxas_arguments: Vec<OsString>,
+    pub device_compiler: TargetArguments,
+    pub device_linker: TargetArguments,
+    pub llvm_options: Vec<String>,
+    pub requested_archs: Vec<String>,
+    pub save_temps: bool,
+    pub verbose: bool,
+    pub dry_run: bool,
+    pub print_wrapped_module: bool,
+    pub time: bool,
+    pub time_trace: Option<PathBuf>,
+    /// The first flag that only clang-linker-wrapper implements.
+    pub stock_only_flag: Option<&'static str>,
+    /// Everything that is not ours, unchanged and in order.
+    pub host_arguments: Vec<OsString>,
+    /// The whole line but the flags that clang-linker-wrapper does not know.
+    pub stock_arguments: Vec<OsString>,
+}
+
+/// Values of a flag that takes `[TRIPLE=]ARGUMENT`.
+#[derive(Debug, Default)]
+pub struct TargetArguments(pub(super) Vec<OsString>);
+
+impl TargetArguments {
+    pub fn for_triple(&self, triple: &str) -> Vec<OsString> {
+        let applying = |value: &OsString| match split_triple(value.as_bytes()) {
+            Some((own, argument)) => (own == triple.as_bytes()).then(|| OsStr::from_bytes(argument).to_owned()),
+            None => Some(value.clone()),
+        };
+        self.0.iter().filter_map(applying).collect()
+    }
+}
+
+/// Tells `nvptx64-nvidia-cuda=-g` from `--defsym=a=b` and `max-page-size=4096`.
+fn split_triple(value: &[u8]) -> Option<(&[u8], &[u8])> {
+    const ARCHITECTURES: [&str; 9] =
+        ["amdgcn", "nvptx", "spir", "x86_64", "aarch64", "powerpc", "ppc", "riscv", "s390x"];
+    let (prefix, rest) = value.split_at(memchr::memchr(b'=', value)?);
+    ARCHITECTURES.iter().any(|name| prefix.starts_with(name.as_bytes())).then(|| (prefix, &rest[1..]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_triple_filters_and_other_prefixes_do_not() {
+        let values = ["amdgcn-amd-amdhsa=-a=b", "nvptx64-nvidia-cuda=-n", "--defsym=x=1", "max-page-size=4096", "-v"];
+        let arguments = TargetArguments(values.map(OsString::from).into());
+        assert_eq!(arguments.for_triple("amdgcn-amd-amdhsa"), ["-a=b", "--defsym=x=1", "max-page-size=4096", "-v"]);
+    }
+}

@@ -1,0 +1,57 @@
+//! The names under which compilers call offlink, and the folders that hold links of those names.
+
+use super::Mode;
+use anyhow::{Context, Result};
+use std::ffi::OsStr;
+use std::hash::BuildHasher;
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
+use std::path::Path;
+use std::{env, fs};
+
+const WRAPPER: &str = "clang-linker-wrapper";
+const OWN_LD: &str = "ld.offlink";
+/// The only linker names that gcc looks for.
+const GCC_LDS: [&str; 5] = ["ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold"];
+
+pub fn mode_of_name(name: &str) -> Option<Mode> {
+    match name {
+        OWN_LD => Some(Mode::Ld { real: "ld" }),
+        _ if name.starts_with(WRAPPER) => Some(Mode::Wrapper),
+        _ => GCC_LDS.into_iter().find(|real| *real == name).map(|real| Mode::Ld { real }),
+    }
+}
+
+pub fn is_gcc_ld(name: &OsStr) -> bool {
+    GCC_LDS.iter().any(|ld| name == *ld)
+}
+
+/// Whether a program is offlink under another name, which we must not mistake for the real tool.
+pub fn is_offlink(program: &Path) -> bool {
+    let Ok(real) = program.canonicalize() else { return false };
+    real.ends_with("offlink") || real.ends_with(OWN_LD) || env::current_exe().is_ok_and(|own| own == real)
+}
+
+pub fn print_shim_dir(as_ld: bool) -> Result<()> {
+    let program = env::current_exe()?;
+    let cache = dirs::cache_dir().context("there is no folder for the shims: set HOME or XDG_CACHE_HOME")?;
+    // Each copy of offlink has folders of its own, so that one build cannot redirect another.
+    let copy = format!("{:016x}", rustc_hash::FxBuildHasher.hash_one(program.as_os_str()));
+    let (kind, names) = if as_ld { ("ld", &GCC_LDS[..]) } else { ("clang", &[WRAPPER, OWN_LD][..]) };
+    let folder = cache.join("offlink/shims").join(copy).join(kind);
+    fill(&folder, names, &program)
+        .with_context(|| format!("cannot create {} (set XDG_CACHE_HOME to a writable folder)", folder.display()))?;
+    Ok(io::stdout().write_all(&[folder.as_os_str().as_bytes(), b"\n"].concat())?)
+}
+
+fn fill(folder: &Path, names: &[&str], program: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    for link in names.iter().map(|name| folder.join(name)) {
+        if fs::read_link(&link).ok().as_deref() != Some(program) {
+            // Renamed into place, because parallel builds all ask at once.
+            tempfile::Builder::new().make_in(folder, |path| symlink(program, path))?.persist(&link)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,129 @@
+//! Finds the roots that must share a part, because a second copy of something that they reach would be wrong.
+
+use super::facts::Facts;
+use super::reach::Reach;
+use crate::device::graph::{Graph, Node};
+use crate::device::summary::RUNTIME_PREFIX;
+use crate::ffi::llvm::GlobalKind;
+use rustc_hash::FxHashMap;
+
+/// Each atom is a list of roots. Atoms and their roots are in ascending order.
+pub fn atoms(graph: &Graph, facts: &Facts) -> Vec<Vec<Node>> {
+    let mut reach = Reach::new(graph);
+    let live = reach.from(facts.roots.iter().copied());
+    let pointers = FunctionPointers::find(graph, facts, &live, &mut reach);
+
+    let mut classes = Classes((0..graph.nodes().len()).collect());
+    classes.join_all(pointers.users.iter().chain(&pointers.exported_targets).copied());
+    // One part emits them all, so that they run in the order of the inputs.
+    classes.join_all(facts.structors.iter().copied());
+
+    // Whatever reaches a node that exists only once joins that node's class.
+    let mut referrers = vec![Vec::new(); graph.nodes().len()];
+    for &node in &live {
+        graph.edges(node).iter().for_each(|edge| referrers[edge.to].push(node));
+    }
+    let mut pending = pointers.users;
+    pending.extend(live.iter().flat_map(|&node| pinned_by(graph, facts, node)));
+    while let Some(node) = pending.pop() {
+        for referrer in std::mem::take(&mut referrers[node]) {
+            classes.join_all([node, referrer]);
+            pending.push(referrer);
+        }
+    }
+
+    let mut atoms = Vec::<Vec<Node>>::new();
+    let mut atom_of_class = FxHashMap::default();
+    for &root in &facts.roots {
+        let atom = *atom_of_class.entry(classes.find(root)).or_insert(atoms.len());
+        atoms.resize_with(atoms.len().max(atom + 1), Vec::new);
+        atoms[atom].push(root);
+    }
+    atoms
+}
+
+/// The nodes that `node` keeps from being copied, or declared in one part and defined in another.
+fn pinned_by(graph: &Graph, facts: &Facts, node: Node) -> Vec<Node> {
+    let symbol = graph.symbol(node);
+    // OpenMPOpt rewrites a kernel's environment along with the kernel.
+    let is_kernels = facts.is_kernel(node) || symbol.name.ends_with(b"_kernel_environment") && facts.is_bitcode(node);
+    // Code that we cannot see finds only one of the copies.
+    let is_shared_unseen = facts.of[node].is_used_unseen && facts.is_bitcode(node) && facts.is_shared_memory(node);
+    if symbol.kind == GlobalKind::Alias && !symbol.is_code {
+        // An alias can only be defined beside its target.
+        graph.edges(node).iter().map(|edge| edge.to).chain([node]).collect()
+    } else {
+        Vec::from_iter((is_kernels || is_shared_unseen).then_some(node))
+    }
+}
+
+/// A function has one address, and a call through a pointer must arrive in the caller's own part, where the
+/// kernel's shared memory and register budget are. So all code that makes or uses such pointers shares a part.
+#[derive(Default)]
+struct FunctionPointers {
+    users: Vec<Node>,
+    /// Their exported definition must be the copy that is pointed to.
+    exported_targets: Vec<Node>,
+}
+
+impl FunctionPointers {
+    fn find(graph: &Graph, facts: &Facts, live: &[Node], reach: &mut Reach) -> FunctionPointers {
+        let mut found = FunctionPointers::default();
+        let mut targets = Vec::new();
+        for &node in live {
+            // A kernel is never copied, so its address is safe.
+            let is_copyable_code = |to: Node| graph.symbol(to).is_code && facts.is_bitcode(to) && !facts.is_kernel(to);
+            let before = targets.len();
+            targets.extend(
+                graph
+                    .edges(node)
+                    .iter()
+                    .filter(|edge| edge.takes_address && is_copyable_code(edge.to))
+                    .map(|edge| edge.to),
+            );
+            if targets.len() > before {
+                found.users.push(node);
+            }
+        }
+        if targets.is_empty() {
+            return found;
+        }
+        // The runtime calls through pointers too, but only to what the same kernel has just passed it.
+        let is_programs = |node: Node| !graph.symbol(node).name.starts_with(RUNTIME_PREFIX.as_bytes());
+        let outside_runtime = reach.through(facts.roots.iter().copied(), is_programs);
+        found.users.extend(outside_runtime.into_iter().filter(|&node| graph.symbol(node).calls_indirectly));
+
+        // All names of a function have one address.
+        let is_alias = |node: Node| graph.symbol(node).kind == GlobalKind::Alias;
+        let body = |mut node: Node| {
+            while let (true, [edge]) = (is_alias(node), graph.edges(node)) {
+                node = edge.to;
+            }
+            node
+        };
+        let bodies: rustc_hash::FxHashSet<_> = targets.into_iter().map(body).collect();
+        found.exported_targets = facts.roots.iter().copied().filter(|&root| bodies.contains(&body(root))).collect();
+        found
+    }
+}
+
+/// Union-find: each node's parent.
+struct Classes(Vec<Node>);
+
+impl Classes {
+    fn find(&mut self, mut node: Node) -> Node {
+        while self.0[node] != node {
+            self.0[node] = self.0[self.0[node]];
+            node = self.0[node];
+        }
+        node
+    }
+
+    fn join_all(&mut self, nodes: impl IntoIterator<Item = Node>) {
+        let mut first = None;
+        for node in nodes {
+            let class = self.find(node);
+            self.0[class] = *first.get_or_insert(class);
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! What the whole program says about each definition.
+
+use super::{SHARED_MEMORY, live_structor};
+use crate::device::graph::{Graph, Node};
+use crate::ffi::llvm::{GlobalKind, Linkage};
+
+/// OpenMPOpt inserts calls to these, so their bodies must be there although nothing refers to them yet.
+const KEPT_FOR_OPENMP_OPT: [&str; 7] = [
+    "__kmpc_get_hardware_thread_id_in_block",
+    "__kmpc_get_hardware_num_threads_in_block",
+    "__kmpc_get_warp_size",
+    "__kmpc_barrier_simple_spmd",
+    "__kmpc_barrier_simple_generic",
+    "__kmpc_kernel_parallel",
+    "__kmpc_kernel_end_parallel",
+];
+
+pub struct Facts<'a> {
+    graph: &'a Graph,
+    /// What the image must hold though nothing in it may refer to it, in ascending order.
+    pub roots: Vec<Node>,
+    pub structors: Vec<Node>,
+    /// Reached by every part that has a kernel.
+    pub kernel_support: Vec<Node>,
+    pub of: Vec<Fact>,
+    is_runtime: Vec<bool>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Fact {
+    pub is_root: bool,
+    /// It keeps its name and linkage.
+    pub is_exported: bool,
+    /// Assembly or a ready-made object names it, and can do anything with it.
+    pub is_used_unseen: bool,
+    /// A ready-made object has a weak definition that this one must beat.
+    pub overrides_ready_made: bool,
+    /// Some input may write the variable, or keep or compare its address.
+    pub escapes: bool,
+}
+
+impl<'a> Facts<'a> {
+    pub fn new(graph: &'a Graph) -> Self {
+        let mut of = vec![Fact::default(); graph.nodes().len()];
+        let mut structors = Vec::new();
+        for (index, unit) in graph.units.iter().enumerate() {
+            let (summary, start) = (&unit.summary, graph.nodes_of(index).start);
+            for (node, symbol) in graph.nodes_of(index).zip(&summary.symbols) {
+                let fact = &mut of[graph.resolved(node)];
+                fact.escapes |= symbol.escapes;
+                fact.is_exported |= symbol.is_public && graph.resolved(node) == node;
+                fact.is_used_unseen |= summary.is_ready_made;
+                fact.overrides_ready_made |= summary.is_ready_made && symbol.is_defined;
+            }
+            let assembly = summary.symbols.iter().map(|symbol| &symbol.assembly).chain(&summary.assembly);
+            assembly
+                .flat_map(|words| graph.named_in_assembly(index, words))
+                .for_each(|node| of[node].is_used_unseen = true);
+            summary.used.iter().for_each(|symbol| of[graph.resolved(start + symbol)].is_exported = true);
+            structors.extend(summary.structors.iter().flatten().filter_map(|entry| live_structor(graph, index, entry)));
+        }
+        for (node, fact) in of.iter_mut().enumerate() {
+            let symbol = graph.symbol(node);
+            let is_defined = symbol.is_defined && symbol.linkage != Linkage::AvailableExternally;
+            fact.is_exported = is_defined && (fact.is_exported || fact.is_used_unseen);
+            fact.is_root = fact.is_exported;
+        }
+        structors.iter().for_each(|&node| of[node].is_root = true);
+        Facts {
+            graph,
+            roots: graph.nodes().filter(|&node| of[node].is_root).collect(),
+            structors,
+            kernel_support: KEPT_FOR_OPENMP_OPT.iter().filter_map(|name| graph.named(name.as_bytes())).collect(),
+            of,
+            is_runtime: graph.units.iter().map(|unit| unit.is_runtime()).collect(),
+        }
+    }
+
+    /// Whether it is a definition that we compile.
+    pub fn is_bitcode(&self, node: Node) -> bool {
+        self.graph.symbol(node).is_defined && !self.graph.is_ready_made(node)
+    }
+
+    pub fn is_kernel(&self, node: Node) -> bool {
+        self.graph.symbol(node).is_kernel && self.is_bitcode(node)
+    }
+
+    pub fn is_shared_memory(&self, node: Node) -> bool {
+        let symbol = self.graph.symbol(node);
+        symbol.kind == GlobalKind::Variable && symbol.address_space == SHARED_MEMORY
+    }
+
+    /// Whether the variable holds its initializer for as long as the program runs.
+    pub fn never_changes(&self, node: Node) -> bool {
+        let (symbol, fact) = (self.graph.symbol(node), self.of[node]);
+        let may_be_replaced =
+            fact.is_exported && matches!(symbol.linkage, Linkage::Weak | Linkage::LinkOnce | Linkage::Common);
+        let is_only_read = !fact.escapes && !fact.is_exported;
+        !symbol.is_externally_initialized
+            && !self.is_shared_memory(node)
+            && (symbol.is_constant && !may_be_replaced || is_only_read)
+    }
+
+    /// Instructions outside the runtime, most of whose own fold away.
+    pub fn weight(&self, node: Node) -> u64 {
+        if self.is_runtime[self.graph.unit_of(node)] { 0 } else { self.graph.symbol(node).weight }
+    }
+}

@@ -1,0 +1,65 @@
+//! Cuts a target's bitcode into parts that can be compiled apart without changing what the program means.
+//!
+//! `facts` finds what must be emitted and how each symbol is used, `atoms` what must stay together, `pack` how
+//! large the parts should be, and `roles` what each part does with each definition that it reaches.
+
+mod atoms;
+mod facts;
+mod pack;
+mod reach;
+mod roles;
+#[cfg(test)]
+mod tests;
+
+pub use roles::{Member, Role};
+
+use super::graph::{Graph, Node};
+use crate::cli::Partition;
+use facts::Facts;
+
+/// The address space, on both vendors' GPUs, of the memory that the threads of one team share.
+pub const SHARED_MEMORY: u32 = 3;
+
+pub struct Part {
+    pub kernels: Vec<Node>,
+    /// The definitions that it reaches, in ascending order.
+    pub members: Vec<Member>,
+    /// The inputs whose module assembly it emits.
+    pub assembly_units: Vec<usize>,
+    /// An estimate of the time to compile it.
+    pub cost: u64,
+}
+
+impl Part {
+    pub fn member(&self, node: Node) -> Option<&Member> {
+        self.members.binary_search_by_key(&node, |member| member.node).ok().map(|index| &self.members[index])
+    }
+}
+
+/// Depends on the inputs alone, never on the number of threads.
+pub fn plan(graph: &Graph, partition: Partition) -> Vec<Part> {
+    let facts = Facts::new(graph);
+    let assembly_units: Vec<_> =
+        (0..graph.units.len()).filter(|&unit| graph.units[unit].summary.assembly.is_some()).collect();
+    // Assembly may define and use symbols that we cannot see.
+    let roots_of_parts = if partition == Partition::None || !assembly_units.is_empty() {
+        vec![facts.roots.clone()]
+    } else {
+        pack::pack(graph, &facts, atoms::atoms(graph, &facts), partition)
+    };
+    let members = roles::assign(graph, &facts, &roots_of_parts);
+    let part = |(roots, members): (&Vec<Node>, Vec<Member>)| {
+        let kernels: Vec<_> = roots.iter().copied().filter(|&node| facts.is_kernel(node)).collect();
+        let cost = pack::cost(&facts, kernels.len(), members.iter().map(|member| member.node));
+        Part { kernels, members, assembly_units: assembly_units.clone(), cost }
+    };
+    let parts = roots_of_parts.iter().zip(members).map(part);
+    parts.filter(|part| !part.members.is_empty() || !part.assembly_units.is_empty()).collect()
+}
+
+/// Whether the entry of a constructor or destructor list counts, and if so its function.
+pub fn live_structor(graph: &Graph, unit: usize, entry: &super::summary::Structor) -> Option<Node> {
+    let start = graph.nodes_of(unit).start;
+    let has_key = entry.key.is_none_or(|key| graph.resolved(start + key) == start + key);
+    entry.function.filter(|_| has_key).map(|function| graph.resolved(start + function))
+}

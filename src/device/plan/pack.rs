@@ -1,0 +1,141 @@
+//! Packs atoms into parts. Small parts avoid OpenMPOpt's superlinear time; large ones compile shared code less often.
+
+use super::facts::Facts;
+use super::reach::Reach;
+use crate::cli::Partition;
+use crate::device::graph::{Graph, Node};
+use std::collections::BTreeMap;
+
+/// Each part optimizes the runtime again, so fewer kernels than this cost more time.
+const KERNELS_PER_PART: usize = 4;
+/// Past this, OpenMPOpt costs more than compiling a large library again.
+const MOST_KERNELS_PER_PART: usize = 48;
+/// Compiling this many instructions takes about as long as a small kernel with its share of the runtime.
+const KERNEL_WEIGHT: u64 = 400;
+/// Less shared code than this is always copied.
+const HEAVY: u64 = 4000;
+/// How much work copying may add to that of parts which share heavy code, in percent.
+const MOST_COPYING: u64 = 100;
+
+/// Roots that will share a part.
+#[derive(Default)]
+struct Seed {
+    roots: Vec<Node>,
+    kernels: usize,
+}
+
+impl Seed {
+    fn join<'a>(seeds: impl IntoIterator<Item = &'a Seed>) -> Seed {
+        seeds.into_iter().fold(Seed::default(), |mut all, seed| {
+            all.roots.extend(&seed.roots);
+            all.kernels += seed.kernels;
+            all
+        })
+    }
+}
+
+pub fn cost(facts: &Facts, kernels: usize, reached: impl IntoIterator<Item = Node>) -> u64 {
+    kernels as u64 * KERNEL_WEIGHT + reached.into_iter().map(|node| facts.weight(node)).sum::<u64>()
+}
+
+/// The roots of each part. A root that none lists belongs to the first part that reaches it.
+pub fn pack(graph: &Graph, facts: &Facts, atoms: Vec<Vec<Node>>, partition: Partition) -> Vec<Vec<Node>> {
+    let mut packer = Packer { graph, facts, reach: Reach::new(graph) };
+    let seed = |roots: Vec<Node>| Seed { kernels: roots.iter().filter(|&&root| facts.is_kernel(root)).count(), roots };
+    let (with_kernels, without): (Vec<_>, Vec<_>) = atoms.into_iter().map(seed).partition(|atom| atom.kernels > 0);
+    let kernels_per_part = if partition == Partition::Kernel { 1 } else { KERNELS_PER_PART };
+    let mut seeds: Vec<_> =
+        packer.by_file(with_kernels).into_values().flat_map(|atoms| chunks(&atoms, kernels_per_part)).collect();
+    packer.add_other_roots(&mut seeds, without);
+    if partition == Partition::Auto {
+        seeds = packer.clusters(seeds).iter().flat_map(|cluster| packer.cut(cluster)).collect();
+    }
+    seeds.into_iter().map(|seed| seed.roots).collect()
+}
+
+fn chunks(seeds: &[Seed], kernels_per_part: usize) -> Vec<Seed> {
+    even_pieces(seeds, seeds.iter().map(|seed| seed.kernels).sum::<usize>().div_ceil(kernels_per_part))
+}
+
+/// Joins neighbours into at most `count` pieces with about as many kernels each.
+fn even_pieces(seeds: &[Seed], count: usize) -> Vec<Seed> {
+    let size = |seed: &Seed| seed.kernels.max(1);
+    let total: usize = seeds.iter().map(size).sum();
+    let mut pieces = BTreeMap::<usize, Vec<&Seed>>::new();
+    let mut before = 0;
+    for seed in seeds {
+        pieces.entry((2 * before + size(seed)) * count / (2 * total)).or_default().push(seed);
+        before += size(seed);
+    }
+    pieces.into_values().map(Seed::join).collect()
+}
+
+struct Packer<'a> {
+    graph: &'a Graph,
+    facts: &'a Facts<'a>,
+    reach: Reach<'a>,
+}
+
+impl Packer<'_> {
+    fn cost(&mut self, seed: &Seed) -> u64 {
+        cost(self.facts, seed.kernels, self.reach.from(seed.roots.iter().copied()))
+    }
+
+    fn by_file(&self, atoms: Vec<Seed>) -> BTreeMap<usize, Vec<Seed>> {
+        let mut files = BTreeMap::<usize, Vec<Seed>>::new();
+        for atom in atoms {
+            let leader = atom.roots.iter().find(|&&root| self.facts.is_kernel(root)).unwrap_or(&atom.roots[0]);
+            files.entry(self.graph.unit_of(*leader)).or_default().push(atom);
+        }
+        files
+    }
+
+    /// Finds a place for the exported functions, variables and constructors that no kernel reaches.
+    fn add_other_roots(&mut self, seeds: &mut Vec<Seed>, mut atoms: Vec<Seed>) {
+        self.reach.from(seeds.iter().flat_map(|seed| seed.roots.iter().copied()));
+        atoms.retain(|atom| atom.roots.len() > 1 || !self.reach.reached(atom.roots[0]));
+        let mut light = Vec::new();
+        for atoms in self.by_file(atoms).into_values() {
+            let seed = Seed::join(&atoms);
+            if self.cost(&seed) >= HEAVY { seeds.push(seed) } else { light.extend(seed.roots) }
+        }
+        match seeds.first_mut() {
+            Some(first) => first.roots.extend(light),
+            None => seeds.push(Seed { roots: light, kernels: 0 }),
+        }
+    }
+
+    /// Puts each seed with the earlier ones whose code it shares most, if that code is heavy and outweighs its own.
+    fn clusters(&mut self, seeds: Vec<Seed>) -> Vec<Vec<Seed>> {
+        let mut clusters = Vec::<Vec<Seed>>::new();
+        let mut first_cluster = vec![None; self.graph.nodes().len()];
+        for seed in seeds {
+            let reached = self.reach.from(seed.roots.iter().copied());
+            let mut shared = BTreeMap::<usize, u64>::new();
+            for (cluster, node) in reached.iter().filter_map(|&node| Some((first_cluster[node]?, node))) {
+                *shared.entry(cluster).or_default() += self.facts.weight(node);
+            }
+            let whole = cost(self.facts, seed.kernels, reached.iter().copied());
+            let is_worth_joining = shared.values().sum::<u64>() >= HEAVY.max(whole / 2);
+            let best = shared.into_iter().max_by_key(|&(_, weight)| weight).filter(|_| is_worth_joining);
+            let cluster = best.map_or(clusters.len(), |(cluster, _)| cluster);
+            reached.into_iter().for_each(|node| _ = first_cluster[node].get_or_insert(cluster));
+            clusters.resize_with(clusters.len().max(cluster + 1), Vec::new);
+            clusters[cluster].push(seed);
+        }
+        clusters
+    }
+
+    /// Cuts a cluster into as many pieces as the limit on copying allows.
+    fn cut(&mut self, cluster: &[Seed]) -> Vec<Seed> {
+        let whole = Seed::join(cluster);
+        let budget = self.cost(&whole) * (100 + MOST_COPYING) / 100;
+        let (mut fitting, mut too_many) = (whole.kernels.div_ceil(MOST_KERNELS_PER_PART).max(1), cluster.len() + 1);
+        while fitting + 1 < too_many {
+            let count = fitting.midpoint(too_many);
+            let total: u64 = even_pieces(cluster, count).iter().map(|piece| self.cost(piece)).sum();
+            if total <= budget { fitting = count } else { too_many = count }
+        }
+        even_pieces(cluster, fitting)
+    }
+}

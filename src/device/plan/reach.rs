@@ -1,0 +1,40 @@
+//! Reachability, at a cost that follows what is reached and not the size of the program.
+
+use crate::device::graph::{Graph, Node};
+
+pub struct Reach<'a> {
+    graph: &'a Graph,
+    /// The last search that met each node.
+    met_in: Vec<u32>,
+    search: u32,
+}
+
+impl<'a> Reach<'a> {
+    pub fn new(graph: &'a Graph) -> Self {
+        Reach { graph, met_in: vec![0; graph.nodes().len()], search: 0 }
+    }
+
+    /// `roots` and all that they lead to.
+    pub fn from(&mut self, roots: impl IntoIterator<Item = Node>) -> Vec<Node> {
+        self.through(roots, |_| true)
+    }
+
+    /// The same, entering only the nodes that `enters` accepts.
+    pub fn through(&mut self, roots: impl IntoIterator<Item = Node>, enters: impl Fn(Node) -> bool) -> Vec<Node> {
+        self.search += 1;
+        let mut is_new =
+            |node: Node| enters(node) && std::mem::replace(&mut self.met_in[node], self.search) != self.search;
+        let mut reached: Vec<_> = roots.into_iter().filter(|&node| is_new(node)).collect();
+        let mut next = 0;
+        while let Some(&node) = reached.get(next) {
+            reached.extend(self.graph.edges(node).iter().map(|edge| edge.to).filter(|&to| is_new(to)));
+            next += 1;
+        }
+        reached
+    }
+
+    /// Whether the latest search reached the node.
+    pub fn reached(&self, node: Node) -> bool {
+        self.met_in[node] == self.search
+    }
+}

@@ -1,0 +1,108 @@
+//! Decides what each part does with each definition that it reaches.
+
+use super::facts::Facts;
+use super::reach::Reach;
+use crate::device::graph::{Graph, Node};
+use crate::ffi::llvm::{GlobalKind, Linkage};
+
+/// Larger constants are defined once even where copies would be right.
+const LARGEST_COPIED_CONSTANT: u64 = 256;
+/// NVIDIA has 64 KiB of this address space for a whole image.
+const CONSTANT_MEMORY: u32 = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A copy of the part's own, which the optimizer may change at will.
+    Private,
+    /// The definition that the world outside the parts finds, with this linkage.
+    Exported(Linkage),
+    /// The one definition of a variable that other parts use too.
+    Shared,
+    /// Defined elsewhere, but never changing, so the part may fold its contents.
+    Borrowed,
+    /// Defined by another part.
+    Declared,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Member {
+    pub node: Node,
+    pub role: Role,
+    /// Whether this part emits its entries in the `used`, constructor and destructor lists.
+    pub is_owned: bool,
+    /// Whether it goes by a hidden name that we make up, in every part.
+    pub is_promoted: bool,
+    /// Whether it is a variable that can be marked constant.
+    pub never_changes: bool,
+}
+
+pub fn assign(graph: &Graph, facts: &Facts, roots_of_parts: &[Vec<Node>]) -> Vec<Vec<Member>> {
+    let mut reach = Reach::new(graph);
+    let mut owner = vec![None; graph.nodes().len()];
+    let mut users = vec![0usize; graph.nodes().len()];
+    for (part, roots) in roots_of_parts.iter().enumerate() {
+        roots.iter().for_each(|&root| owner[root] = Some(part));
+    }
+    let mut closures = Vec::new();
+    for (part, roots) in roots_of_parts.iter().enumerate() {
+        let has_kernel = roots.iter().any(|&root| facts.is_kernel(root));
+        let support = facts.kernel_support.iter().filter(|_| has_kernel);
+        // What a ready-made object refers to is exported, so the parts need not follow it there.
+        let mut closure = reach.through(roots.iter().chain(support).copied(), |node| facts.is_bitcode(node));
+        closure.sort_unstable();
+        for &node in &closure {
+            owner[node].get_or_insert(part);
+            users[node] += 1;
+        }
+        closures.push(closure);
+    }
+    let member = |part: usize, node: Node| {
+        let is_owned = owner[node] == Some(part);
+        let role = role(graph, facts, node, is_owned, users[node] > 1);
+        let is_variable = graph.symbol(node).kind == GlobalKind::Variable;
+        let is_emitted = graph.symbol(node).linkage != Linkage::AvailableExternally;
+        let is_promoted = role != Role::Private
+            && is_emitted
+            && !(facts.of[node].is_exported && !graph.symbol(node).linkage.is_local());
+        Member { node, role, is_owned, is_promoted, never_changes: is_variable && facts.never_changes(node) }
+    };
+    closures
+        .iter()
+        .enumerate()
+        .map(|(part, closure)| closure.iter().map(|&node| member(part, node)).collect())
+        .collect()
+}
+
+fn role(graph: &Graph, facts: &Facts, node: Node, is_owned: bool, has_several_users: bool) -> Role {
+    let (symbol, fact) = (graph.symbol(node), facts.of[node]);
+    let is_exported = fact.is_exported && !symbol.linkage.is_local();
+    let exported = Role::Exported(match symbol.linkage {
+        _ if fact.overrides_ready_made => Linkage::External,
+        Linkage::LinkOnce => Linkage::Weak,
+        Linkage::LinkOnceOdr => Linkage::WeakOdr,
+        linkage => linkage,
+    });
+    if symbol.linkage == Linkage::AvailableExternally {
+        return Role::Borrowed;
+    }
+    if facts.is_shared_memory(node) && is_exported && has_several_users {
+        // Each launch has its own, so every part defines it.
+        return Role::Exported(Linkage::Weak);
+    }
+    if is_exported && is_owned {
+        return exported;
+    }
+    let is_small =
+        symbol.size <= LARGEST_COPIED_CONSTANT && (symbol.address_space != CONSTANT_MEMORY || symbol.size <= 8);
+    let is_copyable =
+        symbol.is_code || facts.is_shared_memory(node) || facts.never_changes(node) && !fact.escapes && is_small;
+    if is_copyable || !has_several_users {
+        Role::Private
+    } else if is_owned {
+        Role::Shared
+    } else if facts.never_changes(node) {
+        Role::Borrowed
+    } else {
+        Role::Declared
+    }
+}

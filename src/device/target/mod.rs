@@ -1,0 +1,45 @@
+//! What differs between kinds of device, one file each.
+
+mod amdgcn;
+mod cpu;
+mod nvptx;
+
+use super::Environment;
+use super::graph::Graph;
+use super::settings::Settings;
+use crate::ffi::llvm::{Module, TargetMachine};
+use crate::select::{TargetId, Vendor};
+use crate::session::Session;
+use anyhow::{Result, bail};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub trait Target: Send + Sync {
+    /// As for `llc -mattr=`.
+    fn features(&self) -> String;
+
+    /// Generates the code of an optimized part.
+    fn emit(&self, machine: &TargetMachine, module: Module) -> Result<Vec<u8>>;
+
+    fn object_extension(&self) -> &'static str {
+        "o"
+    }
+
+    /// Makes an object file of what `emit` returned.
+    fn assemble(&self, session: &Session, stem: &str, code: &[u8]) -> Result<PathBuf> {
+        session.write(&format!("{stem}.o"), code)
+    }
+
+    fn link(&self, objects: &[PathBuf], image: &Path) -> Command;
+}
+
+/// Finds the target's tools too, so that a missing one is reported before anything is compiled.
+pub fn for_id(environment: &Environment, id: &TargetId, settings: &Settings, graph: &Graph) -> Result<Box<dyn Target>> {
+    Ok(match id.vendor() {
+        Some(Vendor::Cpu) => Box::new(cpu::Cpu::new(environment, id, settings)?),
+        _ if id.processor.is_empty() => bail!("no input says which GPU its code is for: compile with --offload-arch"),
+        Some(Vendor::Amd) => Box::new(amdgcn::Amdgcn::new(environment, id, settings)?),
+        Some(Vendor::Nvidia) => Box::new(nvptx::Nvptx::new(id, settings, graph)?),
+        None => bail!("offlink cannot link for this device"),
+    })
+}

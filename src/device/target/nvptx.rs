@@ -1,0 +1,90 @@
+//! NVIDIA GPUs: LLVM makes PTX, ptxas relocatable cubins, and nvlink the image.
+
+use super::Target;
+use crate::device::graph::Graph;
+use crate::device::settings::Settings;
+use crate::ffi::llvm::{FileType, Module, TargetMachine};
+use crate::select::TargetId;
+use crate::session::{Session, diagnostics, timing};
+use crate::toolchain::cuda_tool;
+use anyhow::Result;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub struct Nvptx {
+    ptxas: PathBuf,
+    nvlink: PathBuf,
+    processor: String,
+    /// The newest PTX version that an input asks for, such as 85.
+    ptx_version: Option<u32>,
+    level: u8,
+    keeps_lines: bool,
+    has_debug_part: AtomicBool,
+    ptxas_arguments: Vec<OsString>,
+    linker_arguments: Vec<OsString>,
+}
+
+impl Nvptx {
+    pub fn new(id: &TargetId, settings: &Settings, graph: &Graph) -> Result<Nvptx> {
+        let features = graph.units.iter().flat_map(|unit| &unit.input.features);
+        Ok(Nvptx {
+            ptxas: cuda_tool("ptxas", settings.cuda_path.as_deref())?,
+            nvlink: cuda_tool("nvlink", settings.cuda_path.as_deref())?,
+            processor: id.processor.clone(),
+            ptx_version: features.filter_map(|feature| feature.strip_prefix("+ptx")?.parse().ok()).max(),
+            level: settings.level,
+            keeps_lines: settings.debug,
+            has_debug_part: AtomicBool::new(settings.debug && settings.level == 0),
+            ptxas_arguments: settings.ptxas_arguments.clone(),
+            linker_arguments: settings.linker_arguments.clone(),
+        })
+    }
+}
+
+impl Target for Nvptx {
+    fn features(&self) -> String {
+        self.ptx_version.map(|version| format!("+ptx{version}")).unwrap_or_default()
+    }
+
+    fn emit(&self, machine: &TargetMachine, module: Module) -> Result<Vec<u8>> {
+        machine.emit(module, FileType::Assembly)
+    }
+
+    fn object_extension(&self) -> &'static str {
+        "cubin"
+    }
+
+    fn assemble(&self, session: &Session, stem: &str, ptx: &[u8]) -> Result<PathBuf> {
+        let (source, cubin) = (session.write(&format!("{stem}.ptx"), ptx)?, session.file(&format!("{stem}.cubin"))?);
+        let mut ptxas = Command::new(&self.ptxas);
+        ptxas.args(["-m64", "-c", "--gpu-name", &self.processor]);
+        if has_full_debug_info(ptx) {
+            // ptxas refuses to optimize such code.
+            self.has_debug_part.store(true, Ordering::Relaxed);
+            ptxas.args(["-O0", "-g", "--dont-merge-basicblocks", "--return-at-end"]);
+        } else {
+            ptxas.arg(format!("-O{}", self.level)).args(self.keeps_lines.then_some("-lineinfo"));
+        }
+        ptxas.args(&self.ptxas_arguments).arg("--output-file").arg(&cubin).arg(source);
+        diagnostics::relay(timing::step("ptxas", || session.run_tool(ptxas))?);
+        Ok(cubin)
+    }
+
+    fn link(&self, objects: &[PathBuf], image: &Path) -> Command {
+        let mut nvlink = Command::new(&self.nvlink);
+        nvlink.arg("-o").arg(image).args(["-arch", &self.processor]);
+        nvlink
+            .args(self.has_debug_part.load(Ordering::Relaxed).then_some("-g"))
+            .args(objects)
+            .args(&self.linker_arguments);
+        nvlink
+    }
+}
+
+fn has_full_debug_info(ptx: &[u8]) -> bool {
+    ptx.split(|&byte| byte == b'\n')
+        .find(|line| line.starts_with(b".target"))
+        .is_some_and(|line| line.ends_with(b"debug"))
+}

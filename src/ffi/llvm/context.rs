@@ -1,0 +1,127 @@
+//! A context: the owner of modules on one thread, and the collector of their diagnostics.
+
+use super::bindings::*;
+use super::{Llvm, Module, api, take_message};
+use anyhow::{Result, bail};
+use std::cell::RefCell;
+use std::ffi::{CString, c_void};
+use std::ptr::null_mut;
+
+enum Diagnostic {
+    Error(String),
+    Warning(String),
+}
+
+pub struct Context {
+    pub(super) raw: LLVMContextRef,
+    /// Boxed, because LLVM keeps its address.
+    diagnostics: Box<RefCell<Vec<Diagnostic>>>,
+}
+
+impl Context {
+    pub fn new(llvm: &Llvm) -> Context {
+        let diagnostics = Box::<RefCell<Vec<Diagnostic>>>::default();
+        // SAFETY: the box is dropped after the context that points to it.
+        let raw = unsafe {
+            let raw = llvm.api.LLVMContextCreate();
+            llvm.api.LLVMContextSetDiagnosticHandler(raw, Some(collect), (&raw const *diagnostics).cast_mut().cast());
+            raw
+        };
+        Context { raw, diagnostics }
+    }
+
+    pub fn empty_module(&self, name: &str) -> Result<Module<'_>> {
+        let name = CString::new(name)?;
+        // SAFETY: the name is copied, and the new module is ours.
+        Ok(unsafe { Module::from_raw(self, api().LLVMModuleCreateWithNameInContext(name.as_ptr(), self.raw)) })
+    }
+
+    /// Reads a whole module.
+    pub fn parse_bitcode(&self, bitcode: &[u8]) -> Result<Module<'_>> {
+        let mut module = null_mut();
+        // SAFETY: the buffer only borrows `bitcode`, and a parsed module does not refer to it.
+        let failed = unsafe {
+            let buffer = borrowing_buffer(bitcode);
+            let failed = api().LLVMParseBitcodeInContext2(self.raw, buffer, &mut module);
+            api().LLVMDisposeMemoryBuffer(buffer);
+            failed
+        };
+        self.check(failed != 0)?;
+        // SAFETY: on success the module is ours.
+        Ok(unsafe { Module::from_raw(self, module) })
+    }
+
+    /// Reads a module's symbols and variables. A function's body is read only if it gets linked.
+    pub fn open_bitcode(&self, bitcode: &'static [u8]) -> Result<Module<'_>> {
+        let mut module = null_mut();
+        // SAFETY: the module takes the buffer, whose bytes live for ever.
+        let failed = unsafe { api().LLVMGetBitcodeModuleInContext2(self.raw, borrowing_buffer(bitcode), &mut module) };
+        self.check(failed != 0)?;
+        // SAFETY: on success the module is ours.
+        Ok(unsafe { Module::from_raw(self, module) })
+    }
+
+    pub fn parse_text(&self, text: &str) -> Result<Module<'_>> {
+        let (mut module, mut message) = (null_mut(), null_mut());
+        // SAFETY: the buffer holds a terminated copy of the text, and the parser frees it. The module or the
+        // message is then ours.
+        unsafe {
+            let buffer =
+                api().LLVMCreateMemoryBufferWithMemoryRangeCopy(text.as_ptr().cast(), text.len(), c"".as_ptr());
+            if api().LLVMParseIRInContext(self.raw, buffer, &mut module, &mut message) != 0 {
+                bail!("{}", take_message(message));
+            }
+            Ok(Module::from_raw(self, module))
+        }
+    }
+
+    /// Saves time and memory where nobody will read the IR.
+    pub fn discard_value_names(&self) {
+        // SAFETY: the context is live.
+        unsafe { api().LLVMContextSetDiscardValueNames(self.raw, 1) };
+    }
+
+    pub fn take_warnings(&self) -> Vec<String> {
+        let warning = |diagnostic| if let Diagnostic::Warning(text) = diagnostic { Some(text) } else { None };
+        self.diagnostics.take().into_iter().filter_map(warning).collect()
+    }
+
+    /// Fails with the errors that LLVM has reported. Passes report errors without returning a failure.
+    pub(super) fn check(&self, failed: bool) -> Result<()> {
+        let diagnostics = self.diagnostics.borrow();
+        let error =
+            |diagnostic: &Diagnostic| if let Diagnostic::Error(text) = diagnostic { Some(text.clone()) } else { None };
+        let errors: Vec<_> = diagnostics.iter().filter_map(error).collect();
+        if failed || !errors.is_empty() {
+            bail!("{}", errors.join("\n"));
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: modules borrow the context, so none is left.
+        unsafe { api().LLVMContextDispose(self.raw) };
+    }
+}
+
+/// # Safety
+/// The buffer must not be read once `bytes` is gone.
+unsafe fn borrowing_buffer(bytes: &[u8]) -> LLVMMemoryBufferRef {
+    // SAFETY: the range is valid, and no terminator is asked for.
+    unsafe { api().LLVMCreateMemoryBufferWithMemoryRange(bytes.as_ptr().cast(), bytes.len(), c"".as_ptr(), 0) }
+}
+
+unsafe extern "C" fn collect(info: LLVMDiagnosticInfoRef, diagnostics: *mut c_void) {
+    // SAFETY: `info` is live during the call, and `diagnostics` is the box given in `Context::new`.
+    unsafe {
+        let kind = match api().LLVMGetDiagInfoSeverity(info) {
+            severity if severity == LLVMDSError => Diagnostic::Error,
+            severity if severity == LLVMDSWarning => Diagnostic::Warning,
+            _ => return,
+        };
+        let text = take_message(api().LLVMGetDiagInfoDescription(info));
+        (*diagnostics.cast::<RefCell<Vec<Diagnostic>>>()).borrow_mut().push(kind(text));
+    }
+}

@@ -1,0 +1,123 @@
+//! libLLVM, loaded at run time and used through its C API.
+//!
+//! Raw pointers stay in here. Handles free themselves and borrow their owner: a module its context, a value
+//! its module. Whatever deletes a value takes the module mutably, so no handle outlives what it points to.
+
+mod bindings;
+mod context;
+mod global;
+mod machine;
+mod module;
+mod value;
+
+pub use context::Context;
+pub use global::{Global, GlobalKind, Linkage, Visibility};
+pub use machine::{FileType, TargetMachine};
+pub use module::{Module, StructorList};
+pub use value::{Call, Value, ValueKind};
+
+use anyhow::{Context as _, Result, anyhow};
+use bindings::Api;
+use std::ffi::{CStr, CString, c_char};
+use std::path::Path;
+use std::sync::OnceLock;
+
+/// Proof that libLLVM is loaded. A process can hold only one.
+pub struct Llvm {
+    api: Api,
+    pub major: u32,
+    on_fatal_error: fn(&str) -> !,
+}
+
+static LLVM: OnceLock<Llvm> = OnceLock::new();
+
+const BACK_ENDS: [&str; 7] = ["AMDGPU", "NVPTX", "X86", "AArch64", "PowerPC", "RISCV", "SystemZ"];
+const BACK_END_PIECES: [&str; 5] = ["TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"];
+
+impl Llvm {
+    /// Loads the library, or returns the one already loaded. LLVM calls `on_fatal_error` where it cannot go on.
+    pub fn load(path: &Path, on_fatal_error: fn(&str) -> !) -> Result<&'static Llvm> {
+        if let Some(llvm) = LLVM.get() {
+            return Ok(llvm);
+        }
+        // SAFETY: the file is the libLLVM of the user's compiler, trusted as that compiler is. Each symbol is
+        // called with its type in the C API, which does not change between releases.
+        let (api, major) = unsafe {
+            let library = libloading::Library::new(path).map_err(|error| anyhow!(error))?;
+            for back_end in BACK_ENDS {
+                for piece in BACK_END_PIECES {
+                    // A build may leave out back ends; asking for such a target is reported then.
+                    if let Ok(initialize) = library.get::<extern "C" fn()>(format!("LLVMInitialize{back_end}{piece}")) {
+                        initialize();
+                    }
+                }
+            }
+            let api = Api::from_library(library).context("it lacks part of LLVM's C API")?;
+            let (mut major, mut minor, mut patch) = (0, 0, 0);
+            api.LLVMGetVersion(&mut major, &mut minor, &mut patch);
+            api.LLVMInstallFatalErrorHandler(Some(fatal_error));
+            (api, major)
+        };
+        Ok(LLVM.get_or_init(|| Llvm { api, major, on_fatal_error }))
+    }
+
+    /// Applies `-mllvm` options to the whole process. Call it once, before any other thread uses LLVM.
+    pub fn set_options(&self, options: &[String]) -> Result<()> {
+        let words = ["offlink"].into_iter().chain(options.iter().map(String::as_str));
+        let words = words.map(CString::new).collect::<Result<Vec<_>, _>>()?.leak();
+        let pointers: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();
+        // SAFETY: the words are NUL-terminated, and leaked because options may keep pointing at them.
+        unsafe { self.api.LLVMParseCommandLineOptions(pointers.len() as i32, pointers.as_ptr(), c"".as_ptr()) };
+        Ok(())
+    }
+}
+
+fn api() -> &'static Api {
+    &LLVM.get().expect("every handle comes from a loaded libLLVM").api
+}
+
+unsafe extern "C" fn fatal_error(reason: *const c_char) {
+    // SAFETY: LLVM passes a NUL-terminated string.
+    let reason = unsafe { CStr::from_ptr(reason) }.to_string_lossy();
+    if let Some(llvm) = LLVM.get() {
+        (llvm.on_fatal_error)(&reason);
+    }
+}
+
+/// # Safety
+/// `message` is null, or a string that LLVM allocated for the caller to free.
+unsafe fn take_message(message: *mut c_char) -> String {
+    if message.is_null() {
+        return String::new();
+    }
+    // SAFETY: as the caller promises.
+    unsafe {
+        let text = CStr::from_ptr(message).to_string_lossy().trim_end().to_owned();
+        api().LLVMDisposeMessage(message);
+        text
+    }
+}
+
+/// # Safety
+/// `start` is null, or points to `length` bytes that stay unchanged for `'a`.
+unsafe fn borrow_bytes<'a>(start: *const c_char, length: usize) -> &'a [u8] {
+    // SAFETY: as the caller promises.
+    if start.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(start.cast(), length) } }
+}
+
+/// # Safety
+/// `buffer` is a memory buffer that the caller owns. It is freed.
+unsafe fn take_buffer(buffer: bindings::LLVMMemoryBufferRef) -> Vec<u8> {
+    // SAFETY: the bytes are copied before the buffer is freed.
+    unsafe {
+        let bytes = borrow_bytes(api().LLVMGetBufferStart(buffer), api().LLVMGetBufferSize(buffer)).to_vec();
+        api().LLVMDisposeMemoryBuffer(buffer);
+        bytes
+    }
+}
+
+/// Walks one of LLVM's linked lists.
+fn list<T>(first: *mut T, next: impl Fn(*mut T) -> *mut T) -> impl Iterator<Item = *mut T> {
+    let present = |item: *mut T| (!item.is_null()).then_some(item);
+    std::iter::successors(present(first), move |&item| present(next(item)))
+}

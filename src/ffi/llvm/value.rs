@@ -1,0 +1,156 @@
+//! Read-only views of instructions and constants.
+#![allow(non_upper_case_globals)]
+
+use super::bindings::*;
+use super::{Global, api, borrow_bytes, list};
+use std::marker::PhantomData;
+
+/// Any value of a module that lives for `'m`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Value<'m> {
+    pub(super) raw: LLVMValueRef,
+    module: PhantomData<&'m ()>,
+}
+
+/// What a value is, as far as following addresses needs to know.
+pub enum ValueKind<'m> {
+    Call(Call<'m>),
+    /// A plain load: neither volatile nor atomic.
+    Load,
+    /// An offset, cast or choice of addresses, as an instruction or a constant expression.
+    DerivedAddress,
+    /// Any other constant, globals included.
+    Constant,
+    Other,
+}
+
+#[derive(Clone, Copy)]
+pub struct Call<'m>(Value<'m>);
+
+impl<'m> Value<'m> {
+    /// # Safety
+    /// `raw` is a value that lives for `'m`.
+    pub(super) unsafe fn from_raw(raw: LLVMValueRef) -> Self {
+        Value { raw, module: PhantomData }
+    }
+
+    pub fn kind(self) -> ValueKind<'m> {
+        let (api, raw) = (api(), self.raw);
+        // SAFETY: the value is live, and each query follows the test of its class.
+        unsafe {
+            if !api.LLVMIsAInstruction(raw).is_null() {
+                match api.LLVMGetInstructionOpcode(raw) {
+                    LLVMCall | LLVMInvoke => ValueKind::Call(Call(self)),
+                    LLVMLoad
+                        if api.LLVMGetVolatile(raw) == 0 && api.LLVMGetOrdering(raw) == LLVMAtomicOrderingNotAtomic =>
+                    {
+                        ValueKind::Load
+                    }
+                    LLVMGetElementPtr | LLVMAddrSpaceCast | LLVMPHI | LLVMSelect => ValueKind::DerivedAddress,
+                    _ => ValueKind::Other,
+                }
+            } else if !api.LLVMIsAConstantExpr(raw).is_null()
+                && matches!(api.LLVMGetConstOpcode(raw), LLVMGetElementPtr | LLVMAddrSpaceCast)
+            {
+                ValueKind::DerivedAddress
+            } else if self.is_constant() {
+                ValueKind::Constant
+            } else {
+                ValueKind::Other
+            }
+        }
+    }
+
+    pub fn is_constant(self) -> bool {
+        // SAFETY: the value is live.
+        unsafe { api().LLVMIsConstant(self.raw) != 0 }
+    }
+
+    pub fn as_global(self) -> Option<Global<'m>> {
+        // SAFETY: the value is live.
+        unsafe { (!api().LLVMIsAGlobalValue(self.raw).is_null()).then_some(Global(self)) }
+    }
+
+    /// The global that a constant points into, through offsets and casts.
+    pub fn base_global(mut self) -> Option<Global<'m>> {
+        while self.is_constant() && matches!(self.kind(), ValueKind::DerivedAddress) {
+            self = self.operands().next()?;
+        }
+        self.as_global()
+    }
+
+    /// A variable's operand is its initializer, an alias's its target, and a call's last one its callee.
+    pub fn operands(self) -> impl Iterator<Item = Value<'m>> {
+        // SAFETY: only a user is asked for operands, which live as long as it does.
+        unsafe {
+            let count = if api().LLVMIsAUser(self.raw).is_null() { 0 } else { api().LLVMGetNumOperands(self.raw) };
+            let operands = (0..count as u32).map(move |index| api().LLVMGetOperand(self.raw, index));
+            operands.filter(|raw| !raw.is_null()).map(|raw| Value::from_raw(raw))
+        }
+    }
+
+    pub fn users(self) -> impl Iterator<Item = Value<'m>> {
+        // SAFETY: uses and users belong to the same live context.
+        unsafe {
+            list(api().LLVMGetFirstUse(self.raw), |each| api().LLVMGetNextUse(each))
+                .map(|each| Value::from_raw(api().LLVMGetUser(each)))
+        }
+    }
+
+    pub fn as_integer(self) -> Option<u64> {
+        // SAFETY: the value is live, and is read only if it is an integer.
+        unsafe { (!api().LLVMIsAConstantInt(self.raw).is_null()).then(|| api().LLVMConstIntGetZExtValue(self.raw)) }
+    }
+
+    /// The contents of a constant array of bytes.
+    pub fn as_bytes(self) -> Option<&'m [u8]> {
+        let mut length = 0;
+        // SAFETY: only a byte array is read, and constants never change.
+        unsafe {
+            (!api().LLVMIsAConstantDataArray(self.raw).is_null() && api().LLVMIsConstantString(self.raw) != 0)
+                .then(|| borrow_bytes(api().LLVMGetAsString(self.raw, &mut length), length))
+        }
+    }
+
+    pub fn as_inline_assembly(self) -> Option<&'m [u8]> {
+        let mut length = 0;
+        // SAFETY: only inline assembly is read, and its text never changes.
+        unsafe {
+            (!api().LLVMIsAInlineAsm(self.raw).is_null())
+                .then(|| borrow_bytes(api().LLVMGetInlineAsmAsmString(self.raw, &mut length), length))
+        }
+    }
+
+    /// Whether the value is a struct of a type with this name, or a numbered copy of that type.
+    pub fn is_struct_named(self, name: &str) -> bool {
+        // SAFETY: only a struct type is asked for its name, which is null or NUL-terminated.
+        unsafe {
+            let value_type = api().LLVMTypeOf(self.raw);
+            if api().LLVMGetTypeKind(value_type) != LLVMStructTypeKind {
+                return false;
+            }
+            let own = api().LLVMGetStructName(value_type);
+            let suffix =
+                (!own.is_null()).then(|| std::ffi::CStr::from_ptr(own).to_bytes().strip_prefix(name.as_bytes()));
+            matches!(suffix, Some(Some([] | [b'.', ..])))
+        }
+    }
+}
+
+impl<'m> Call<'m> {
+    pub fn callee(self) -> Value<'m> {
+        // SAFETY: the value is a call.
+        unsafe { Value::from_raw(api().LLVMGetCalledValue(self.0.raw)) }
+    }
+
+    pub fn arguments(self) -> impl Iterator<Item = Value<'m>> {
+        // SAFETY: the value is a call.
+        self.0.operands().take(unsafe { api().LLVMGetNumArgOperands(self.0.raw) } as usize)
+    }
+
+    /// How many of the arguments come before any `...`.
+    pub fn fixed_argument_count(self) -> usize {
+        // SAFETY: the value is a call, so it has a function type.
+        unsafe { api().LLVMCountParamTypes(api().LLVMGetCalledFunctionType(self.0.raw)) as usize }
+    }
+}

@@ -1,0 +1,104 @@
+//! Turns crashes and interrupts into an ordinary call on a thread of its own, where cleaning up is allowed.
+
+use std::ffi::c_int;
+use std::io::{self, Read};
+use std::os::fd::IntoRawFd;
+use std::sync::atomic::{AtomicI32, Ordering};
+use std::{mem, ptr, thread};
+
+const CRASHES: [(c_int, &str); 6] = [
+    (libc::SIGSEGV, "SIGSEGV"),
+    (libc::SIGBUS, "SIGBUS"),
+    (libc::SIGILL, "SIGILL"),
+    (libc::SIGFPE, "SIGFPE"),
+    (libc::SIGTRAP, "SIGTRAP"),
+    (libc::SIGABRT, "SIGABRT"),
+];
+const INTERRUPTS: [c_int; 3] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
+
+/// A crashed thread may hold a lock that cleaning up needs; the process then ends after this long.
+const CLEANUP_SECONDS: u32 = 10;
+
+static PIPE: AtomicI32 = AtomicI32::new(-1);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct ThreadId(i32);
+
+pub enum Signal {
+    Crash { name: &'static str, thread: ThreadId },
+    Interrupt,
+}
+
+pub fn current_thread() -> ThreadId {
+    // SAFETY: gettid has no preconditions.
+    ThreadId(unsafe { libc::gettid() })
+}
+
+/// Calls `clean_up` on the first crash or interrupt, and then ends the process.
+pub fn watch(clean_up: fn(Signal)) -> io::Result<()> {
+    let (mut reader, writer) = io::pipe()?;
+    PIPE.store(writer.into_raw_fd(), Ordering::SeqCst);
+    thread::Builder::new().name("signals".into()).spawn(move || {
+        let mut message = [[0; 4]; 2];
+        if reader.read_exact(message.as_flattened_mut()).is_err() {
+            return;
+        }
+        let [number, thread] = message.map(i32::from_ne_bytes);
+        match crash_name(number) {
+            Some(name) => clean_up(Signal::Crash { name, thread: ThreadId(thread) }),
+            None => {
+                clean_up(Signal::Interrupt);
+                // SAFETY: plain calls. Dying of the signal itself tells a shell or make to stop too.
+                unsafe {
+                    libc::signal(number, libc::SIG_DFL);
+                    libc::raise(number);
+                }
+            }
+        }
+        exit_now();
+    })?;
+
+    for number in CRASHES.map(|(number, _)| number).into_iter().chain(INTERRUPTS) {
+        // SAFETY: all zeros is a valid sigaction, and `forward` makes only async-signal-safe calls.
+        unsafe {
+            let mut action: libc::sigaction = mem::zeroed();
+            libc::sigaction(number, ptr::null(), &mut action);
+            // nohup and background jobs ask for an interrupt to be ignored.
+            if action.sa_sigaction != libc::SIG_IGN {
+                action.sa_sigaction = forward as extern "C" fn(c_int) as usize;
+                action.sa_flags = libc::SA_ONSTACK | libc::SA_RESTART;
+                libc::sigaction(number, &action, ptr::null_mut());
+            }
+        }
+    }
+    Ok(())
+}
+
+fn crash_name(number: c_int) -> Option<&'static str> {
+    CRASHES.iter().find(|crash| crash.0 == number).map(|crash| crash.1)
+}
+
+extern "C" fn forward(number: c_int) {
+    let message = [number, current_thread().0];
+    // SAFETY: alarm, write and pause are async-signal-safe, and `message` outlives the write.
+    unsafe {
+        libc::alarm(CLEANUP_SECONDS);
+        libc::write(PIPE.load(Ordering::SeqCst), message.as_ptr().cast(), size_of_val(&message));
+        if crash_name(number).is_some() {
+            loop {
+                libc::pause();
+            }
+        }
+    }
+}
+
+pub fn terminate(process: u32) {
+    // SAFETY: kill touches no memory.
+    unsafe { libc::kill(process as libc::pid_t, libc::SIGTERM) };
+}
+
+/// Fails the process without running libLLVM's destructors under threads that are still inside it.
+pub fn exit_now() -> ! {
+    // SAFETY: _exit has no preconditions.
+    unsafe { libc::_exit(1) }
+}

@@ -1,0 +1,91 @@
+//! Reads which LLVM release wrote a bitcode file, which must be known before a libLLVM can be chosen.
+
+pub const MAGIC: &[u8] = b"BC\xc0\xde";
+
+const ENTER_BLOCK: u64 = 1;
+const DEFINE_ABBREVIATION: u64 = 2;
+const FIRST_ABBREVIATION: u64 = 4;
+const IDENTIFICATION_BLOCK: u64 = 13;
+const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
+
+/// The major version in the producer string, such as `LLVM19.1.7`.
+pub fn llvm_major(bitcode: &[u8]) -> Option<u32> {
+    let producer = producer(&mut Bits { bytes: bitcode.strip_prefix(MAGIC)?, position: 0 })?;
+    producer.strip_prefix("LLVM")?.split('.').next()?.parse().ok()
+}
+
+/// The writer starts with an abbreviation for `[code, array of char6]`, and uses it if the string allows.
+fn producer(bits: &mut Bits) -> Option<String> {
+    (bits.fixed(2)? == ENTER_BLOCK && bits.variable(8)? == IDENTIFICATION_BLOCK).then_some(())?;
+    let id_width = bits.variable(4).filter(|&width| width <= 32)? as usize;
+    bits.position = bits.position.next_multiple_of(32) + 32;
+    (bits.fixed(id_width)? == DEFINE_ABBREVIATION).then_some(())?;
+    for _ in 0..bits.variable(5)? {
+        let is_literal = bits.fixed(1)? == 1;
+        if is_literal {
+            bits.variable(8)?
+        } else {
+            bits.fixed(3)?
+        };
+    }
+    if bits.fixed(id_width)? == FIRST_ABBREVIATION {
+        (0..bits.variable(6)?).map(|_| Some(char::from(CHAR6[bits.fixed(6)? as usize]))).collect()
+    } else {
+        let _code = bits.variable(6)?;
+        (0..bits.variable(6)?).map(|_| Some(char::from(bits.variable(6)? as u8))).collect()
+    }
+}
+
+struct Bits<'a> {
+    bytes: &'a [u8],
+    position: usize,
+}
+
+impl Bits<'_> {
+    fn fixed(&mut self, width: usize) -> Option<u64> {
+        let start = self.position;
+        self.position += width;
+        (start..start + width)
+            .try_rfold(0, |high, bit| Some(high << 1 | u64::from(self.bytes.get(bit / 8)? >> (bit % 8) & 1)))
+    }
+
+    /// Chunks whose top bit says that another follows.
+    fn variable(&mut self, width: usize) -> Option<u64> {
+        let more = 1 << (width - 1);
+        let mut value = 0;
+        for shift in (0..64).step_by(width - 1) {
+            let chunk = self.fixed(width)?;
+            value |= (chunk & !more) << shift;
+            if chunk & more == 0 {
+                return Some(value);
+            }
+        }
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    /// The first bytes of a file from clang 19.1.7.
+    const START: &[u8] = b"\x42\x43\xc0\xde\x35\x14\x00\x00\x05\x00\x00\x00\x62\x0c\x30\x24\
+        \x4a\x59\xbe\x66\xdd\xfb\xb5\xbf\x0b\x51\x80\x4c\x01\x00\x00\x00";
+
+    #[test]
+    fn reads_the_release() {
+        assert_eq!(llvm_major(START), Some(19));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn a_cut_or_damaged_start_is_no_other_fault(length in 0..20usize, at in 4..START.len(), byte: u8) {
+            prop_assert_eq!(llvm_major(&START[..length]), None);
+            let mut damaged = START.to_vec();
+            damaged[at] = byte;
+            prop_assert!(llvm_major(&damaged).is_none_or(|major| major < 1_000_000));
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! File formats: bytes in, values out.
+
+pub mod bitcode;
+pub mod offload_binary;
+pub mod script;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Elf,
+    Bitcode,
+    Archive,
+    OffloadBinary,
+    Other,
+}
+
+impl Format {
+    pub fn of(bytes: &[u8]) -> Format {
+        let magics: [(&[u8], Format); 5] = [
+            (b"\x7fELF", Format::Elf),
+            (bitcode::MAGIC, Format::Bitcode),
+            (b"!<arch>\n", Format::Archive),
+            (b"!<thin>\n", Format::Archive),
+            (offload_binary::MAGIC, Format::OffloadBinary),
+        ];
+        magics.iter().find(|(magic, _)| bytes.starts_with(magic)).map_or(Format::Other, |(_, format)| *format)
+    }
+}

@@ -1,0 +1,150 @@
+//! OffloadBinary, the container in which a compiler embeds a device image, and in which we register one.
+
+use anyhow::{Context, Result, ensure};
+use std::ffi::CStr;
+use std::ops::Range;
+
+pub const MAGIC: &[u8] = b"\x10\xff\x10\xad";
+pub const ALIGNMENT: usize = 8;
+const HEADER_BYTES: usize = 32;
+const ENTRY_BYTES: usize = 40;
+
+const OBJECT_IMAGE: u16 = 1;
+const NO_LANGUAGE: u16 = 0;
+/// The one offload kind whose number is the same in every release.
+const OPENMP: u16 = 1;
+const HAS_NO_IMAGE: u64 = 1;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Image<'a> {
+    pub triple: &'a str,
+    pub arch: &'a str,
+    /// Such as `+ptx85`.
+    pub features: Vec<&'a str>,
+    /// False for CUDA, HIP and SYCL. A plain device library counts as OpenMP.
+    pub is_openmp: bool,
+    pub payload: &'a [u8],
+}
+
+/// The images of containers that lie one after another, as in an object's section.
+pub fn parse(mut bytes: &[u8]) -> Result<Vec<Image<'_>>> {
+    let mut images = Vec::new();
+    // Linkers pad between the sections that they join.
+    while let Some(start) = bytes.iter().position(|&byte| byte != 0) {
+        bytes = &bytes[start..];
+        ensure!(bytes.starts_with(MAGIC), "it does not start with the magic number");
+        let size = Container(bytes).offset(8)?;
+        ensure!(size >= HEADER_BYTES, "it claims a size of {size} bytes");
+        let (container, rest) = bytes
+            .split_at_checked(size)
+            .with_context(|| format!("it is cut short: {} of {size} bytes", bytes.len()))?;
+        Container(container).read_images(&mut images)?;
+        bytes = rest;
+    }
+    Ok(images)
+}
+
+struct Container<'a>(&'a [u8]);
+
+impl<'a> Container<'a> {
+    fn read_images(&self, images: &mut Vec<Image<'a>>) -> Result<()> {
+        let version = self.integer(4, 4)?;
+        ensure!(matches!(version, 1 | 2), "its version is {version}, and offlink reads 1 and 2");
+        let (count, pair_bytes) = if version == 1 { (1, 16) } else { (self.offset(24)?, 24) };
+        for entry in self.table(self.offset(16)?, count, ENTRY_BYTES)? {
+            if version > 1 && entry.integer(4, 4)? & HAS_NO_IMAGE != 0 {
+                continue;
+            }
+            let is_openmp = matches!(entry.integer(2, 2)? as u16, NO_LANGUAGE | OPENMP);
+            let payload = self.bytes(entry.offset(24)?, entry.offset(32)?)?;
+            let mut image = Image { triple: "", arch: "", features: Vec::new(), is_openmp, payload };
+            for pair in self.table(entry.offset(8)?, entry.offset(16)?, pair_bytes)? {
+                let value = || self.text(pair.offset(8)?);
+                match self.text(pair.offset(0)?)? {
+                    "triple" => image.triple = value()?,
+                    "arch" => image.arch = value()?,
+                    "feature" => image.features.extend(value()?.split(',')),
+                    _ => {}
+                }
+            }
+            ensure!(!image.triple.is_empty(), "an image names no triple");
+            images.push(image);
+        }
+        Ok(())
+    }
+
+    fn bytes(&self, start: usize, length: usize) -> Result<&'a [u8]> {
+        self.0.get(start..).and_then(|rest| rest.get(..length)).context("an offset or size points past its end")
+    }
+
+    fn table(&self, start: usize, count: usize, row_bytes: usize) -> Result<impl Iterator<Item = Container<'a>>> {
+        Ok(self.bytes(start, count.saturating_mul(row_bytes))?.chunks(row_bytes).map(Container))
+    }
+
+    fn integer(&self, start: usize, length: usize) -> Result<u64> {
+        Ok(self.bytes(start, length)?.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte)))
+    }
+
+    fn offset(&self, start: usize) -> Result<usize> {
+        Ok(self.integer(start, 8)?.try_into()?)
+    }
+
+    fn text(&self, start: usize) -> Result<&'a str> {
+        let text = self.0.get(start..).and_then(|rest| CStr::from_bytes_until_nul(rest).ok());
+        text.context("a string lies past its end")?.to_str().context("a string is not UTF-8")
+    }
+}
+
+/// Packs a linked OpenMP image in version 1, which every release reads. Also returns where the image lies.
+pub fn pack(triple: &str, arch: &str, payload: &[u8]) -> (Vec<u8>, Range<usize>) {
+    let strings = ["triple", triple, "arch", arch];
+    let pairs_start = HEADER_BYTES + ENTRY_BYTES;
+    let mut end = pairs_start + 8 * strings.len();
+    let string_starts = strings.map(|text| {
+        end += text.len() + 1;
+        end - text.len() - 1
+    });
+    let start = end.next_multiple_of(ALIGNMENT);
+    let size = (start + payload.len()).next_multiple_of(ALIGNMENT);
+
+    let words = |values: &[usize]| values.iter().flat_map(|&value| (value as u64).to_le_bytes()).collect::<Vec<_>>();
+    let mut bytes = [MAGIC, &1u32.to_le_bytes(), &words(&[size, HEADER_BYTES, ENTRY_BYTES])].concat();
+    bytes.extend([OBJECT_IMAGE, OPENMP, 0, 0].into_iter().flat_map(u16::to_le_bytes));
+    bytes.extend(words(&[pairs_start, strings.len() / 2, start, payload.len()]));
+    bytes.extend(words(&string_starts));
+    bytes.extend(strings.iter().flat_map(|text| text.bytes().chain([0])));
+    bytes.resize(start, 0);
+    bytes.extend(payload);
+    bytes.resize(size, 0);
+    (bytes, start..start + payload.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn packed_images_parse_back(inputs in prop::collection::vec(("[a-z-]{1,9}", "[a-z:+]{0,9}", any::<Vec<u8>>()), 0..4)) {
+            let mut section = Vec::new();
+            for (triple, arch, payload) in &inputs {
+                let (bytes, place) = pack(triple, arch, payload);
+                prop_assert_eq!(&bytes[place], &payload[..]);
+                section.extend(bytes);
+            }
+            let parsed = parse(&section).unwrap();
+            let parsed: Vec<_> = parsed.iter().map(|image| (image.triple.into(), image.arch.into(), image.payload.into())).collect();
+            prop_assert_eq!(parsed, inputs);
+        }
+
+        #[test]
+        fn damage_is_refused_or_stays_in_bounds(at in 0..128usize, byte: u8, length in 1..160usize) {
+            let (mut bytes, _) = pack("nvptx64-nvidia-cuda", "sm_80", &[1; 40]);
+            prop_assert!(parse(&bytes[..length]).is_err());
+            bytes[at] = byte;
+            prop_assert!(parse(&bytes).iter().flatten().all(|image| image.payload.len() <= bytes.len()));
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! One host object: the device images in it, its symbols, and the compiler that made it.
+
+use super::{Line, Member};
+use crate::ffi::llvm::{Context, Linkage};
+use crate::format::offload_binary::{self, Image};
+use crate::format::{Format, bitcode};
+use crate::toolchain::Toolchain;
+use anyhow::{Context as _, Result};
+use memchr::memmem;
+use object::{Architecture, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionFlags, elf};
+use std::borrow::Cow;
+
+const OFFLOADING_TYPE: elf::SectionType = elf::SectionType(0x6fff_4c0b);
+const OFFLOADING_SECTION: &str = ".llvm.offloading";
+/// The variable that holds the images in a `-flto` object. Names are plain text in bitcode; contents are not.
+const EMBEDDING_VARIABLE: &[u8] = b"llvm.embedded.object";
+
+pub struct HostObject {
+    pub origin: String,
+    pub images: Vec<Image<'static>>,
+    bytes: &'static [u8],
+    has_linked_images: bool,
+}
+
+/// An LLVM release, and the input that shows it.
+#[derive(Clone)]
+pub struct Release {
+    pub major: u32,
+    pub origin: String,
+}
+
+#[derive(Default)]
+pub(super) struct Symbols {
+    pub defined: Vec<Cow<'static, [u8]>>,
+    /// Those that pull in archive members: weak references do not.
+    pub undefined: Vec<Cow<'static, [u8]>>,
+    /// GCC's LTO objects keep their symbols where we cannot read them.
+    pub is_opaque: bool,
+}
+
+impl HostObject {
+    pub fn read(member: Member, line: &Line) -> Result<HostObject> {
+        let Member { origin, bytes, .. } = member;
+        let mut object = HostObject { origin, images: Vec::new(), bytes, has_linked_images: false };
+        match Format::of(bytes) {
+            Format::Elf => object.read_sections(),
+            Format::Bitcode if memmem::find(bytes, EMBEDDING_VARIABLE).is_some() => object.read_bitcode(line),
+            Format::OffloadBinary => object.add_images(bytes),
+            _ => Ok(()),
+        }
+        .with_context(|| object.origin.clone())?;
+        Ok(object)
+    }
+
+    fn elf(&self) -> Result<object::File<'static>> {
+        object::File::parse(self.bytes).context("the object is damaged; rebuild it")
+    }
+
+    fn read_sections(&mut self) -> Result<()> {
+        let file = self.elf()?;
+        if file.kind() != ObjectKind::Relocatable {
+            return Ok(());
+        }
+        for section in file.sections() {
+            let SectionFlags::Elf { sh_type: OFFLOADING_TYPE, sh_flags } = section.flags() else { continue };
+            // Images that are loaded with the program have been linked already.
+            if sh_flags.contains(elf::SHF_ALLOC) {
+                self.has_linked_images |= section.name() == Ok(OFFLOADING_SECTION);
+            } else {
+                self.add_images(section.data().context("the object is damaged; rebuild it")?)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read_bitcode(&mut self, line: &Line) -> Result<()> {
+        let context = self.llvm_context(line)?;
+        let module = context.open_bitcode(self.bytes).context("the bitcode is damaged; rebuild it")?;
+        module
+            .section_contents(OFFLOADING_SECTION)
+            .into_iter()
+            .try_for_each(|bytes| self.add_images(bytes.to_vec().leak()))
+    }
+
+    fn llvm_context(&self, line: &Line) -> Result<Context> {
+        let release = bitcode::llvm_major(self.bytes).map(|major| Release { major, origin: self.origin.clone() });
+        Ok(Context::new(Toolchain::load(release.as_ref(), line)?.llvm))
+    }
+
+    fn add_images(&mut self, bytes: &'static [u8]) -> Result<()> {
+        self.images.extend(offload_binary::parse(bytes).context("the embedded device code is damaged; rebuild it")?);
+        Ok(())
+    }
+
+    /// Whether an offload linker made this object to register the device code of the whole link.
+    pub fn is_registration(&self) -> bool {
+        self.has_linked_images
+            || [".cuda.image.wrapper", ".hip.image.wrapper"].iter().any(|mark| self.origin.contains(mark))
+    }
+
+    pub fn release(&self) -> Option<Release> {
+        let of_bitcode = [self.bytes].into_iter().chain(self.images.iter().map(|image| image.payload));
+        let major = of_bitcode.filter_map(bitcode::llvm_major).max().or_else(|| self.release_in_comment())?;
+        Some(Release { major, origin: self.origin.clone() })
+    }
+
+    fn release_in_comment(&self) -> Option<u32> {
+        const BEFORE: &str = "lang version ";
+        let comment = String::from_utf8_lossy(self.elf().ok()?.section_by_name(".comment")?.data().ok()?);
+        comment.split(BEFORE).skip(1).filter_map(|version| version.split('.').next()?.parse().ok()).max()
+    }
+
+    pub fn triple(&self) -> Option<&'static str> {
+        match self.elf().ok()?.architecture() {
+            Architecture::X86_64 => Some("x86_64-unknown-linux-gnu"),
+            Architecture::Aarch64 => Some("aarch64-unknown-linux-gnu"),
+            Architecture::PowerPc64 => Some("powerpc64le-unknown-linux-gnu"),
+            _ => None,
+        }
+    }
+
+    pub(super) fn symbols(&self, line: &Line) -> Result<Symbols> {
+        match Format::of(self.bytes) {
+            Format::Elf => self.elf_symbols(),
+            Format::Bitcode => self.bitcode_symbols(line),
+            _ => Ok(Symbols::default()),
+        }
+        .with_context(|| self.origin.clone())
+    }
+
+    fn elf_symbols(&self) -> Result<Symbols> {
+        let file = self.elf()?;
+        let table = if file.kind() == ObjectKind::Dynamic { file.dynamic_symbols() } else { file.symbols() };
+        let mut symbols = Symbols::default();
+        for symbol in table.filter(|symbol| symbol.is_global()) {
+            let name = symbol.name_bytes().context("the object is damaged; rebuild it")?;
+            symbols.is_opaque |= name == b"__gnu_lto_slim";
+            if !symbol.is_undefined() {
+                symbols.defined.push(name.into());
+            } else if !symbol.is_weak() {
+                symbols.undefined.push(name.into());
+            }
+        }
+        Ok(symbols)
+    }
+
+    fn bitcode_symbols(&self, line: &Line) -> Result<Symbols> {
+        let context = self.llvm_context(line)?;
+        let module = context.open_bitcode(self.bytes).context("the bitcode is damaged; rebuild it")?;
+        let mut symbols = Symbols::default();
+        for global in module.globals() {
+            let list = match global.linkage() {
+                Linkage::Internal | Linkage::Private | Linkage::ExternalWeak => continue,
+                Linkage::AvailableExternally => &mut symbols.undefined,
+                _ if global.is_declaration() => &mut symbols.undefined,
+                _ => &mut symbols.defined,
+            };
+            list.push(global.name().into_vec().into());
+        }
+        Ok(symbols)
+    }
+}

@@ -1,0 +1,98 @@
+//! The link's input files, found and read as the host linker will.
+
+mod file;
+mod host_object;
+mod line;
+mod members;
+mod search;
+mod walk;
+
+pub use file::{Member, members_of};
+pub use host_object::{HostObject, Release};
+pub use line::{Line, Source};
+pub use members::{Inclusion, host_linked};
+pub use search::Search;
+
+use crate::host::{HostLinker, MemberOrder};
+use crate::session::diagnostics;
+use anyhow::{Result, bail};
+use rayon::prelude::*;
+use std::ops::Range;
+use std::path::PathBuf;
+
+pub struct Inputs {
+    /// Each object, archive member and shared library once, however often the line names it.
+    pub objects: Vec<HostObject>,
+    mentions: Vec<Mention>,
+    /// Symbols that the line or a script asks for.
+    required: Vec<Box<[u8]>>,
+    member_order: MemberOrder,
+    files: Vec<PathBuf>,
+    missing_libraries: Vec<String>,
+    library_folders: Vec<PathBuf>,
+}
+
+/// One appearance of a file on the line.
+struct Mention {
+    objects: Range<usize>,
+    /// Whether its objects are linked only when a symbol needs them.
+    is_lazy: bool,
+    /// The same number for the files of one group.
+    scope: usize,
+}
+
+pub fn scan(line: &Line, linker: &HostLinker) -> Result<Inputs> {
+    let found = walk::walk(line, linker)?;
+    let read = |file: &file::File| -> Result<Vec<HostObject>> {
+        in_order(file.members()?.into_par_iter().map(|member| HostObject::read(member, line)).collect())
+    };
+    let mut objects = Vec::new();
+    let mut ranges = Vec::new();
+    for of_file in in_order(found.files.par_iter().map(read).collect())? {
+        ranges.push(objects.len()..objects.len() + of_file.len());
+        objects.extend(of_file);
+    }
+    let mention = |named: &walk::Named| Mention {
+        objects: ranges[named.file].clone(),
+        is_lazy: named.is_lazy,
+        scope: named.scope,
+    };
+    Ok(Inputs {
+        objects,
+        mentions: found.named.iter().map(mention).collect(),
+        required: found.required,
+        member_order: linker.member_order(),
+        files: found.files.into_iter().map(|file| file.path).collect(),
+        missing_libraries: found.missing_libraries,
+        library_folders: found.search.folders,
+    })
+}
+
+/// Fails with the first error in the order of the inputs, which threads do not change.
+pub fn in_order<T>(results: Vec<Result<T>>) -> Result<Vec<T>> {
+    results.into_iter().collect()
+}
+
+impl Inputs {
+    /// Whether the line has a library such as `libomp.so`, by the stem `libomp`.
+    pub fn has_library(&self, stem: &str) -> bool {
+        let stem_of = |path: &PathBuf| path.file_name()?.to_str()?.split_once(".so").map(|(stem, _)| stem.to_owned());
+        self.files
+            .iter()
+            .any(|path| stem_of(path).is_some_and(|own| own == stem) || path.ends_with(format!("{stem}.a")))
+    }
+
+    /// A library that we cannot see may hold kernels, and would fail the link only after the device code is compiled.
+    pub fn require_all_libraries(&self) -> Result<()> {
+        if self.missing_libraries.is_empty() {
+            return Ok(());
+        }
+        let advice = if self.missing_libraries.iter().any(|name| name.starts_with("-lomp")) {
+            "install the OpenMP libraries of your clang (Debian: libomp-N-dev, and from 20 on liboffload-N-dev), or name their folder with -L"
+        } else {
+            "name its folder with -L"
+        };
+        let (names, places) = (self.missing_libraries.join(", "), diagnostics::places(&self.library_folders));
+        bail!("cannot find {names}: {advice}. Looked in:{places}");
+    }
+}

@@ -1,0 +1,132 @@
+//! Follows the line's inputs through library search and linker scripts, to the files that get linked.
+
+use super::file::{self, File, Identity};
+use super::line::{Input, Source, State};
+use super::{Line, Search};
+use crate::format::Format;
+use crate::format::script::{self, Command};
+use crate::host::HostLinker;
+use anyhow::{Context, Result, ensure};
+use rustc_hash::FxHashMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+const MOST_SCRIPT_NESTING: usize = 64;
+const MOST_SCRIPTS: usize = 10_000;
+
+pub struct Found {
+    pub files: Vec<File>,
+    pub named: Vec<Named>,
+    pub required: Vec<Box<[u8]>>,
+    pub missing_libraries: Vec<String>,
+    pub search: Search,
+}
+
+pub struct Named {
+    pub file: usize,
+    pub is_lazy: bool,
+    pub scope: usize,
+}
+
+pub fn walk(line: &Line, linker: &HostLinker) -> Result<Found> {
+    let found = Found {
+        files: Vec::new(),
+        named: Vec::new(),
+        required: line.required.iter().map(|&name| name.into()).collect(),
+        missing_libraries: Vec::new(),
+        search: Search::new(line),
+    };
+    let unasked_linker = line.has_default_folders.then_some(linker);
+    let mut walk =
+        Walk { found, known: FxHashMap::default(), open_scripts: Vec::new(), scripts_read: 0, unasked_linker };
+    for &Input { source, state, scope } in &line.inputs {
+        match source {
+            Source::File(path) => walk.file(path, state, scope)?,
+            Source::Library(name) => walk.library(name, state, scope)?,
+            Source::Script(path) => walk.in_script(path.as_os_str(), "".as_ref(), state, scope)?,
+        }
+    }
+    Ok(walk.found)
+}
+
+struct Walk<'a> {
+    found: Found,
+    known: FxHashMap<Identity, usize>,
+    open_scripts: Vec<Identity>,
+    scripts_read: usize,
+    /// The host linker, until its built-in folders have been added to the search.
+    unasked_linker: Option<&'a HostLinker>,
+}
+
+impl Walk<'_> {
+    fn library(&mut self, name: &OsStr, state: State, scope: usize) -> Result<()> {
+        if let Some(path) = self.found.search.library(name, state.is_static) {
+            return self.file(&path, state, scope);
+        }
+        let Some(linker) = self.unasked_linker.take() else {
+            self.found.missing_libraries.push(format!("-l{}", name.display()));
+            return Ok(());
+        };
+        linker.default_folders().iter().for_each(|folder| self.found.search.add_folder(folder));
+        self.library(name, state, scope)
+    }
+
+    /// A word that names no file is left to the host linker: it may be the value of an option that we do not know.
+    fn file(&mut self, path: &Path, state: State, scope: usize) -> Result<()> {
+        let Some(identity) = file::identity(path) else { return Ok(()) };
+        let index = match self.known.get(&identity) {
+            Some(&index) => index,
+            None => {
+                let file = File::open(path)?;
+                if Format::of(file.bytes) == Format::Other {
+                    return self
+                        .script(&file, identity, state, scope)
+                        .with_context(|| format!("linker script {}", path.display()));
+                }
+                self.known.insert(identity, self.found.files.len());
+                self.found.files.push(file);
+                self.found.files.len() - 1
+            }
+        };
+        let is_archive = Format::of(self.found.files[index].bytes) == Format::Archive;
+        let is_lazy = (is_archive || state.has_lazy_objects) && !state.is_whole_archive;
+        self.found.named.push(Named { file: index, is_lazy, scope });
+        Ok(())
+    }
+
+    fn script(&mut self, file: &File, identity: Identity, state: State, scope: usize) -> Result<()> {
+        if memchr::memchr(0, file.bytes).is_some() {
+            // Not text. The host linker knows the format, or names the file.
+            return Ok(());
+        }
+        ensure!(!self.open_scripts.contains(&identity), "it includes itself");
+        ensure!(self.open_scripts.len() < MOST_SCRIPT_NESTING, "scripts nest more than {MOST_SCRIPT_NESTING} deep");
+        ensure!(self.scripts_read < MOST_SCRIPTS, "a link may read at most {MOST_SCRIPTS} scripts");
+        self.scripts_read += 1;
+        self.open_scripts.push(identity);
+        for command in script::parse(file.bytes)? {
+            match command {
+                Command::Input(names) => {
+                    names
+                        .into_iter()
+                        .try_for_each(|name| self.in_script(OsStr::from_bytes(name), &file.path, state, scope))?;
+                }
+                Command::Include(name) => self.in_script(OsStr::from_bytes(name), &file.path, state, scope)?,
+                Command::SearchDir(folders) => {
+                    folders.into_iter().for_each(|folder| self.found.search.add_folder(OsStr::from_bytes(folder)));
+                }
+                Command::Require(names) => self.found.required.extend(names.into_iter().map(Box::from)),
+            }
+        }
+        self.open_scripts.pop();
+        Ok(())
+    }
+
+    fn in_script(&mut self, name: &OsStr, script: &Path, state: State, scope: usize) -> Result<()> {
+        if let Some(library) = name.as_bytes().strip_prefix(b"-l") {
+            return self.library(OsStr::from_bytes(library), state, scope);
+        }
+        self.found.search.named_by_script(name, script).map_or(Ok(()), |path| self.file(&path, state, scope))
+    }
+}

@@ -1,0 +1,66 @@
+//! Messages for the user, on standard error.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+/// A closed standard error is no reason to stop a link.
+pub fn print(text: impl Display) {
+    let _ = io::stderr().write_all(format!("{text}\n").as_bytes());
+}
+
+pub fn error(text: impl Display) {
+    print(format_args!("offlink: error: {text}"));
+}
+
+pub fn note(text: impl Display) {
+    print(format_args!("offlink: note: {text}"));
+}
+
+pub fn warning(text: impl Display) {
+    print_once(format!("offlink: warning: {text}"));
+}
+
+pub fn unsupported(flag: impl Display) {
+    warning(format_args!("{flag} is not supported, and is ignored"));
+}
+
+/// Passes on what a tool printed.
+pub fn relay(messages: String) {
+    if !messages.is_empty() {
+        print_once(messages);
+    }
+}
+
+/// Parts share code, and would repeat what is said about it.
+fn print_once(text: String) {
+    static PRINTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if PRINTED.lock().is_ok_and(|mut printed| printed.insert(text.clone())) {
+        print(text);
+    }
+}
+
+/// A symbol as its source spells it.
+pub fn demangle(name: &[u8]) -> String {
+    let demangled = name.starts_with(b"_Z").then(|| cpp_demangle::Symbol::new(name).ok()?.demangle().ok());
+    demangled.flatten().unwrap_or_else(|| String::from_utf8_lossy(name).into_owned())
+}
+
+/// The first few of `items`, and how many more there are.
+pub fn some_of(items: impl IntoIterator<Item = impl Display>) -> String {
+    const SHOWN: usize = 8;
+    let mut items = items.into_iter();
+    let shown: Vec<_> = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// The places of a search that found nothing, one to a line.
+pub fn places(paths: &[PathBuf]) -> String {
+    let mut seen = BTreeSet::new();
+    paths.iter().filter(|path| seen.insert(*path)).map(|path| format!("\n    {}", path.display())).collect()
+}

@@ -1,0 +1,67 @@
+//! Intermediate files: in a temporary folder, or with `--save-temps` in the current one.
+
+use super::{Session, cleanup};
+use anyhow::{Context, Result};
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+impl Session<'_> {
+    /// Where the intermediate file `name` goes.
+    pub fn file(&self, name: &str) -> Result<PathBuf> {
+        Ok(if self.options.save_temps { Path::new(".").join(self.saved_name(name)) } else { self.folder()?.join(name) })
+    }
+
+    pub fn write(&self, name: &str, contents: &[u8]) -> Result<PathBuf> {
+        let path = self.file(name)?;
+        if !self.options.dry_run {
+            let _no_cleanup_meanwhile = cleanup::leftovers();
+            fs::write(&path, contents).with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        Ok(path)
+    }
+
+    /// Writes a file that only the user will read.
+    pub fn save(&self, name: &str, contents: impl FnOnce() -> Vec<u8>) -> Result<()> {
+        if self.options.save_temps {
+            self.write(name, &contents())?;
+        }
+        Ok(())
+    }
+
+    /// Removes the files `<stem><number>.*` that an earlier link saved, since this one may make fewer.
+    pub fn remove_saved(&self, stem: &str) -> Result<()> {
+        if !self.options.save_temps || self.options.dry_run {
+            return Ok(());
+        }
+        let stem = self.saved_name(stem);
+        for entry in fs::read_dir(".").context("cannot list the current folder")? {
+            let name = entry?.file_name();
+            if name
+                .as_bytes()
+                .strip_prefix(stem.as_bytes())
+                .is_some_and(|rest| rest.first().is_some_and(u8::is_ascii_digit))
+            {
+                fs::remove_file(&name).with_context(|| format!("cannot remove {}", name.display()))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn saved_name(&self, name: &str) -> OsString {
+        [self.output_name.as_os_str(), name.as_ref()].join(".".as_ref())
+    }
+
+    /// The temporary folder, created on first use.
+    pub(super) fn folder(&self) -> Result<PathBuf> {
+        let mut leftovers = cleanup::leftovers();
+        if let Some(folder) = &leftovers.folder {
+            return Ok(folder.clone());
+        }
+        let created = tempfile::Builder::new().prefix("offlink-").tempdir().with_context(|| {
+            format!("cannot create a folder in {} (set TMPDIR to a writable folder)", env::temp_dir().display())
+        })?;
+        Ok(leftovers.folder.insert(created.keep()).clone())
+    }
+}

@@ -1,0 +1,119 @@
+//! Runs other programs, or with `--dry-run` only prints their commands.
+
+use super::{Session, cleanup, diagnostics};
+use crate::cli::response;
+use anyhow::{Context, Result, bail};
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
+use std::{fmt, io, iter};
+
+/// A tool ran and failed.
+#[derive(Debug)]
+pub struct ToolFailure {
+    program: PathBuf,
+    status: ExitStatus,
+    pub messages: String,
+}
+
+impl fmt::Display for ToolFailure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} failed ({})", self.program.display(), self.status)?;
+        self.messages.lines().try_for_each(|line| write!(f, "\n  {line}"))
+    }
+}
+
+impl std::error::Error for ToolFailure {}
+
+impl Session<'_> {
+    /// Runs a device tool. Returns what it printed, so that parallel tools do not mix their messages.
+    pub fn run_tool(&self, mut command: Command) -> Result<String> {
+        if !self.announce(&command) {
+            return Ok(String::new());
+        }
+        let folder = self.folder()?;
+        self.finish(&mut command, |command| {
+            command.env("TMPDIR", &folder).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        })
+    }
+
+    /// Runs a program that talks to the user itself.
+    pub fn run_program(&self, mut command: Command) -> Result<()> {
+        if self.announce(&command) {
+            self.finish(&mut command, |_| {})?;
+        }
+        Ok(())
+    }
+
+    /// Becomes the program, where nothing is left for us to do after it.
+    pub fn hand_over(&self, mut command: Command) -> Result<()> {
+        let options = self.options;
+        if !(options.verbose || options.dry_run || options.time || options.time_trace.is_some()) {
+            // Returns only if it fails. The ordinary way then shortens the line or reports the cause.
+            let _ = command.exec();
+        }
+        self.run_program(command)
+    }
+
+    /// Returns whether to run the command.
+    fn announce(&self, command: &Command) -> bool {
+        if self.options.verbose || self.options.dry_run {
+            let words = iter::once(command.get_program()).chain(command.get_args());
+            let quoted: Vec<_> = words.map(|word| quote(&word.to_string_lossy())).collect();
+            diagnostics::print(format_args!(" {}", quoted.join(" ")));
+        }
+        !self.options.dry_run
+    }
+
+    fn finish(&self, command: &mut Command, connect: impl Fn(&mut Command)) -> Result<String> {
+        let program = PathBuf::from(command.get_program());
+        connect(command);
+        let child = match spawn(command) {
+            Err(error) if error.kind() == io::ErrorKind::ArgumentListTooLong => {
+                let mut shorter = self.with_response_file(&program, command)?;
+                connect(&mut shorter);
+                spawn(&mut shorter)
+            }
+            child => child,
+        };
+        let Output { status, stdout, stderr } =
+            child.and_then(wait).with_context(|| format!("cannot run {}", program.display()))?;
+        let messages = String::from_utf8_lossy(&[stdout, stderr].concat()).trim_end().to_owned();
+        if !status.success() {
+            bail!(ToolFailure { program, status, messages });
+        }
+        Ok(messages)
+    }
+
+    fn with_response_file(&self, program: &Path, command: &Command) -> Result<Command> {
+        let file = tempfile::Builder::new().suffix(".rsp").tempfile_in(self.folder()?)?.keep()?.1;
+        std::fs::write(&file, response::join(command.get_args()))
+            .with_context(|| format!("cannot write {}", file.display()))?;
+        let mut shorter = Command::new(program);
+        shorter.arg(OsString::from_iter(["@".as_ref(), file.as_os_str()]));
+        Ok(shorter)
+    }
+}
+
+fn spawn(command: &mut Command) -> io::Result<Child> {
+    let mut leftovers = cleanup::leftovers();
+    command.spawn().inspect(|child| leftovers.children.push(child.id()))
+}
+
+fn wait(child: Child) -> io::Result<Output> {
+    let id = child.id();
+    let output = child.wait_with_output();
+    cleanup::leftovers().children.retain(|&other| other != id);
+    output
+}
+
+/// Quotes a word for a POSIX shell, if it needs that.
+fn quote(word: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=+/.,:@%".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        word.into()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}

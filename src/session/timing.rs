@@ -1,0 +1,105 @@
+//! Timed spans, for `--time` and `--time-trace`.
+
+use super::diagnostics;
+use crate::cli::Options;
+use anyhow::{Context, Result};
+use serde_json::json;
+use std::cmp::Reverse;
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+const SLOWEST_PARTS: usize = 5;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Phase,
+    Part,
+    Step,
+}
+
+struct Span {
+    kind: Kind,
+    name: String,
+    thread: usize,
+    start: Duration,
+    length: Duration,
+}
+
+static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+static SPANS: Mutex<Vec<Span>> = Mutex::new(Vec::new());
+
+pub(super) fn start() {
+    LazyLock::force(&START);
+}
+
+/// Times one of the link's phases, which follow each other.
+pub fn phase<T>(name: &str, work: impl FnOnce() -> T) -> T {
+    record(Kind::Phase, name, work)
+}
+
+pub fn part<T>(name: &str, work: impl FnOnce() -> T) -> T {
+    record(Kind::Part, name, work)
+}
+
+/// Times a step of compiling a part.
+pub fn step<T>(name: &str, work: impl FnOnce() -> T) -> T {
+    record(Kind::Step, name, work)
+}
+
+fn record<T>(kind: Kind, name: &str, work: impl FnOnce() -> T) -> T {
+    let start = START.elapsed();
+    let result = work();
+    let thread = rayon::current_thread_index().unwrap_or(0);
+    let span = Span { kind, name: name.to_owned(), thread, start, length: START.elapsed() - start };
+    SPANS.lock().unwrap_or_else(PoisonError::into_inner).push(span);
+    result
+}
+
+pub(super) fn report(options: &Options) -> Result<()> {
+    let spans = SPANS.lock().unwrap_or_else(PoisonError::into_inner);
+    if options.time {
+        diagnostics::print(summary(&spans));
+    }
+    match &options.time_trace {
+        Some(path) if !options.dry_run => {
+            std::fs::write(path, trace(&spans)).with_context(|| format!("cannot write the trace {}", path.display()))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn summary(spans: &[Span]) -> String {
+    let row = |length: Duration, name: &str| format!("{:9.3} s  {name}", length.as_secs_f64());
+    let of_kind = |kind| spans.iter().filter(move |span| span.kind == kind);
+    let mut rows = vec!["offlink: wall time by phase".to_owned()];
+    rows.extend(of_kind(Kind::Phase).map(|span| row(span.length, &span.name)));
+    rows.push(row(START.elapsed(), "total"));
+
+    let mut parts: Vec<_> = of_kind(Kind::Part).collect();
+    if !parts.is_empty() {
+        let mut steps = Vec::<(&str, Duration)>::new();
+        for span in of_kind(Kind::Step) {
+            match steps.iter_mut().find(|step| step.0 == span.name) {
+                Some(step) => step.1 += span.length,
+                None => steps.push((&span.name, span.length)),
+            }
+        }
+        rows.push("offlink: time by step, summed over the parts".into());
+        rows.extend(steps.iter().map(|step| row(step.1, step.0)));
+        parts.sort_by_key(|span| Reverse(span.length));
+        rows.push(format!("offlink: slowest parts, of {}", parts.len()));
+        rows.extend(parts.iter().take(SLOWEST_PARTS).map(|span| row(span.length, &span.name)));
+    }
+    rows.join("\n")
+}
+
+/// Chrome's trace event format.
+fn trace(spans: &[Span]) -> String {
+    let event = |span: &Span| {
+        // Phases get a track of their own.
+        let track = if span.kind == Kind::Phase { 0 } else { span.thread + 1 };
+        let [start, length] = [span.start, span.length].map(|time| time.as_micros() as u64);
+        json!({"name": span.name, "ph": "X", "pid": 1, "tid": track, "ts": start, "dur": length})
+    };
+    json!({"traceEvents": spans.iter().map(event).collect::<Vec<_>>()}).to_string()
+}

@@ -1,0 +1,48 @@
+//! Living beside clang-linker-wrapper: links that it has done already, and links that only it can do.
+
+use crate::cli::{Mode, Options};
+use crate::host::HostLinker;
+use crate::input::Line;
+use crate::select::Selection;
+use crate::session::{Session, diagnostics};
+use crate::toolchain::Installation;
+use anyhow::{Context, Result};
+use std::ffi::OsString;
+use std::process::Command;
+
+pub fn note_that_it_ran() {
+    diagnostics::note(
+        "clang-linker-wrapper has linked the device code already; for a faster link, pass -B\"$(offlink shim-dir)\"",
+    );
+}
+
+/// What in this link offlink cannot do.
+pub fn reason_to_hand_over(selection: &Selection, line: &Line, options: &Options) -> Option<String> {
+    if let Some(flag) = options.stock_only_flag {
+        return Some(flag.into());
+    }
+    if line.is_relocatable() {
+        // A plain `ld -r` keeps the device code for a later link.
+        return (options.mode == Mode::Wrapper && selection.has_device_code()).then(|| "-r".into());
+    }
+    selection.foreign_code.clone()
+}
+
+pub fn take_over(
+    session: &Session,
+    line: &Line,
+    selection: &Selection,
+    linker: &HostLinker,
+    reason: &str,
+) -> Result<()> {
+    let options = session.options;
+    let wrapper = Installation::find(selection.release.as_ref().map(|release| release.major), line)
+        .program("clang-linker-wrapper", "clang-tools")
+        .with_context(|| format!("offlink does not implement {reason}, and needs clang-linker-wrapper for it"))?;
+    diagnostics::note(format_args!("offlink does not implement {reason}, so {} does this link", wrapper.display()));
+    let mut command = Command::new(wrapper);
+    command
+        .args(&options.stock_arguments)
+        .arg(OsString::from_iter(["--linker-path=".as_ref(), linker.path.as_os_str()]));
+    session.hand_over(command)
+}

@@ -1,0 +1,80 @@
+//! Finds the folder into which one release of LLVM is installed.
+
+use crate::cli;
+use crate::input::Line;
+use crate::session::diagnostics;
+use anyhow::{Result, anyhow};
+use std::os::unix::process::parent_id;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+pub struct Installation {
+    /// Holds `bin` and `lib`.
+    pub prefix: Option<PathBuf>,
+    pub major: Option<u32>,
+}
+
+impl Installation {
+    /// Looks at the user's choice, the compiler that called us, the line's `-L` folders, and `PATH`.
+    pub fn find(major: Option<u32>, line: &Line) -> Installation {
+        if let Some(prefix) = env::var_os("OFFLINK_LLVM_PREFIX").filter(|prefix| !prefix.is_empty()).map(PathBuf::from)
+        {
+            return Installation { major: major.or_else(|| majors(&prefix).max()), prefix: Some(prefix) };
+        }
+        let prefix_of = |program: PathBuf| Some(program.canonicalize().ok()?.parent()?.parent()?.to_owned());
+        let on_path = |name: String| which::which_all(name).into_iter().flatten();
+        let caller = PathBuf::from(format!("/proc/{}/exe", parent_id()));
+        let beside_libraries = line.library_folders.iter().map(|folder| Path::new(folder).join("../bin/clang"));
+        let versioned = major.into_iter().flat_map(|major| on_path(format!("clang-{major}")));
+        let programs = [caller].into_iter().chain(beside_libraries).chain(versioned).chain(on_path("clang".into()));
+        let found =
+            programs.filter_map(prefix_of).filter(|prefix| prefix.join("bin/clang").is_file()).find_map(|prefix| {
+                let own = majors(&prefix).filter(|&own| major.is_none_or(|wanted| wanted == own)).max()?;
+                Some(Installation { prefix: Some(prefix), major: Some(own) })
+            });
+        found.unwrap_or(Installation { prefix: None, major })
+    }
+
+    /// Where clang's own libLLVM may be, best first.
+    pub(super) fn libllvm_places(&self, major: u32) -> Vec<PathBuf> {
+        let (mut folders, mut names) =
+            self.prefix.as_ref().and_then(|prefix| needs_of(&prefix.join("bin/clang"))).unwrap_or_default();
+        names.retain(|name| name.starts_with("libLLVM") && name.contains(&major.to_string()));
+        names.extend([format!("libLLVM.so.{major}.1"), format!("libLLVM.so.{major}.0"), format!("libLLVM-{major}.so")]);
+        folders.extend(self.prefix.iter().flat_map(|prefix| [prefix.join("lib"), prefix.join("lib64")]));
+        folders.push(PathBuf::new());
+        folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))).collect()
+    }
+
+    /// Finds one of LLVM's programs, which Debian has in `<package>-<major>`.
+    pub fn program(&self, name: &str, package: &str) -> Result<PathBuf> {
+        let suffix = self.major.map(|major| format!("-{major}")).unwrap_or_default();
+        let beside = self.prefix.iter().map(|prefix| prefix.join("bin").join(name));
+        let places: Vec<_> = beside.chain([format!("{name}{suffix}").into(), name.into()]).collect();
+        let mut found = places.iter().flat_map(|place| which::which_all(place).into_iter().flatten());
+        found.find(|path| !cli::is_offlink(path)).ok_or_else(|| {
+            let places = diagnostics::places(&places);
+            anyhow!("cannot find {name}: install it (Debian: {package}{suffix}). Looked for, on PATH too:{places}")
+        })
+    }
+}
+
+/// The releases whose resource folders a prefix holds.
+fn majors(prefix: &Path) -> impl Iterator<Item = u32> + use<> {
+    let entries = ["lib/clang", "lib64/clang"].map(|folder| fs::read_dir(prefix.join(folder)));
+    entries.into_iter().flatten().flatten().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
+}
+
+/// A program's run paths, and the libraries that it needs.
+fn needs_of(program: &Path) -> Option<(Vec<PathBuf>, Vec<String>)> {
+    let program = program.canonicalize().ok()?;
+    let bytes = crate::ffi::map_file(&fs::File::open(&program).ok()?).ok()?;
+    let elf = goblin::elf::Elf::parse(bytes).ok()?;
+    let origin = program.parent()?;
+    let expand = |path: &str| match path.strip_prefix("$ORIGIN") {
+        Some(rest) => origin.join(rest.trim_start_matches('/')),
+        None => path.into(),
+    };
+    let folders = elf.runpaths.iter().chain(&elf.rpaths).flat_map(|paths| paths.split(':')).map(expand).collect();
+    Some((folders, elf.libraries.iter().map(|&name| name.to_owned()).collect()))
+}
