@@ -8,6 +8,8 @@ use crate::program::Program;
 use crate::{amdgcn, symbols};
 
 const LEVELS: [&str; 3] = ["O1", "O2", "O3"];
+const GENERIC: u8 = 1;
+const TURNED_SPMD: u8 = 3;
 
 /// One link, in a folder of its own with its saved parts.
 pub struct Linked {
@@ -28,7 +30,9 @@ pub fn check_every_way(program: &Program, target: Target, work: &Path) {
         });
         assert_eq!(unsplit.saved(".opt.bc").len(), 1, "{}: number of parts", unsplit.name);
         if target.device != Device::Cpu {
-            assert!(by_kernel.saved(".opt.bc").len() > 1, "{}: one part, so nothing is tested", by_kernel.name);
+            let is_split = by_kernel.saved(".opt.bc").len() > 1;
+            let may_be_whole = program.directives("may be one part").next().is_some();
+            assert!(is_split || may_be_whole, "{}: one part, so nothing is tested", by_kernel.name);
             by_kernel.check_debug_units(program);
         }
         auto.compare_with(&unsplit);
@@ -104,7 +108,14 @@ impl Linked {
     }
 
     fn compare_with(&self, unsplit: &Self) {
-        assert_eq!(self.image.execution_modes(), unsplit.image.execution_modes(), "{}: execution modes", self.name);
+        let (modes, mut wanted) = (self.image.execution_modes(), unsplit.image.execution_modes());
+        // With fewer callers in sight, OpenMPOpt can sometimes turn one more kernel SPMD.
+        for (kernel, mode) in &mut wanted {
+            if *mode == GENERIC && modes.get(kernel) == Some(&TURNED_SPMD) {
+                *mode = TURNED_SPMD;
+            }
+        }
+        assert_eq!(modes, wanted, "{}: execution modes", self.name);
         symbols::compare_exports(self, unsplit);
         if self.target.device == Device::Amd {
             symbols::compare_variables(self, unsplit);

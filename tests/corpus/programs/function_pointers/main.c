@@ -19,5 +19,7 @@ int main(void) {
   CHECK_EQ(call_address(first, 7), 5 + 7);
   CHECK_EQ(which_operation(first), 0);
   CHECK_EQ(which_operation(second), 1);
+  // This kernel has no use for the pointers, so it can have a part of its own.
+  CHECK_EQ(ON_DEVICE(*running_sum()), 5 + 7);
   return passed();
 }

@@ -4,10 +4,14 @@
 #pragma omp declare target
 operation_t stored;
 
-static int accumulate(int x) {
+int *running_sum(void) {
   static int sum;
+  return &sum;
+}
+
+static int accumulate(int x) {
   USE_MANY_REGISTERS();
-  return sum += x;
+  return *running_sum() += x;
 }
 
 PER_TEAM volatile int slots[128];

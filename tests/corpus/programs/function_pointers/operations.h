@@ -2,6 +2,7 @@ typedef int (*operation_t)(int);
 
 #pragma omp declare target
 extern operation_t stored;
+int *running_sum(void);
 operation_t operation(int which);
 #pragma omp end declare target
 

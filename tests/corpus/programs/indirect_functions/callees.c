@@ -1,7 +1,6 @@
 #include "callees.h"
 #include "check.h"
 
-#pragma omp begin declare target indirect
 int negate(int x) {
   USE_MANY_REGISTERS();
   return -x;
@@ -11,7 +10,6 @@ int count_up(int by) {
   static int count;
   return count += by;
 }
-#pragma omp end declare target
 
 #pragma omp declare target
 #if defined(__NVPTX__) || defined(__AMDGCN__)

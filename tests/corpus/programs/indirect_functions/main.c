@@ -1,5 +1,5 @@
-// The host hands a kernel its own address of a `declare target indirect` function. No kernel names `negate`:
-// only the table that the host builds from the image leads to it.
+// The host hands a kernel its own address of a `declare target indirect` function. The caller names no callee:
+// only the table that the host builds from the image leads there.
 //
 // flags: -fopenmp-version=51
 // amdgcn at least: call_host_address vgpr_count 101
@@ -16,5 +16,7 @@ int main(void) {
   CHECK_EQ(call_host_address(count_up, 4), 4);
   CHECK_EQ(count_up_if_same((long)count_up, 3), 7);
   CHECK_EQ(call_host_address(count_up, 1), 8);
+  // This kernel calls through no pointer, so it can have a part of its own.
+  CHECK_EQ(ON_DEVICE(negate(2)), -2);
   return passed();
 }

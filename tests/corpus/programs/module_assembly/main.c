@@ -1,6 +1,7 @@
 // Two kernels import from a file whose file-scope assembly defines a symbol. Twice is a clash, and never is a loss.
 //
 // flags: -fopenmp-offload-mandatory
+// may be one part: the planner cannot see what assembly uses
 // defined once: defined_in_assembly
 #include "check.h"
 
