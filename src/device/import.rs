@@ -11,12 +11,8 @@ use rustc_hash::FxHashMap;
 const MOST_MERGED_IN_A_ROW: usize = 16;
 
 pub fn import<'c>(context: &'c Context, graph: &Graph, part: &Part) -> Result<Module<'c>> {
-    let mut units: Vec<_> = part.members.iter().map(|member| graph.unit_of(member.node)).collect();
-    units.extend(&part.assembly_units);
-    units.sort_unstable();
-    units.dedup();
     let import = Import { graph, part };
-    let mut module = import.merge(context, &units)?;
+    let mut module = import.merge(context, &part.units)?;
     import.apply_roles(&module);
     module.blank_orphan_annotations();
     Ok(module)

@@ -16,6 +16,7 @@ pub use roles::{Member, Role};
 use super::graph::{Graph, Node};
 use crate::cli::Partition;
 use facts::Facts;
+use std::collections::BTreeSet;
 
 /// The address space, on both vendors' GPUs, of the memory that the threads of one team share.
 pub const SHARED_MEMORY: u32 = 3;
@@ -24,8 +25,8 @@ pub struct Part {
     pub kernels: Vec<Node>,
     /// The definitions that it reaches, in ascending order.
     pub members: Vec<Member>,
-    /// The inputs whose module assembly it emits.
-    pub assembly_units: Vec<usize>,
+    /// The inputs that it draws on, in ascending order.
+    pub units: Vec<usize>,
     /// An estimate of the time to compile it.
     pub cost: u64,
 }
@@ -51,10 +52,16 @@ pub fn plan(graph: &Graph, partition: Partition) -> Vec<Part> {
     let part = |(roots, members): (&Vec<Node>, Vec<Member>)| {
         let kernels: Vec<_> = roots.iter().copied().filter(|&node| facts.is_kernel(node)).collect();
         let cost = pack::cost(&facts, kernels.len(), members.iter().map(|member| member.node));
-        Part { kernels, members, assembly_units: assembly_units.clone(), cost }
+        let units = members.iter().map(|member| graph.unit_of(member.node)).chain(assembly_units.iter().copied());
+        Part { kernels, units: BTreeSet::from_iter(units).into_iter().collect(), members, cost }
     };
-    let parts = roots_of_parts.iter().zip(members).map(part);
-    parts.filter(|part| !part.members.is_empty() || !part.assembly_units.is_empty()).collect()
+    let mut parts: Vec<_> =
+        roots_of_parts.iter().zip(members).map(part).filter(|part| !part.units.is_empty()).collect();
+    // libomptarget offers a device only if there is an image for it, so even a program without kernels needs one.
+    if parts.is_empty() && graph.units.iter().all(|unit| !unit.summary.is_ready_made) {
+        parts.push(Part { kernels: Vec::new(), members: Vec::new(), units: vec![0], cost: 0 });
+    }
+    parts
 }
 
 /// Whether the entry of a constructor or destructor list counts, and if so its function.

@@ -68,7 +68,17 @@ impl Target for Nvptx {
             ptxas.arg(format!("-O{}", self.level)).args(self.keeps_lines.then_some("-lineinfo"));
         }
         ptxas.args(&self.ptxas_arguments).arg("--output-file").arg(&cubin).arg(source);
-        diagnostics::relay(timing::step("ptxas", || session.run_tool(ptxas))?);
+        let messages = timing::step("ptxas", || session.run_tool(ptxas)).map_err(|error| {
+            let signs = ["Unsupported .version", "is not defined for option 'gpu-name'"];
+            if signs.iter().any(|sign| error.to_string().contains(sign)) {
+                error.context(
+                    "this ptxas does not suit the code: give --cuda-path the toolkit that it was compiled with",
+                )
+            } else {
+                error
+            }
+        })?;
+        diagnostics::relay(messages);
         Ok(cubin)
     }
 
