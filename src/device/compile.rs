@@ -34,14 +34,20 @@ fn generate(session: &Session, llvm: &Llvm, link: &Link, part: &Part, stem: &str
     })?;
     session.save(&format!("{stem}.bc"), || module.to_bitcode())?;
 
-    // The last two drop borrowed initializers and unused runtime functions, which the lower levels would emit.
-    let passes = format!("lto<O{level}>,elim-avail-extern,globaldce");
-    timing::step("optimize", || machine.run_passes(&mut module, &passes))?;
+    timing::step("optimize", || machine.run_passes(&mut module, &pipeline(level)))?;
     session.save(&format!("{stem}.opt.bc"), || module.to_bitcode())?;
 
     let code = timing::step("generate code", || link.target.emit(&machine, module))?;
     context.take_warnings().iter().for_each(|warning| diagnostics::warning(format_args!("{}: {warning}", link.id)));
     Ok(code)
+}
+
+fn pipeline(level: u8) -> String {
+    // `lto<O1>` neither inlines nor simplifies, so it leaves OpenMPOpt's dead calls with the wrong number of
+    // arguments, which ptxas refuses and the amdgcn back end crashes on.
+    let simplify = if level == 1 { ",default<O1>" } else { "" };
+    // The last two drop borrowed initializers and unused runtime functions, which `lto<O0>` would emit.
+    format!("lto<O{level}>{simplify},elim-avail-extern,globaldce")
 }
 
 fn describe(link: &Link, index: usize) -> String {

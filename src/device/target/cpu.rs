@@ -23,7 +23,8 @@ impl Cpu {
         let mut driver_arguments =
             vec![format!("--target={}", id.triple).into(), joined("--ld-path=", &environment.host_linker.path)];
         driver_arguments.extend(environment.line.sysroot.map(|sysroot| joined("--sysroot=", sysroot)));
-        let own = ["--no-undefined", "--no-demangle", "-Bsymbolic"].map(OsString::from);
+        // The image is loaded from memory, so `$ORIGIN` would not lead it to libraries that it does not even use.
+        let own = ["--no-undefined", "--no-demangle", "-Bsymbolic", "--as-needed"].map(OsString::from);
         Ok(Cpu {
             clang: environment.toolchain.installation.program("clang", "clang")?,
             driver_arguments,

@@ -1,0 +1,12 @@
+//! Runs offlink as users do, with the real compilers and linkers. The hazards of splitting are in tests/corpus.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod errors;
+mod flags;
+mod inputs;
+mod parts;
+mod project;
+mod targets;
+mod ways_in;

@@ -1,0 +1,136 @@
+//! Each kind of device, alone and together.
+
+use crate::common::{Language, Target, images, only_image, openmp_19};
+use crate::project::{MAIN, Project, kernel, on_device};
+use predicates::str::contains;
+
+#[test]
+fn gpu_images_export_what_the_stock_wrappers_do() {
+    for target in [Target::SM_80, Target::GFX90A] {
+        let (project, objects) = Project::generated(target, &["--files", "1", "--kernels", "8"]);
+        project.link(&["-O3"]).args(&objects).assert().success().stderr("");
+        target.stock_link(project.path(), Language::C).args(["-O3", "-o", "stock"]).args(&objects).assert().success();
+        let [ours, stock] = ["app", "stock"].map(|program| only_image(project.join(program)));
+        assert_eq!((&ours.triple, &ours.arch), (&stock.triple, &stock.arch));
+        assert_eq!(ours.execution_modes().len(), 9);
+        assert_eq!(ours.execution_modes(), stock.execution_modes());
+        let lost: Vec<_> = stock.exported().difference(&ours.exported()).cloned().collect();
+        assert!(lost.is_empty(), "{target} lacks {lost:?}");
+    }
+}
+
+#[test]
+fn one_link_serves_several_devices() {
+    let project = Project::new(Target::CPU_19);
+    project.compile_host("main.c", MAIN, &[]);
+    let mut flags = vec![format!("-fopenmp-targets={},nvptx64-nvidia-cuda,amdgcn-amd-amdhsa", Target::CPU_19.triple())];
+    for gpu in [Target::SM_80, Target::GFX90A] {
+        flags.extend([format!("-Xopenmp-target={}", gpu.triple()), format!("-march={}", gpu.arch())]);
+        flags.extend(gpu.device_flags().into_iter().skip(1));
+    }
+    let flags: Vec<_> = flags.iter().map(String::as_str).collect();
+    project.compile_for(Target::CPU_19, "answer.c", &kernel("answer", "42"), &[&flags[..], &["-w"]].concat());
+    project.assert_links(&[&flags[..], &["main.o", "answer.o", "-w"]].concat(), "42");
+    let devices: Vec<_> = images(project.join("app")).into_iter().map(|image| (image.triple, image.arch)).collect();
+    assert_eq!(
+        devices,
+        [Target::CPU_19, Target::SM_80, Target::GFX90A].map(|target| (target.triple(), target.arch().into()))
+    );
+}
+
+#[test]
+fn ready_made_code_links_across_files() {
+    for target in [Target::SM_80, Target::CPU_19, Target::CPU_22] {
+        let project = Project::new(target);
+        project.compile_host("main.c", MAIN, &[]);
+        project.write("answer.c", on_device("int six(void);") + &kernel("answer", "7 * six()"));
+        project.write("six.c", on_device("int six(void) { return 6; }"));
+        for source in ["answer.c", "six.c"] {
+            target.compile_ready_made(project.path(), source, &[]);
+        }
+        project.assert_links(&["main.o", "answer.o", "six.o", "-Wl,--save-temps"], "42");
+    }
+}
+
+#[test]
+fn a_shared_library_registers_its_own_kernels() {
+    for target in [Target::CPU_19, Target::CPU_22] {
+        let project = Project::new(target);
+        project.compile_for(target, "inner.c", &kernel("inner", "40"), &["-fPIC"]);
+        project.link(&["-shared", "inner.o", "-o", "libinner.so"]).assert().success().stderr("");
+        project.compile(
+            "answer.c",
+            &(kernel("own", "2") + "int inner(void);\nint answer(void) { return inner() + own(); }"),
+        );
+        project.compile_host("main.c", MAIN, &[]);
+        project.assert_links(&["main.o", "answer.o", "-L.", "-linner", "-Wl,-rpath,$ORIGIN"], "42");
+        assert!(!only_image(project.join("app")).exported().iter().any(|name| name.contains("inner")));
+    }
+}
+
+#[test]
+fn a_program_without_kernels_still_gets_its_device() {
+    for target in Target::ALL {
+        let project = Project::new(target);
+        project.compile("main.c", "#include <omp.h>\nint main(void) { return omp_get_num_devices() == 0; }");
+        project.link(&["main.o", "-Wl,--save-temps"]).assert().success().stderr("");
+        assert_eq!(only_image(project.join("app")).triple, target.triple());
+        if target != Target::GFX90A {
+            target.run(project.path(), "app").assert().success();
+        }
+    }
+}
+
+#[test]
+fn plain_gfx90a_code_joins_each_xnack_image_in_any_order() {
+    let project = Project::new(Target::GFX90A);
+    project.compile_host("main.c", MAIN, &[]);
+    project.compile("six.c", &on_device("int six(void) { return 6; }"));
+    project.write("answer.c", on_device("int six(void);") + &kernel("answer", "six()"));
+    let mut clang = project.target.clang(project.path(), Language::C);
+    clang.args(["--offload-arch=gfx90a:xnack+,gfx90a:xnack-", "-nogpulib", "-O2", "-c", "answer.c"]).assert().success();
+    for objects in [["six.o", "answer.o"], ["answer.o", "six.o"]] {
+        project.link(&["main.o"]).args(objects).assert().success().stderr("");
+        let linked = images(project.join("app"));
+        assert_eq!(linked.iter().map(|image| &image.arch).collect::<Vec<_>>(), ["gfx90a:xnack-", "gfx90a:xnack+"]);
+        for image in linked {
+            project.write("image", &image.bytes);
+            project.tool("llvm-readelf-19").args(["--notes", "image"]).assert().success().stdout(contains(image.arch));
+        }
+    }
+}
+
+#[test]
+fn a_library_for_many_gpus_is_linked_only_for_the_programs() {
+    let project = Project::new(Target::GFX90A);
+    project.compile("main.c", &(kernel("own", "1") + MAIN));
+    project.compile_for(project.target, "answer.c", &kernel("answer", "42"), &["--offload-arch=gfx908"]);
+    project.archive("rc", "libanswer.a", &["answer.o"]);
+    project.link(&["main.o", "libanswer.a"]).assert().success().stderr("");
+    let image = only_image(project.join("app"));
+    assert_eq!((&*image.arch, image.execution_modes().len()), ("gfx90a", 2));
+}
+
+#[test]
+fn device_libraries_of_bitcode_come_through_the_device_linker() {
+    let project = Project::new(Target::SM_80);
+    project.compile_host("main.c", MAIN, &[]);
+    project.compile_host("host_six.c", "int six(void) { return 0; }", &[]);
+    project.compile("answer.c", &(on_device("int six(void);") + &kernel("answer", "7 * six()")));
+    project.write("six.c", "int six(void) { return 6; }");
+    project.target.compile_device_only(project.path(), "six.c");
+    project.archive("rc", "libsix.a", &["six.bc"]);
+    let library = ["-Xoffload-linker", "-L.", "-Xoffload-linker", "-lsix", "-Wl,--save-temps"];
+    project.assert_links(&[&["main.o", "answer.o", "host_six.o"], &library[..]].concat(), "42");
+}
+
+#[test]
+fn the_runtime_may_be_an_archive_of_plain_bitcode() {
+    let project = Project::with_answer(Target::GFX90A);
+    project.archive("rc", "libompdevice.a", &[openmp_19().join("libomptarget-amdgpu-gfx90a.bc").to_str().unwrap()]);
+    let line = ["link", "--linker-path=/bin/true", "--save-temps", "-o", "app", "answer.o"];
+    let mut link = project.offlink(&line);
+    link.args(["--device-linker=amdgcn-amd-amdhsa=-lompdevice", "--device-linker=-L."]);
+    link.args(["libomp.so", "libomptarget.so"].map(|name| openmp_19().join(name))).assert().success().stderr("");
+    assert!(project.join("app.amdgcn-amd-amdhsa.gfx90a.img").exists());
+}
