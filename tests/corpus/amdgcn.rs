@@ -9,7 +9,8 @@ use crate::program::Program;
 use crate::symbols::{of_kernel_in, source_name};
 
 /// These follow from the code, and a part may be optimized a little differently from the whole.
-const RESOURCE_FIELDS: [&str; 7] = [
+const RESOURCE_FIELDS: [&str; 8] = [
+    "kernarg_segment_size",
     "agpr_count",
     "sgpr_count",
     "sgpr_spill_count",
@@ -47,12 +48,18 @@ pub fn check_minimums(linked: &Linked, program: &Program) {
     }
 }
 
+/// Drops the resource counts, and the hidden arguments, which are listed only where the code may read them.
+fn keep_interface(lines: &mut Vec<String>) {
+    let items = lines.chunk_by(|_, next| next.starts_with("        "));
+    let is_hidden_argument = |item: &[String]| item.iter().any(|line| line.contains(" hidden_"));
+    let is_resource = |item: &[String]| RESOURCE_FIELDS.iter().any(|name| item[0].starts_with(name));
+    *lines = items.filter(|item| !is_hidden_argument(item) && !is_resource(item)).flatten().cloned().collect();
+}
+
 pub fn compare(split: &Linked, unsplit: &Linked) {
     let [found, wanted] = [split, unsplit].map(|linked| {
         let mut kernels = kernels(linked);
-        for lines in kernels.values_mut() {
-            lines.retain(|line| !RESOURCE_FIELDS.iter().any(|name| line.starts_with(name)));
-        }
+        kernels.values_mut().for_each(keep_interface);
         kernels
     });
     assert!(!wanted.is_empty(), "{}: no kernels", unsplit.name);

@@ -54,9 +54,10 @@ pub fn check_defined_once(linked: &Linked, program: &Program) {
 pub fn compare_exports(split: &Linked, unsplit: &Linked) {
     let [exports, wanted] = [split, unsplit].map(|linked| linked.image.exported());
     if split.target.device == Device::Nvidia {
-        // A cubin has no hidden symbols, so what its parts share is global. The names of constructor entries hold
-        // a hash of their module's name.
-        let lost = wanted.difference(&exports).filter(|name| !name.contains("_array_object_"));
+        // A cubin has no hidden symbols, so what its parts share is global, and so are the helpers that ptxas adds.
+        // The names of constructor entries hold a hash of their module's name.
+        let must_stay = |name: &&String| !name.starts_with("__cuda_") && !name.contains("_array_object_");
+        let lost = wanted.difference(&exports).filter(must_stay);
         assert_eq!(lost.collect::<BTreeSet<_>>(), BTreeSet::new(), "{}: exports lost", split.name);
     } else {
         assert_eq!(exports, wanted, "{}: exports", split.name);

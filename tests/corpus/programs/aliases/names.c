@@ -1,4 +1,6 @@
 // compile: device-only
+#include "names.h"
+
 __attribute__((noinline)) int count_call(int times) {
   static int calls;
   return calls += times;
@@ -6,12 +8,8 @@ __attribute__((noinline)) int count_call(int times) {
 int count_call_alias(int times) __attribute__((alias("count_call")));
 
 int balance = 1;
-#if defined(__NVPTX__) || defined(__AMDGCN__)
-// LLVM 19 cannot give a GPU variable an alias.
-#define balance_alias balance
-#else
+#ifndef balance_alias
 extern int balance_alias __attribute__((alias("balance")));
 #endif
 
 int add_to_balance(int amount) { return balance += amount; }
-int add_to_balance_alias(int amount) { return balance_alias += amount; }

@@ -23,6 +23,7 @@ int main() {
   CHECK_EQ(ON_DEVICE(record(6)), 123456);
   CHECK_EQ(record_elsewhere(7), 1234567);
   CHECK_EQ(ON_DEVICE(third.trace_so_far + fifth.trace_so_far), 123 + 12345);
+  CHECK_EQ(start_again(), 2);
   int status = passed();
   fflush(stdout);
   return status;

@@ -11,6 +11,11 @@ void report(const char *event, int digit) {
   DEVICE_PRINTF("%s after %d\n", event, trace);
   record(digit);
 }
+
+// A kernel calls this constructor too, which draws it towards that kernel's part.
+static volatile int starts;
+__attribute__((constructor)) static OUT_OF_LINE void start() { starts = starts + 1; }
 #pragma omp end declare target
 
 int record_elsewhere(int digit) { return ON_DEVICE(record(digit)); }
+int start_again() { return ON_DEVICE(start(), starts); }

@@ -11,3 +11,4 @@ struct Recorded {
 #pragma omp end declare target
 
 int record_elsewhere(int digit);
+int start_again();
