@@ -1,6 +1,6 @@
 //! Turns crashes and interrupts into an ordinary call on a thread of its own, where cleaning up is allowed.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::io::{self, Read};
 use std::os::fd::IntoRawFd;
 use std::sync::atomic::{AtomicI32, Ordering};
@@ -65,8 +65,8 @@ pub fn watch(clean_up: fn(Signal)) -> io::Result<()> {
             libc::sigaction(number, ptr::null(), &mut action);
             // nohup and background jobs ask for an interrupt to be ignored.
             if action.sa_sigaction != libc::SIG_IGN {
-                action.sa_sigaction = forward as extern "C" fn(c_int) as usize;
-                action.sa_flags = libc::SA_ONSTACK | libc::SA_RESTART;
+                action.sa_sigaction = forward as extern "C" fn(_, _, _) as usize;
+                action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESTART;
                 libc::sigaction(number, &action, ptr::null_mut());
             }
         }
@@ -78,13 +78,14 @@ fn crash_name(number: c_int) -> Option<&'static str> {
     CRASHES.iter().find(|crash| crash.0 == number).map(|crash| crash.1)
 }
 
-extern "C" fn forward(number: c_int) {
+extern "C" fn forward(number: c_int, info: &libc::siginfo_t, _context: *mut c_void) {
     let message = [number, current_thread().0];
     // SAFETY: alarm, write and pause are async-signal-safe, and `message` outlives the write.
     unsafe {
         libc::alarm(CLEANUP_SECONDS);
         libc::write(PIPE.load(Ordering::SeqCst), message.as_ptr().cast(), size_of_val(&message));
-        if crash_name(number).is_some() {
+        // A thread that merely caught another process's signal goes on: it may hold a lock that we need.
+        if crash_name(number).is_some() && info.si_code != libc::SI_USER {
             loop {
                 libc::pause();
             }
