@@ -1,5 +1,6 @@
 //! What the whole program says about each definition.
 
+use super::reach::Reach;
 use super::{SHARED_MEMORY, live_structor};
 use crate::device::graph::{Graph, Node};
 use crate::ffi::llvm::{GlobalKind, Linkage};
@@ -79,6 +80,12 @@ impl<'a> Facts<'a> {
     /// Whether it is a definition that we compile.
     pub fn is_bitcode(&self, node: Node) -> bool {
         self.graph.symbol(node).is_defined && !self.graph.is_ready_made(node)
+    }
+
+    /// What a part with these roots compiles. What a ready-made object refers to is exported, so the part need
+    /// not follow it there.
+    pub fn closure(&self, reach: &mut Reach, roots: impl IntoIterator<Item = Node>) -> Vec<Node> {
+        reach.through(roots, |node| self.is_bitcode(node))
     }
 
     pub fn is_kernel(&self, node: Node) -> bool {

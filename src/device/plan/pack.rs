@@ -78,7 +78,7 @@ struct Packer<'a> {
 
 impl Packer<'_> {
     fn cost(&mut self, seed: &Seed) -> u64 {
-        cost(self.facts, seed.kernels, self.reach.from(seed.roots.iter().copied()))
+        cost(self.facts, seed.kernels, self.facts.closure(&mut self.reach, seed.roots.iter().copied()))
     }
 
     fn by_file(&self, atoms: Vec<Seed>) -> BTreeMap<usize, Vec<Seed>> {
@@ -92,7 +92,7 @@ impl Packer<'_> {
 
     /// Finds a place for the exported functions, variables and constructors that no kernel reaches.
     fn add_other_roots(&mut self, seeds: &mut Vec<Seed>, mut atoms: Vec<Seed>) {
-        self.reach.from(seeds.iter().flat_map(|seed| seed.roots.iter().copied()));
+        self.facts.closure(&mut self.reach, seeds.iter().flat_map(|seed| seed.roots.iter().copied()));
         atoms.retain(|atom| atom.roots.len() > 1 || !self.reach.reached(atom.roots[0]));
         let mut light = Vec::new();
         for atoms in self.by_file(atoms).into_values() {
@@ -110,7 +110,7 @@ impl Packer<'_> {
         let mut clusters = Vec::<Vec<Seed>>::new();
         let mut first_cluster = vec![None; self.graph.nodes().len()];
         for seed in seeds {
-            let reached = self.reach.from(seed.roots.iter().copied());
+            let reached = self.facts.closure(&mut self.reach, seed.roots.iter().copied());
             let mut shared = BTreeMap::<usize, u64>::new();
             for (cluster, node) in reached.iter().filter_map(|&node| Some((first_cluster[node]?, node))) {
                 *shared.entry(cluster).or_default() += self.facts.weight(node);

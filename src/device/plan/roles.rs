@@ -47,8 +47,7 @@ pub fn assign(graph: &Graph, facts: &Facts, roots_of_parts: &[Vec<Node>]) -> Vec
     for (part, roots) in roots_of_parts.iter().enumerate() {
         let has_kernel = roots.iter().any(|&root| facts.is_kernel(root));
         let support = facts.kernel_support.iter().filter(|_| has_kernel);
-        // What a ready-made object refers to is exported, so the parts need not follow it there.
-        let mut closure = reach.through(roots.iter().chain(support).copied(), |node| facts.is_bitcode(node));
+        let mut closure = facts.closure(&mut reach, roots.iter().chain(support).copied());
         closure.sort_unstable();
         for &node in &closure {
             owner[node].get_or_insert(part);
