@@ -1,7 +1,8 @@
 //! Compiles one part to an object.
 
 use super::plan::Part;
-use super::{Link, import};
+use super::{Link, import, prune};
+use crate::cli::Partition;
 use crate::ffi::llvm::{Context, Llvm, TargetMachine};
 use crate::session::{Session, cleanup, diagnostics, timing};
 use anyhow::Result;
@@ -29,7 +30,11 @@ fn generate(session: &Session, llvm: &Llvm, link: &Link, part: &Part, stem: &str
     let machine = TargetMachine::new(llvm, &link.id.triple, &link.id.processor, &link.target.features(), level)?;
 
     let mut module = timing::step("import", || {
-        let module = import::import(&context, &link.graph, part)?;
+        let mut module = import::import(&context, &link.graph, part)?;
+        // The unsplit link stays the stock wrapper's, as the reference for all that we do differently.
+        if session.options.partition != Partition::None {
+            prune::prune(&mut module);
+        }
         module.verify().map(|()| module)
     })?;
     session.save(&format!("{stem}.bc"), || module.to_bitcode())?;
@@ -63,7 +68,7 @@ fn kernel_name(symbol: &[u8]) -> String {
     let in_source = || {
         let place = str::from_utf8(symbol).ok()?.strip_prefix("__omp_offloading_")?.splitn(3, '_').nth(2)?;
         let (function, line) = place.rsplit_once("_l")?;
-        Some(format!("{} line {line}", diagnostics::demangle(function.as_bytes())))
+        Some(format!("{} line {line}", diagnostics::demangle_briefly(function.as_bytes())))
     };
-    in_source().unwrap_or_else(|| diagnostics::demangle(symbol))
+    in_source().unwrap_or_else(|| diagnostics::demangle_briefly(symbol))
 }

@@ -7,6 +7,7 @@ mod import;
 mod libraries;
 mod llvm_options;
 mod plan;
+mod prune;
 mod settings;
 mod summary;
 mod target;

@@ -1,5 +1,6 @@
 //! Messages for the user, on standard error.
 
+use cpp_demangle::DemangleOptions;
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -44,7 +45,17 @@ fn print_once(text: String) {
 
 /// A symbol as its source spells it.
 pub fn demangle(name: &[u8]) -> String {
-    let demangled = name.starts_with(b"_Z").then(|| cpp_demangle::Symbol::new(name).ok()?.demangle().ok());
+    demangle_with(name, DemangleOptions::new())
+}
+
+/// The same without a function's parameters.
+pub fn demangle_briefly(name: &[u8]) -> String {
+    demangle_with(name, DemangleOptions::new().no_params().no_return_type())
+}
+
+fn demangle_with(name: &[u8], options: DemangleOptions) -> String {
+    let demangled =
+        name.starts_with(b"_Z").then(|| cpp_demangle::Symbol::new(name).ok()?.demangle_with_options(&options).ok());
     demangled.flatten().unwrap_or_else(|| String::from_utf8_lossy(name).into_owned())
 }
 

@@ -29,3 +29,18 @@ fn kernels_that_share_a_large_library_share_parts() {
     let count = part_count(&project, &objects, "auto");
     assert!((2..=4).contains(&count), "{count} parts");
 }
+
+#[test]
+fn pruning_the_runtime_changes_no_code() {
+    let project = Project::new(Target::GFX90A);
+    let source = "void f(int *a, int b, int c) {\n#pragma omp target parallel for map(a[:9])\n\
+        for (int i = 0; i < 9; i++) a[i] = b;\n#pragma omp target teams distribute parallel for map(a[:9])\n\
+        for (int i = 0; i < 9; i++) a[i] += b * c;\n}\nint main(void) {}";
+    project.compile("main.c", source);
+    let [whole, pruned] = ["none", "auto"].map(|partition| {
+        project.link(&["main.o", &format!("-Wl,--save-temps,--partition={partition}")]).assert().success();
+        (project.read("app.amdgcn-amd-amdhsa.gfx90a.part0.bc").len(), project.read("app"))
+    });
+    assert!(pruned.0 < whole.0 * 2 / 3, "{} of {} bytes are left", pruned.0, whole.0);
+    assert!(pruned.1 == whole.1);
+}

@@ -29,7 +29,7 @@ pub struct Facts<'a> {
 
 #[derive(Clone, Copy, Default)]
 pub struct Fact {
-    pub is_root: bool,
+    is_root: bool,
     /// It keeps its name and linkage.
     pub is_exported: bool,
     /// Assembly or a ready-made object names it, and can do anything with it.
@@ -49,7 +49,7 @@ impl<'a> Facts<'a> {
             for (node, symbol) in graph.nodes_of(index).zip(&summary.symbols) {
                 let fact = &mut of[graph.resolved(node)];
                 fact.escapes |= symbol.escapes;
-                fact.is_exported |= symbol.is_public && graph.resolved(node) == node;
+                fact.is_root |= symbol.is_public && graph.resolved(node) == node;
                 fact.is_used_unseen |= summary.is_ready_made;
                 fact.overrides_ready_made |= summary.is_ready_made && symbol.is_defined;
             }
@@ -57,14 +57,14 @@ impl<'a> Facts<'a> {
             assembly
                 .flat_map(|words| graph.named_in_assembly(index, words))
                 .for_each(|node| of[node].is_used_unseen = true);
-            summary.used.iter().for_each(|symbol| of[graph.resolved(start + symbol)].is_exported = true);
+            summary.used.iter().for_each(|symbol| of[graph.resolved(start + symbol)].is_root = true);
             structors.extend(summary.structors.iter().flatten().filter_map(|entry| live_structor(graph, index, entry)));
         }
         for (node, fact) in of.iter_mut().enumerate() {
             let symbol = graph.symbol(node);
             let is_defined = symbol.is_defined && symbol.linkage != Linkage::AvailableExternally;
-            fact.is_exported = is_defined && (fact.is_exported || fact.is_used_unseen);
-            fact.is_root = fact.is_exported;
+            fact.is_root = is_defined && (fact.is_root || fact.is_used_unseen);
+            fact.is_exported = fact.is_root && !symbol.linkage.is_local();
         }
         structors.iter().for_each(|&node| of[node].is_root = true);
         Facts {

@@ -60,9 +60,7 @@ pub fn assign(graph: &Graph, facts: &Facts, roots_of_parts: &[Vec<Node>]) -> Vec
         let role = role(graph, facts, node, is_owned, users[node] > 1);
         let is_variable = graph.symbol(node).kind == GlobalKind::Variable;
         let is_emitted = graph.symbol(node).linkage != Linkage::AvailableExternally;
-        let is_promoted = role != Role::Private
-            && is_emitted
-            && !(facts.of[node].is_exported && !graph.symbol(node).linkage.is_local());
+        let is_promoted = role != Role::Private && is_emitted && !facts.of[node].is_exported;
         Member { node, role, is_owned, is_promoted, never_changes: is_variable && facts.never_changes(node) }
     };
     closures
@@ -74,7 +72,6 @@ pub fn assign(graph: &Graph, facts: &Facts, roots_of_parts: &[Vec<Node>]) -> Vec
 
 fn role(graph: &Graph, facts: &Facts, node: Node, is_owned: bool, has_several_users: bool) -> Role {
     let (symbol, fact) = (graph.symbol(node), facts.of[node]);
-    let is_exported = fact.is_exported && !symbol.linkage.is_local();
     let exported = Role::Exported(match symbol.linkage {
         _ if fact.overrides_ready_made => Linkage::External,
         Linkage::LinkOnce => Linkage::Weak,
@@ -84,11 +81,11 @@ fn role(graph: &Graph, facts: &Facts, node: Node, is_owned: bool, has_several_us
     if symbol.linkage == Linkage::AvailableExternally {
         return Role::Borrowed;
     }
-    if facts.is_shared_memory(node) && is_exported && has_several_users {
+    if facts.is_shared_memory(node) && fact.is_exported && has_several_users {
         // Each launch has its own, so every part defines it.
         return Role::Exported(Linkage::Weak);
     }
-    if is_exported && is_owned {
+    if fact.is_exported && is_owned {
         return exported;
     }
     let is_small =

@@ -368,6 +368,8 @@ pub struct Api {
     pub LLVMIsAGlobalValue: unsafe extern "C" fn(Val: LLVMValueRef) -> LLVMValueRef,
     pub LLVMIsAGlobalAlias: unsafe extern "C" fn(Val: LLVMValueRef) -> LLVMValueRef,
     pub LLVMIsAInstruction: unsafe extern "C" fn(Val: LLVMValueRef) -> LLVMValueRef,
+    pub LLVMIsAPHINode: unsafe extern "C" fn(Val: LLVMValueRef) -> LLVMValueRef,
+    pub LLVMIsASwitchInst: unsafe extern "C" fn(Val: LLVMValueRef) -> LLVMValueRef,
     pub LLVMGetFirstUse: unsafe extern "C" fn(Val: LLVMValueRef) -> LLVMUseRef,
     pub LLVMGetNextUse: unsafe extern "C" fn(U: LLVMUseRef) -> LLVMUseRef,
     pub LLVMGetUser: unsafe extern "C" fn(U: LLVMUseRef) -> LLVMValueRef,
@@ -439,20 +441,28 @@ pub struct Api {
         KLen: ::core::ffi::c_uint,
     ) -> LLVMAttributeRef,
     pub LLVMCountParams: unsafe extern "C" fn(Fn: LLVMValueRef) -> ::core::ffi::c_uint,
+    pub LLVMGetParam: unsafe extern "C" fn(Fn: LLVMValueRef, Index: ::core::ffi::c_uint) -> LLVMValueRef,
     pub LLVMGetFirstGlobalIFunc: unsafe extern "C" fn(M: LLVMModuleRef) -> LLVMValueRef,
     pub LLVMGetNextGlobalIFunc: unsafe extern "C" fn(IFunc: LLVMValueRef) -> LLVMValueRef,
     pub LLVMValueAsMetadata: unsafe extern "C" fn(Val: LLVMValueRef) -> LLVMMetadataRef,
     pub LLVMGetMDNodeNumOperands: unsafe extern "C" fn(V: LLVMValueRef) -> ::core::ffi::c_uint,
     pub LLVMReplaceMDNodeOperandWith:
         unsafe extern "C" fn(V: LLVMValueRef, Index: ::core::ffi::c_uint, Replacement: LLVMMetadataRef),
+    pub LLVMBasicBlockAsValue: unsafe extern "C" fn(BB: LLVMBasicBlockRef) -> LLVMValueRef,
+    pub LLVMGetBasicBlockTerminator: unsafe extern "C" fn(BB: LLVMBasicBlockRef) -> LLVMValueRef,
     pub LLVMGetFirstBasicBlock: unsafe extern "C" fn(Fn: LLVMValueRef) -> LLVMBasicBlockRef,
     pub LLVMGetNextBasicBlock: unsafe extern "C" fn(BB: LLVMBasicBlockRef) -> LLVMBasicBlockRef,
+    pub LLVMDeleteBasicBlock: unsafe extern "C" fn(BB: LLVMBasicBlockRef),
     pub LLVMGetFirstInstruction: unsafe extern "C" fn(BB: LLVMBasicBlockRef) -> LLVMValueRef,
+    pub LLVMGetInstructionParent: unsafe extern "C" fn(Inst: LLVMValueRef) -> LLVMBasicBlockRef,
     pub LLVMGetNextInstruction: unsafe extern "C" fn(Inst: LLVMValueRef) -> LLVMValueRef,
     pub LLVMGetInstructionOpcode: unsafe extern "C" fn(Inst: LLVMValueRef) -> LLVMOpcode,
     pub LLVMGetNumArgOperands: unsafe extern "C" fn(Instr: LLVMValueRef) -> ::core::ffi::c_uint,
     pub LLVMGetCalledFunctionType: unsafe extern "C" fn(C: LLVMValueRef) -> LLVMTypeRef,
     pub LLVMGetCalledValue: unsafe extern "C" fn(Instr: LLVMValueRef) -> LLVMValueRef,
+    pub LLVMGetNumSuccessors: unsafe extern "C" fn(Term: LLVMValueRef) -> ::core::ffi::c_uint,
+    pub LLVMGetSuccessor: unsafe extern "C" fn(Term: LLVMValueRef, i: ::core::ffi::c_uint) -> LLVMBasicBlockRef,
+    pub LLVMSetSuccessor: unsafe extern "C" fn(Term: LLVMValueRef, i: ::core::ffi::c_uint, block: LLVMBasicBlockRef),
     pub LLVMGetVolatile: unsafe extern "C" fn(MemoryAccessInst: LLVMValueRef) -> LLVMBool,
     pub LLVMGetOrdering: unsafe extern "C" fn(MemoryAccessInst: LLVMValueRef) -> LLVMAtomicOrdering,
     pub LLVMCreateMemoryBufferWithMemoryRange: unsafe extern "C" fn(
@@ -575,6 +585,8 @@ impl Api {
         let LLVMIsAGlobalValue = __library.get(b"LLVMIsAGlobalValue\0").map(|sym| *sym)?;
         let LLVMIsAGlobalAlias = __library.get(b"LLVMIsAGlobalAlias\0").map(|sym| *sym)?;
         let LLVMIsAInstruction = __library.get(b"LLVMIsAInstruction\0").map(|sym| *sym)?;
+        let LLVMIsAPHINode = __library.get(b"LLVMIsAPHINode\0").map(|sym| *sym)?;
+        let LLVMIsASwitchInst = __library.get(b"LLVMIsASwitchInst\0").map(|sym| *sym)?;
         let LLVMGetFirstUse = __library.get(b"LLVMGetFirstUse\0").map(|sym| *sym)?;
         let LLVMGetNextUse = __library.get(b"LLVMGetNextUse\0").map(|sym| *sym)?;
         let LLVMGetUser = __library.get(b"LLVMGetUser\0").map(|sym| *sym)?;
@@ -623,19 +635,27 @@ impl Api {
         let LLVMGetAttributesAtIndex = __library.get(b"LLVMGetAttributesAtIndex\0").map(|sym| *sym)?;
         let LLVMGetStringAttributeAtIndex = __library.get(b"LLVMGetStringAttributeAtIndex\0").map(|sym| *sym)?;
         let LLVMCountParams = __library.get(b"LLVMCountParams\0").map(|sym| *sym)?;
+        let LLVMGetParam = __library.get(b"LLVMGetParam\0").map(|sym| *sym)?;
         let LLVMGetFirstGlobalIFunc = __library.get(b"LLVMGetFirstGlobalIFunc\0").map(|sym| *sym)?;
         let LLVMGetNextGlobalIFunc = __library.get(b"LLVMGetNextGlobalIFunc\0").map(|sym| *sym)?;
         let LLVMValueAsMetadata = __library.get(b"LLVMValueAsMetadata\0").map(|sym| *sym)?;
         let LLVMGetMDNodeNumOperands = __library.get(b"LLVMGetMDNodeNumOperands\0").map(|sym| *sym)?;
         let LLVMReplaceMDNodeOperandWith = __library.get(b"LLVMReplaceMDNodeOperandWith\0").map(|sym| *sym)?;
+        let LLVMBasicBlockAsValue = __library.get(b"LLVMBasicBlockAsValue\0").map(|sym| *sym)?;
+        let LLVMGetBasicBlockTerminator = __library.get(b"LLVMGetBasicBlockTerminator\0").map(|sym| *sym)?;
         let LLVMGetFirstBasicBlock = __library.get(b"LLVMGetFirstBasicBlock\0").map(|sym| *sym)?;
         let LLVMGetNextBasicBlock = __library.get(b"LLVMGetNextBasicBlock\0").map(|sym| *sym)?;
+        let LLVMDeleteBasicBlock = __library.get(b"LLVMDeleteBasicBlock\0").map(|sym| *sym)?;
         let LLVMGetFirstInstruction = __library.get(b"LLVMGetFirstInstruction\0").map(|sym| *sym)?;
+        let LLVMGetInstructionParent = __library.get(b"LLVMGetInstructionParent\0").map(|sym| *sym)?;
         let LLVMGetNextInstruction = __library.get(b"LLVMGetNextInstruction\0").map(|sym| *sym)?;
         let LLVMGetInstructionOpcode = __library.get(b"LLVMGetInstructionOpcode\0").map(|sym| *sym)?;
         let LLVMGetNumArgOperands = __library.get(b"LLVMGetNumArgOperands\0").map(|sym| *sym)?;
         let LLVMGetCalledFunctionType = __library.get(b"LLVMGetCalledFunctionType\0").map(|sym| *sym)?;
         let LLVMGetCalledValue = __library.get(b"LLVMGetCalledValue\0").map(|sym| *sym)?;
+        let LLVMGetNumSuccessors = __library.get(b"LLVMGetNumSuccessors\0").map(|sym| *sym)?;
+        let LLVMGetSuccessor = __library.get(b"LLVMGetSuccessor\0").map(|sym| *sym)?;
+        let LLVMSetSuccessor = __library.get(b"LLVMSetSuccessor\0").map(|sym| *sym)?;
         let LLVMGetVolatile = __library.get(b"LLVMGetVolatile\0").map(|sym| *sym)?;
         let LLVMGetOrdering = __library.get(b"LLVMGetOrdering\0").map(|sym| *sym)?;
         let LLVMCreateMemoryBufferWithMemoryRange =
@@ -714,6 +734,8 @@ impl Api {
             LLVMIsAGlobalValue,
             LLVMIsAGlobalAlias,
             LLVMIsAInstruction,
+            LLVMIsAPHINode,
+            LLVMIsASwitchInst,
             LLVMGetFirstUse,
             LLVMGetNextUse,
             LLVMGetUser,
@@ -762,19 +784,27 @@ impl Api {
             LLVMGetAttributesAtIndex,
             LLVMGetStringAttributeAtIndex,
             LLVMCountParams,
+            LLVMGetParam,
             LLVMGetFirstGlobalIFunc,
             LLVMGetNextGlobalIFunc,
             LLVMValueAsMetadata,
             LLVMGetMDNodeNumOperands,
             LLVMReplaceMDNodeOperandWith,
+            LLVMBasicBlockAsValue,
+            LLVMGetBasicBlockTerminator,
             LLVMGetFirstBasicBlock,
             LLVMGetNextBasicBlock,
+            LLVMDeleteBasicBlock,
             LLVMGetFirstInstruction,
+            LLVMGetInstructionParent,
             LLVMGetNextInstruction,
             LLVMGetInstructionOpcode,
             LLVMGetNumArgOperands,
             LLVMGetCalledFunctionType,
             LLVMGetCalledValue,
+            LLVMGetNumSuccessors,
+            LLVMGetSuccessor,
+            LLVMSetSuccessor,
             LLVMGetVolatile,
             LLVMGetOrdering,
             LLVMCreateMemoryBufferWithMemoryRange,
@@ -981,6 +1011,12 @@ impl Api {
     pub unsafe fn LLVMIsAInstruction(&self, Val: LLVMValueRef) -> LLVMValueRef {
         (self.LLVMIsAInstruction)(Val)
     }
+    pub unsafe fn LLVMIsAPHINode(&self, Val: LLVMValueRef) -> LLVMValueRef {
+        (self.LLVMIsAPHINode)(Val)
+    }
+    pub unsafe fn LLVMIsASwitchInst(&self, Val: LLVMValueRef) -> LLVMValueRef {
+        (self.LLVMIsASwitchInst)(Val)
+    }
     pub unsafe fn LLVMGetFirstUse(&self, Val: LLVMValueRef) -> LLVMUseRef {
         (self.LLVMGetFirstUse)(Val)
     }
@@ -1163,6 +1199,9 @@ impl Api {
     pub unsafe fn LLVMCountParams(&self, Fn: LLVMValueRef) -> ::core::ffi::c_uint {
         (self.LLVMCountParams)(Fn)
     }
+    pub unsafe fn LLVMGetParam(&self, Fn: LLVMValueRef, Index: ::core::ffi::c_uint) -> LLVMValueRef {
+        (self.LLVMGetParam)(Fn, Index)
+    }
     pub unsafe fn LLVMGetFirstGlobalIFunc(&self, M: LLVMModuleRef) -> LLVMValueRef {
         (self.LLVMGetFirstGlobalIFunc)(M)
     }
@@ -1183,14 +1222,26 @@ impl Api {
     ) {
         (self.LLVMReplaceMDNodeOperandWith)(V, Index, Replacement)
     }
+    pub unsafe fn LLVMBasicBlockAsValue(&self, BB: LLVMBasicBlockRef) -> LLVMValueRef {
+        (self.LLVMBasicBlockAsValue)(BB)
+    }
+    pub unsafe fn LLVMGetBasicBlockTerminator(&self, BB: LLVMBasicBlockRef) -> LLVMValueRef {
+        (self.LLVMGetBasicBlockTerminator)(BB)
+    }
     pub unsafe fn LLVMGetFirstBasicBlock(&self, Fn: LLVMValueRef) -> LLVMBasicBlockRef {
         (self.LLVMGetFirstBasicBlock)(Fn)
     }
     pub unsafe fn LLVMGetNextBasicBlock(&self, BB: LLVMBasicBlockRef) -> LLVMBasicBlockRef {
         (self.LLVMGetNextBasicBlock)(BB)
     }
+    pub unsafe fn LLVMDeleteBasicBlock(&self, BB: LLVMBasicBlockRef) {
+        (self.LLVMDeleteBasicBlock)(BB)
+    }
     pub unsafe fn LLVMGetFirstInstruction(&self, BB: LLVMBasicBlockRef) -> LLVMValueRef {
         (self.LLVMGetFirstInstruction)(BB)
+    }
+    pub unsafe fn LLVMGetInstructionParent(&self, Inst: LLVMValueRef) -> LLVMBasicBlockRef {
+        (self.LLVMGetInstructionParent)(Inst)
     }
     pub unsafe fn LLVMGetNextInstruction(&self, Inst: LLVMValueRef) -> LLVMValueRef {
         (self.LLVMGetNextInstruction)(Inst)
@@ -1206,6 +1257,15 @@ impl Api {
     }
     pub unsafe fn LLVMGetCalledValue(&self, Instr: LLVMValueRef) -> LLVMValueRef {
         (self.LLVMGetCalledValue)(Instr)
+    }
+    pub unsafe fn LLVMGetNumSuccessors(&self, Term: LLVMValueRef) -> ::core::ffi::c_uint {
+        (self.LLVMGetNumSuccessors)(Term)
+    }
+    pub unsafe fn LLVMGetSuccessor(&self, Term: LLVMValueRef, i: ::core::ffi::c_uint) -> LLVMBasicBlockRef {
+        (self.LLVMGetSuccessor)(Term, i)
+    }
+    pub unsafe fn LLVMSetSuccessor(&self, Term: LLVMValueRef, i: ::core::ffi::c_uint, block: LLVMBasicBlockRef) {
+        (self.LLVMSetSuccessor)(Term, i, block)
     }
     pub unsafe fn LLVMGetVolatile(&self, MemoryAccessInst: LLVMValueRef) -> LLVMBool {
         (self.LLVMGetVolatile)(MemoryAccessInst)

@@ -226,6 +226,14 @@ impl<'m> Global<'m> {
             }
     }
 
+    pub fn parameters(self) -> impl Iterator<Item = Value<'m>> {
+        // SAFETY: only a function is asked for parameters, and each index is below their number.
+        unsafe {
+            let count = if self.kind() == GlobalKind::Function { api().LLVMCountParams(self.raw()) } else { 0 };
+            (0..count).map(move |index| Value::from_raw(api().LLVMGetParam(self.raw(), index)))
+        }
+    }
+
     /// The instructions of a function whose body has been read.
     pub fn instructions(self) -> impl Iterator<Item = Value<'m>> {
         // SAFETY: only a function is asked for blocks, which live as long as the module is borrowed.

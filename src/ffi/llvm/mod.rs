@@ -8,12 +8,14 @@ mod context;
 mod global;
 mod machine;
 mod module;
+mod switch;
 mod value;
 
 pub use context::Context;
 pub use global::{Global, GlobalKind, Linkage, Visibility};
 pub use machine::{FileType, TargetMachine};
 pub use module::{Module, StructorList};
+pub use switch::Switch;
 pub use value::{Call, Value, ValueKind};
 
 use anyhow::{Context as _, Result, anyhow};

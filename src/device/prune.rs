@@ -1,0 +1,33 @@
+//! Removes the runtime's code for parallel regions with argument counts that the part does not have.
+//!
+//! The runtime calls a region through switches with a case for each count up to 64, which make up most of a
+//! part's instructions. Inlining would drop the unused cases, but only after OpenMPOpt has analysed them all.
+
+use crate::ffi::llvm::{Global, Module, Switch, Value, ValueKind};
+
+/// OpenMPOpt adds no calls to these, so the calls in the module are all there will be.
+const PARALLEL_ENTRIES: &str = "__kmpc_parallel_";
+
+pub fn prune(module: &mut Module) {
+    let entries = module.globals().into_iter().filter(|function| function.name_starts_with(PARALLEL_ENTRIES));
+    for function in entries.filter(|function| function.linkage().is_local()) {
+        for switch in function.instructions().filter_map(Switch::new) {
+            let position = function.parameters().position(|parameter| parameter == switch.condition());
+            if let Some(values) = position.and_then(|position| values_passed(function, position)) {
+                switch.retain_cases(|value| values.contains(&value));
+            }
+        }
+    }
+    module.remove_orphan_blocks(PARALLEL_ENTRIES);
+}
+
+/// None unless every use of the function is a call with a constant in that position.
+fn values_passed(function: Global, position: usize) -> Option<Vec<u64>> {
+    let value = |user: Value| match user.kind() {
+        ValueKind::Call(call) if call.arguments().all(|argument| argument != function.value()) => {
+            call.arguments().nth(position)?.as_integer()
+        }
+        _ => None,
+    };
+    function.value().users().map(value).collect()
+}
