@@ -12,7 +12,8 @@ static OUT_OF_LINE int raise_own_level(int by) { return level += by; }
 #pragma omp end declare target
 
 int main(void) {
-  long first = ON_DEVICE(set_total(42), *mode() = 4, *side(1) = 60, raise_own_level(1) + raise_level(2) + next_ticket());
+  long first = ON_DEVICE(set_total(42), *mode() = 4, *side(1) = 60,
+                         raise_own_level(1) + raise_level(2) + next_ticket());
   CHECK_EQ(first, 1001 + 12 + 100);
   CHECK_EQ(read_total(), 42 + 4);
   CHECK_EQ(advance(1), 101 + 15 + 60);
