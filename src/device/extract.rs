@@ -1,9 +1,10 @@
 //! Completes a group's inputs with the library members that its device code needs, the OpenMP runtime among them.
 
-use super::summary::{self, Depth, Name, RUNTIME_PREFIX, Summary};
-use crate::ffi::llvm::Llvm;
+use super::summary::{self, Depth, Name, RUNTIME_PREFIX, Summary, Symbol};
+use crate::ffi::llvm::{Linkage, Llvm};
 use crate::input::in_order;
 use crate::select::DeviceInput;
+use crate::session::diagnostics;
 use anyhow::Result;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -76,7 +77,7 @@ impl<'a> Extraction<'a> {
 
     /// An input that calls the OpenMP runtime, if no input provides it.
     pub fn user_of_missing_runtime(&self) -> Option<&str> {
-        let is_missing = |symbol: &summary::Symbol| {
+        let is_missing = |symbol: &Symbol| {
             symbol.is_required()
                 && symbol.name.starts_with(RUNTIME_PREFIX.as_bytes())
                 && !self.defined.contains(&symbol.name)
@@ -84,6 +85,29 @@ impl<'a> Extraction<'a> {
         let mut units = self.units.iter().map(|(_, unit)| unit);
         let user = units.clone().find(|unit| unit.summary.symbols.iter().any(is_missing))?;
         (!units.any(Unit::is_runtime)).then_some(&*user.input.origin)
+    }
+
+    /// A weak definition does not pull in a member, here as on the host. The stock wrapper links the member anyway.
+    pub fn warn_of_unused_overrides(&self) {
+        let symbols =
+            || self.units.iter().flat_map(|(_, unit)| unit.summary.symbols.iter().map(move |symbol| (unit, symbol)));
+        let is_strong = |symbol: &Symbol| symbol.is_defined && symbol.linkage == Linkage::External;
+        let strong: FxHashSet<_> =
+            symbols().filter(|(_, symbol)| is_strong(symbol)).map(|(_, symbol)| &symbol.name).collect();
+        for (unit, weak) in
+            symbols().filter(|(_, symbol)| symbol.linkage == Linkage::Weak && !strong.contains(&symbol.name))
+        {
+            let Some((_, member)) = self.offered.get(&weak.name).map(|&at| &self.members[at]) else { continue };
+            if member.summary.symbols.iter().any(|symbol| symbol.name == weak.name && is_strong(symbol)) {
+                diagnostics::warning(format_args!(
+                    "the weak device definition of {} in {} is used, since nothing pulls in the strong one of {}: \
+                     to use that, link its archive with --whole-archive",
+                    diagnostics::demangle(&weak.name),
+                    unit.input.origin,
+                    member.input.origin
+                ));
+            }
+        }
     }
 
     /// The inputs taken, in the order of the line.
@@ -96,8 +120,7 @@ impl<'a> Extraction<'a> {
 impl Unit {
     /// Whether it is the OpenMP device runtime.
     pub fn is_runtime(&self) -> bool {
-        let is_entry =
-            |symbol: &summary::Symbol| symbol.is_global_definition() && *symbol.name == *b"__kmpc_target_init";
+        let is_entry = |symbol: &Symbol| symbol.is_global_definition() && *symbol.name == *b"__kmpc_target_init";
         !self.summary.is_ready_made && self.summary.symbols.iter().any(is_entry)
     }
 }

@@ -103,7 +103,9 @@ impl Graph {
                 chosen.insert(symbol.name.clone(), node);
                 continue;
             };
-            if strength(symbol) == Strength::Strong && strength(self.symbol(*earlier)) == Strength::Strong {
+            // The device linker judges ready-made objects, whose section groups we do not read.
+            let is_ours = !self.is_ready_made(node) || !self.is_ready_made(*earlier);
+            if is_ours && strength(symbol) == Strength::Strong && strength(self.symbol(*earlier)) == Strength::Strong {
                 let (name, first, second) = (demangle(&symbol.name), self.origin(*earlier), self.origin(node));
                 duplicates.push(format!("\n  {name}, in {first} and in {second}"));
             } else if self.displaces(node, *earlier) {

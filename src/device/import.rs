@@ -14,6 +14,7 @@ pub fn import<'c>(context: &'c Context, graph: &Graph, part: &Part) -> Result<Mo
     let import = Import { graph, part };
     let mut module = import.merge(context, &part.units)?;
     import.apply_roles(&module);
+    import.rename_namesakes(&module);
     module.blank_orphan_annotations();
     Ok(module)
 }
@@ -120,6 +121,20 @@ impl Import<'_> {
                 global.set_visibility(Visibility::Hidden);
             } else if member.role != Role::Private {
                 global.set_visibility(self.graph.symbol(member.node).visibility);
+            }
+        }
+    }
+
+    /// The host looks variables up by name, and in a cubin would find a local one as readily as the exported one.
+    fn rename_namesakes(&self, module: &Module) {
+        for variable in module.globals().into_iter().filter(|global| !global.is_code() && global.linkage().is_local()) {
+            let name = variable.name();
+            if self
+                .graph
+                .named(&name)
+                .is_some_and(|node| self.graph.symbol(node).is_public || self.graph.is_ready_made(node))
+            {
+                variable.set_name(&[&name[..], b"__offlink_local"].concat());
             }
         }
     }

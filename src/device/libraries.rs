@@ -45,6 +45,7 @@ impl Libraries<'_> {
         if self.target.vendor() != Some(Vendor::Cpu) && extraction.user_of_missing_runtime().is_some() {
             self.add_runtime(&mut extraction, search)?;
         }
+        extraction.warn_of_unused_overrides();
         let units = extraction.finish();
         units.iter().filter(|unit| unit.is_runtime()).try_for_each(|runtime| self.check_release(runtime))?;
         Ok(units)

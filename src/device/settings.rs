@@ -33,6 +33,10 @@ impl Settings {
         settings.read_compiler_arguments(options.device_compiler.for_triple(&target.triple));
         settings.read_linker_arguments(&options.device_linker.for_triple(&target.triple), target);
         settings.level = options.opt_level.unwrap_or(settings.level);
+        if target.vendor() == Some(Vendor::Amd) {
+            // Unoptimized, the runtime keeps calls to a GPU libc and crashes the back end.
+            settings.level = settings.level.max(1);
+        }
         settings.cuda_path = options.cuda_path.clone().or(settings.cuda_path);
         settings
     }

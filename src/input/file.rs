@@ -66,7 +66,12 @@ impl File {
                 is_in_archive: false,
             }]);
         }
-        self.archive_members().with_context(|| format!("{}: the archive is damaged; rebuild it", self.path.display()))
+        self.archive_members().with_context(|| {
+            format!(
+                "{}: the archive is damaged, or is a thin one that holds archives; rebuild it from objects",
+                self.path.display()
+            )
+        })
     }
 
     fn archive_members(&self) -> Result<Vec<Member>> {

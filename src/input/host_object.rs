@@ -14,6 +14,9 @@ const OFFLOADING_TYPE: elf::SectionType = elf::SectionType(0x6fff_4c0b);
 const OFFLOADING_SECTION: &str = ".llvm.offloading";
 /// The variable that holds the images in a `-flto` object. Names are plain text in bitcode; contents are not.
 const EMBEDDING_VARIABLE: &[u8] = b"llvm.embedded.object";
+const DAMAGED: &str = "the object is damaged; rebuild it";
+const UNREADABLE_BITCODE: &str =
+    "the bitcode is damaged, or was split by -fsplit-lto-unit; rebuild it, with full LTO if so";
 
 pub struct HostObject {
     pub origin: String,
@@ -36,6 +39,7 @@ pub(super) struct Symbols {
     pub undefined: Vec<Cow<'static, [u8]>>,
     /// GCC's LTO objects keep their symbols where we cannot read them.
     pub is_opaque: bool,
+    pub is_shared: bool,
 }
 
 impl HostObject {
@@ -53,7 +57,7 @@ impl HostObject {
     }
 
     fn elf(&self) -> Result<object::File<'static>> {
-        object::File::parse(self.bytes).context("the object is damaged; rebuild it")
+        object::File::parse(self.bytes).context(DAMAGED)
     }
 
     fn read_sections(&mut self) -> Result<()> {
@@ -67,7 +71,7 @@ impl HostObject {
             if sh_flags.contains(elf::SHF_ALLOC) {
                 self.has_linked_images |= section.name() == Ok(OFFLOADING_SECTION);
             } else {
-                self.add_images(section.data().context("the object is damaged; rebuild it")?)?;
+                self.add_images(section.data().context(DAMAGED)?)?;
             }
         }
         Ok(())
@@ -75,7 +79,7 @@ impl HostObject {
 
     fn read_bitcode(&mut self, line: &Line) -> Result<()> {
         let context = self.llvm_context(line)?;
-        let module = context.open_bitcode(self.bytes).context("the bitcode is damaged; rebuild it")?;
+        let module = context.open_bitcode(self.bytes).context(UNREADABLE_BITCODE)?;
         module
             .section_contents(OFFLOADING_SECTION)
             .into_iter()
@@ -130,13 +134,22 @@ impl HostObject {
 
     fn elf_symbols(&self) -> Result<Symbols> {
         let file = self.elf()?;
-        let table = if file.kind() == ObjectKind::Dynamic { file.dynamic_symbols() } else { file.symbols() };
-        let mut symbols = Symbols::default();
+        let mut symbols = Symbols { is_shared: file.kind() == ObjectKind::Dynamic, ..Symbols::default() };
+        let table = if symbols.is_shared { file.dynamic_symbols() } else { file.symbols() };
+        let versions = match &file {
+            object::File::Elf64(elf) => elf.elf_section_table().versions(elf.endian(), self.bytes)?,
+            _ => None,
+        };
+        // Old versions, such as glibc's `step`, answer only programs that were linked against them.
+        let is_old =
+            |index| versions.as_ref().is_some_and(|table| table.version_index(file.endianness(), index).is_hidden());
         for symbol in table.filter(|symbol| symbol.is_global()) {
-            let name = symbol.name_bytes().context("the object is damaged; rebuild it")?;
+            let name = symbol.name_bytes().context(DAMAGED)?;
             symbols.is_opaque |= name == b"__gnu_lto_slim";
             if !symbol.is_undefined() {
-                symbols.defined.push(name.into());
+                // `name@@version` is the default version of `name`.
+                let name = &name[..memmem::find(name, b"@@").unwrap_or(name.len())];
+                symbols.defined.extend((!is_old(symbol.index())).then_some(name.into()));
             } else if !symbol.is_weak() {
                 symbols.undefined.push(name.into());
             }
@@ -146,7 +159,7 @@ impl HostObject {
 
     fn bitcode_symbols(&self, line: &Line) -> Result<Symbols> {
         let context = self.llvm_context(line)?;
-        let module = context.open_bitcode(self.bytes).context("the bitcode is damaged; rebuild it")?;
+        let module = context.open_bitcode(self.bytes).context(UNREADABLE_BITCODE)?;
         let mut symbols = Symbols::default();
         for global in module.globals() {
             let list = match global.linkage() {

@@ -14,6 +14,7 @@ pub struct Line<'a> {
     /// Symbols that pull in archive members though no object refers to them.
     pub required: Vec<&'a [u8]>,
     pub wrapped: Vec<&'a [u8]>,
+    pub has_undefined_glob: bool,
     pub collects_garbage: bool,
     pub has_default_folders: bool,
     /// How many words there are up to the end of `-o OUT`.
@@ -44,6 +45,7 @@ pub struct State {
     pub is_static: bool,
     pub is_whole_archive: bool,
     pub has_lazy_objects: bool,
+    pub is_as_needed: bool,
     is_raw_data: bool,
 }
 
@@ -105,6 +107,8 @@ impl<'a> Parser<'a> {
             b"Bdynamic" | b"dy" | b"call_shared" => self.state.is_static = false,
             b"whole-archive" => self.state.is_whole_archive = true,
             b"no-whole-archive" => self.state.is_whole_archive = false,
+            b"as-needed" => self.state.is_as_needed = true,
+            b"no-as-needed" => self.state.is_as_needed = false,
             b"start-lib" => self.state.has_lazy_objects = true,
             b"end-lib" => self.state.has_lazy_objects = false,
             b"push-state" => self.saved_states.push(self.state),
@@ -131,6 +135,7 @@ impl<'a> Parser<'a> {
                 self.line.required.push(value.as_bytes());
             }
             b"defsym" => self.line.required.extend(ld_syntax::split_value(value.as_bytes()).1.map(OsStr::as_bytes)),
+            b"undefined-glob" => self.line.has_undefined_glob = true,
             b"wrap" => self.line.wrapped.push(value.as_bytes()),
             b"b" | b"format" => self.state.is_raw_data = value == "binary",
             _ => {}

@@ -37,7 +37,7 @@ pub fn host_linked(inputs: &Inputs, line: &Line) -> Result<Vec<Inclusion>> {
     let required = inputs.required.iter().map(|name| &**name).chain(wrappers.iter().map(Vec::as_slice));
     let taken = resolve(&inputs.mentions, &symbols, required.chain(line.wrapped.iter().copied()), inputs.member_order);
     // With references that we cannot see, any member may be taken. A spare kernel is better than a lost one.
-    let is_opaque = symbols.iter().any(|symbols| symbols.is_opaque);
+    let is_opaque = line.has_undefined_glob || symbols.iter().any(|symbols| symbols.is_opaque);
     for ((fate, symbols), taken) in fates.iter_mut().zip(&symbols).zip(taken) {
         if *fate == Inclusion::Left && (taken || is_opaque && !symbols.defined.is_empty()) {
             *fate = Inclusion::Pulled;
@@ -61,7 +61,8 @@ fn resolve<'a>(
     };
     if order == MemberOrder::ObjectsFirst {
         let named = mentions.iter().filter(|mention| !mention.is_lazy).flat_map(|mention| mention.objects.clone());
-        resolver.defined.extend(named.flat_map(|object| &symbols[object].defined).map(|name| &**name));
+        let objects = named.map(|object| &symbols[object]).filter(|object| !object.is_shared);
+        resolver.defined.extend(objects.flat_map(|object| &object.defined).map(|name| &**name));
     }
     let mut scope = None;
     for mention in mentions {
@@ -69,7 +70,9 @@ fn resolve<'a>(
             resolver.offered.clear();
         }
         for object in mention.objects.clone() {
-            if mention.is_lazy { resolver.offer(object) } else { resolver.take(object) }
+            // GNU ld forgets an `--as-needed` library that nothing needs yet.
+            let is_optional = mention.is_as_needed && symbols[object].is_shared && order == MemberOrder::Forward;
+            if mention.is_lazy || is_optional { resolver.offer(object) } else { resolver.take(object) }
         }
     }
     resolver.taken
@@ -122,9 +125,9 @@ mod tests {
             let (defined, undefined) = word.trim_start_matches(char::is_numeric).split_once('>').unwrap();
             let [defined, undefined] =
                 [defined, undefined].map(|names| names.bytes().map(|name| vec![name].into()).collect());
-            symbols.push(Symbols { defined, undefined, is_opaque: false });
+            symbols.push(Symbols { defined, undefined, ..Symbols::default() });
             let (is_lazy, scope) = (scope.is_some(), scope.map_or(100 + index, |scope| scope as usize));
-            mentions.push(Mention { objects: index..index + 1, is_lazy, scope });
+            mentions.push(Mention { objects: index..index + 1, is_lazy, is_as_needed: false, scope });
         }
         resolve(&mentions, &symbols, [].into_iter(), order).iter().map(|&taken| if taken { 'y' } else { 'n' }).collect()
     }

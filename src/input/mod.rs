@@ -37,6 +37,7 @@ struct Mention {
     objects: Range<usize>,
     /// Whether its objects are linked only when a symbol needs them.
     is_lazy: bool,
+    is_as_needed: bool,
     /// The same number for the files of one group.
     scope: usize,
 }
@@ -55,6 +56,7 @@ pub fn scan(line: &Line, linker: &HostLinker) -> Result<Inputs> {
     let mention = |named: &walk::Named| Mention {
         objects: ranges[named.file].clone(),
         is_lazy: named.is_lazy,
+        is_as_needed: named.is_as_needed,
         scope: named.scope,
     };
     Ok(Inputs {

@@ -26,6 +26,7 @@ pub struct Found {
 pub struct Named {
     pub file: usize,
     pub is_lazy: bool,
+    pub is_as_needed: bool,
     pub scope: usize,
 }
 
@@ -91,7 +92,7 @@ impl Walk<'_> {
         };
         let is_archive = Format::of(self.found.files[index].bytes) == Format::Archive;
         let is_lazy = (is_archive || state.has_lazy_objects) && !state.is_whole_archive;
-        self.found.named.push(Named { file: index, is_lazy, scope });
+        self.found.named.push(Named { file: index, is_lazy, is_as_needed: state.is_as_needed, scope });
         Ok(())
     }
 

@@ -7,6 +7,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+const SAVED_SUFFIXES: [&str; 5] = [".bc", ".opt.bc", ".ptx", ".cubin", ".o"];
+
 impl Session<'_> {
     /// Where the intermediate file `name` goes.
     pub fn file(&self, name: &str) -> Result<PathBuf> {
@@ -30,7 +32,7 @@ impl Session<'_> {
         Ok(())
     }
 
-    /// Removes the files `<stem><number>.*` that an earlier link saved, since this one may make fewer.
+    /// Removes the files `<stem><number><suffix>` that an earlier link saved, since this one may make fewer.
     pub fn remove_saved(&self, stem: &str) -> Result<()> {
         if !self.options.save_temps || self.options.dry_run {
             return Ok(());
@@ -38,11 +40,11 @@ impl Session<'_> {
         let stem = self.saved_name(stem);
         for entry in fs::read_dir(".").context("cannot list the current folder")? {
             let name = entry?.file_name();
-            if name
-                .as_bytes()
-                .strip_prefix(stem.as_bytes())
-                .is_some_and(|rest| rest.first().is_some_and(u8::is_ascii_digit))
-            {
+            let is_ours = |rest: &[u8]| {
+                let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+                digits > 0 && SAVED_SUFFIXES.iter().any(|suffix| rest[digits..] == *suffix.as_bytes())
+            };
+            if name.as_bytes().strip_prefix(stem.as_bytes()).is_some_and(is_ours) {
                 fs::remove_file(&name).with_context(|| format!("cannot remove {}", name.display()))?;
             }
         }

@@ -200,13 +200,9 @@ fn an_unwritable_temporary_folder_is_named() {
 #[test]
 fn a_fatal_error_inside_llvm_names_the_kernel() {
     let project = Project::with_answer(Target::SM_80);
-    project.write(
-        "get.ll",
-        "target datalayout = \"e-i64:64-i128:128-v16:16-v32:32-n16:32:64\"\ntarget triple = \"nvptx64-nvidia-cuda\"\n\
-        declare i32 @llvm.amdgcn.workitem.id.x()\n\
-        define hidden i32 @get() {\n  %id = call i32 @llvm.amdgcn.workitem.id.x()\n  ret i32 %id\n}\n",
-    );
-    project.run_tool("llvm-as-19", &["get.ll"]);
+    let for_amd = "declare i32 @llvm.amdgcn.workitem.id.x()\n\
+        define hidden i32 @get() {\n  %id = call i32 @llvm.amdgcn.workitem.id.x()\n  ret i32 %id\n}";
+    project.write_nvptx_bitcode("get", for_amd);
     project.compile("answer.c", &(on_device("int get(void);") + &kernel("answer", "get()")));
     let mut link = project.link(&["main.o", "answer.o", "-Xoffload-linker", "get.bc"]);
     project.assert_fails(

@@ -29,10 +29,11 @@ fn the_level_reaches_llvm_and_ptxas() {
 fn save_temps_keeps_each_part_and_drops_stale_ones() {
     let project = Project::with_answer(Target::SM_80);
     project.write("app.nvptx64-nvidia-cuda.sm_80.part7.ptx", "stale");
+    project.write("app.nvptx64-nvidia-cuda.sm_80.part7.txt", "the user's notes");
     project.assert_links(&["main.o", "answer.o", "-Wl,--save-temps"], "42");
     let files = project.files();
     let saved: Vec<_> = files.iter().filter_map(|name| name.strip_prefix("app.nvptx64-nvidia-cuda.sm_80.")).collect();
-    assert_eq!(saved, ["img", "part0.bc", "part0.cubin", "part0.opt.bc", "part0.ptx"]);
+    assert_eq!(saved, ["img", "part0.bc", "part0.cubin", "part0.opt.bc", "part0.ptx", "part7.txt"]);
     assert!(project.read("app.nvptx64-nvidia-cuda.sm_80.img") == only_image(project.join("app")).bytes);
 }
 

@@ -98,7 +98,7 @@ fn response_files_nest_and_quote() {
 #[test]
 fn a_line_too_long_for_the_system_reaches_the_host_linker() {
     let project = project();
-    project.write("long.rsp", format!("--undefined-glob={}\n", "x".repeat(200_000)).repeat(2));
+    project.write("long.rsp", format!("--trace-symbol={}\n", "x".repeat(200_000)).repeat(2));
     project.assert_links(&["main.o", "answer.o", "-Wl,@long.rsp"], "42");
 }
 
@@ -145,4 +145,27 @@ fn constructors_and_destructors_may_launch_kernels() {
         int atexit(void (*)(void));\nint main(void) { return atexit(last); }";
     project.compile_host("main.c", source, &[]);
     project.assert_links(&["main.o", "answer.o"], "42 42");
+}
+
+#[test]
+fn shared_libraries_hide_a_member_only_as_they_do_for_the_host_linker() {
+    let project = Project::new(Target::CPU_22);
+    // glibc has a `step`, for old programs only.
+    project.compile_host("main.c", &MAIN.replace("answer", "step"), &[]);
+    project.compile("step.c", &kernel("step", "42"));
+    project.archive("rc", "libstep.a", &["step.o"]);
+    project.compile_host("other.c", "int step(void) { return 1; }", &["-fPIC"]);
+    project.run_tool("clang-22", &["-shared", "other.o", "-o", "libother.so"]);
+    project.assert_links(&["main.o", "-lc", "libstep.a"], "42");
+    project.assert_links(&["-fuse-ld=mold", "main.o", "libstep.a", "./libother.so"], "42");
+    project.assert_links(&["-fuse-ld=bfd", "-Wl,--as-needed", "./libother.so", "main.o", "libstep.a"], "42");
+}
+
+#[test]
+fn a_member_may_define_a_default_version() {
+    let project = project();
+    project.compile("versioned.c", &kernel("answer_2", "42"));
+    project.run_tool("llvm-objcopy-22", &["--redefine-sym=answer_2=answer@@V2", "versioned.o"]);
+    project.archive("rc", "libversioned.a", &["versioned.o"]);
+    project.assert_links(&["main.o", "libversioned.a"], "42");
 }

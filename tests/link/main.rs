@@ -8,5 +8,6 @@ mod flags;
 mod inputs;
 mod parts;
 mod project;
+mod symbols;
 mod targets;
 mod ways_in;

@@ -95,6 +95,13 @@ impl Project {
         clang.args(["-Wall", "-Werror", "-c", name]).args(flags).assert().success();
     }
 
+    /// Assembles `name.bc` from IR that no C compiles to.
+    pub fn write_nvptx_bitcode(&self, name: &str, body: &str) {
+        let target = "target datalayout = \"e-i64:64-i128:128-v16:16-v32:32-n16:32:64\"\ntarget triple = \"nvptx64-nvidia-cuda\"";
+        self.write(&format!("{name}.ll"), format!("{target}\n{body}\n"));
+        self.run_tool("llvm-as-19", &[&format!("{name}.ll")]);
+    }
+
     pub fn archive(&self, mode: &str, name: &str, members: &[&str]) {
         self.target.llvm_tool("llvm-ar", self.path()).args([mode, name]).args(members).assert().success();
     }

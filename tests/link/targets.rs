@@ -134,3 +134,20 @@ fn the_runtime_may_be_an_archive_of_plain_bitcode() {
     link.args(["libomp.so", "libomptarget.so"].map(|name| openmp_19().join(name))).assert().success().stderr("");
     assert!(project.join("app.amdgcn-amd-amdhsa.gfx90a.img").exists());
 }
+
+#[test]
+fn unoptimized_programs_link_for_every_target() {
+    for target in Target::ALL {
+        let project = Project::new(target);
+        let source = "#include <stdio.h>\nint main(void) {\n int sum = 0;\n\
+            #pragma omp target teams distribute parallel for reduction(+: sum)\n\
+            for (int i = 0; i < 7; i++) sum += 2 * i;\n printf(\"%d\\n\", sum);\n}";
+        project.compile_for(target, "main.c", source, &["-O0", "-g"]);
+        project.link(&["main.o", "-O0", "-g", "-Wl,--save-temps"]).assert().success();
+        if target == Target::GFX90A {
+            assert_eq!(only_image(project.join("app")).execution_modes().len(), 1);
+        } else {
+            project.assert_prints("42");
+        }
+    }
+}

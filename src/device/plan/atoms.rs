@@ -49,11 +49,13 @@ fn pinned_by(graph: &Graph, facts: &Facts, node: Node) -> Vec<Node> {
     let is_kernels = facts.is_kernel(node) || symbol.name.ends_with(b"_kernel_environment") && facts.is_bitcode(node);
     // Code that we cannot see finds only one of the copies.
     let is_shared_unseen = facts.of[node].is_used_unseen && facts.is_bitcode(node) && facts.is_shared_memory(node);
+    // PTX declares only what the IR refers to.
+    let is_in_assembly = facts.of[node].is_named_in_assembly && facts.is_bitcode(node);
     if symbol.kind == GlobalKind::Alias && !symbol.is_code {
         // An alias can only be defined beside its target.
         graph.edges(node).iter().map(|edge| edge.to).chain([node]).collect()
     } else {
-        Vec::from_iter((is_kernels || is_shared_unseen).then_some(node))
+        Vec::from_iter((is_kernels || is_shared_unseen || is_in_assembly).then_some(node))
     }
 }
 

@@ -34,6 +34,7 @@ pub struct Fact {
     pub is_exported: bool,
     /// Assembly or a ready-made object names it, and can do anything with it.
     pub is_used_unseen: bool,
+    pub is_named_in_assembly: bool,
     /// A ready-made object has a weak definition that this one must beat.
     pub overrides_ready_made: bool,
     /// Some input may write the variable, or keep or compare its address.
@@ -54,9 +55,9 @@ impl<'a> Facts<'a> {
                 fact.overrides_ready_made |= summary.is_ready_made && symbol.is_defined;
             }
             let assembly = summary.symbols.iter().map(|symbol| &symbol.assembly).chain(&summary.assembly);
-            assembly
-                .flat_map(|words| graph.named_in_assembly(index, words))
-                .for_each(|node| of[node].is_used_unseen = true);
+            for node in assembly.flat_map(|words| graph.named_in_assembly(index, words)) {
+                (of[node].is_used_unseen, of[node].is_named_in_assembly) = (true, true);
+            }
             summary.used.iter().for_each(|symbol| of[graph.resolved(start + symbol)].is_root = true);
             structors.extend(summary.structors.iter().flatten().filter_map(|entry| live_structor(graph, index, entry)));
         }

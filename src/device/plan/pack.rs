@@ -8,6 +8,8 @@ use std::collections::BTreeMap;
 
 /// Each part optimizes the runtime again, so fewer kernels than this cost more time.
 const KERNELS_PER_PART: usize = 4;
+/// Without a device runtime, as on the CPU, parts serve only to use more cores.
+const KERNELS_PER_PLAIN_PART: usize = 16;
 /// Past this, OpenMPOpt costs more than compiling a large library again.
 const MOST_KERNELS_PER_PART: usize = 48;
 /// Compiling this many instructions takes about as long as a small kernel with its share of the runtime.
@@ -43,18 +45,19 @@ pub fn pack(graph: &Graph, facts: &Facts, atoms: Vec<Vec<Node>>, partition: Part
     let mut packer = Packer { graph, facts, reach: Reach::new(graph) };
     let seed = |roots: Vec<Node>| Seed { kernels: roots.iter().filter(|&&root| facts.is_kernel(root)).count(), roots };
     let (with_kernels, without): (Vec<_>, Vec<_>) = atoms.into_iter().map(seed).partition(|atom| atom.kernels > 0);
-    let kernels_per_part = if partition == Partition::Kernel { 1 } else { KERNELS_PER_PART };
-    let mut seeds: Vec<_> =
-        packer.by_file(with_kernels).into_values().flat_map(|atoms| chunks(&atoms, kernels_per_part)).collect();
+    let usual = if facts.kernel_support.is_empty() { KERNELS_PER_PLAIN_PART } else { KERNELS_PER_PART };
+    let chunks = |atoms: Vec<Seed>| {
+        let kernels: usize = atoms.iter().map(|atom| atom.kernels).sum();
+        // Each part reads all the symbols of its file, so a huge file gets larger parts.
+        let per_part = if partition == Partition::Kernel { 1 } else { usual.max(kernels.isqrt() / 4) };
+        even_pieces(&atoms, kernels.div_ceil(per_part))
+    };
+    let mut seeds: Vec<_> = packer.by_file(with_kernels).into_values().flat_map(chunks).collect();
     packer.add_other_roots(&mut seeds, without);
     if partition == Partition::Auto {
         seeds = packer.clusters(seeds).iter().flat_map(|cluster| packer.cut(cluster)).collect();
     }
     seeds.into_iter().map(|seed| seed.roots).collect()
-}
-
-fn chunks(seeds: &[Seed], kernels_per_part: usize) -> Vec<Seed> {
-    even_pieces(seeds, seeds.iter().map(|seed| seed.kernels).sum::<usize>().div_ceil(kernels_per_part))
 }
 
 /// Joins neighbours into at most `count` pieces with about as many kernels each.

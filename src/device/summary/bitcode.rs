@@ -1,7 +1,7 @@
 //! Summarizes a bitcode module.
 
 use super::{Depth, Name, Reference, Structor, Summary, Symbol};
-use crate::ffi::llvm::{Call, Context, Global, GlobalKind, Llvm, StructorList, Value, ValueKind, Visibility};
+use crate::ffi::llvm::{Call, Context, Global, GlobalKind, Linkage, Llvm, StructorList, Value, ValueKind, Visibility};
 use anyhow::{Context as _, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -46,7 +46,12 @@ pub fn summarize(llvm: &Llvm, code: &'static [u8], depth: Depth) -> Result<Summa
 }
 
 fn describe(global: Global) -> Symbol {
-    let (linkage, visibility, kind) = (global.linkage(), global.visibility(), global.kind());
+    let (visibility, kind) = (global.visibility(), global.kind());
+    // Any number of inputs may hold a comdat, even one of strong definitions.
+    let linkage = match global.linkage() {
+        Linkage::External if global.is_in_comdat() => Linkage::WeakOdr,
+        linkage => linkage,
+    };
     let is_visible = visibility != Visibility::Hidden && !global.is_omittable();
     // `__start_<section>` finds what lies in a section whose name is an identifier.
     let section = global.section();

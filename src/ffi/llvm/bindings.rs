@@ -313,6 +313,7 @@ pub struct Api {
         OutM: *mut LLVMModuleRef,
     ) -> LLVMBool,
     pub LLVMWriteBitcodeToMemoryBuffer: unsafe extern "C" fn(M: LLVMModuleRef) -> LLVMMemoryBufferRef,
+    pub LLVMGetComdat: unsafe extern "C" fn(V: LLVMValueRef) -> LLVMComdatRef,
     pub LLVMSetComdat: unsafe extern "C" fn(V: LLVMValueRef, C: LLVMComdatRef),
     pub LLVMInstallFatalErrorHandler: unsafe extern "C" fn(Handler: LLVMFatalErrorHandler),
     pub LLVMGetVersion: unsafe extern "C" fn(
@@ -545,6 +546,7 @@ impl Api {
         let LLVMParseBitcodeInContext2 = __library.get(b"LLVMParseBitcodeInContext2\0").map(|sym| *sym)?;
         let LLVMGetBitcodeModuleInContext2 = __library.get(b"LLVMGetBitcodeModuleInContext2\0").map(|sym| *sym)?;
         let LLVMWriteBitcodeToMemoryBuffer = __library.get(b"LLVMWriteBitcodeToMemoryBuffer\0").map(|sym| *sym)?;
+        let LLVMGetComdat = __library.get(b"LLVMGetComdat\0").map(|sym| *sym)?;
         let LLVMSetComdat = __library.get(b"LLVMSetComdat\0").map(|sym| *sym)?;
         let LLVMInstallFatalErrorHandler = __library.get(b"LLVMInstallFatalErrorHandler\0").map(|sym| *sym)?;
         let LLVMGetVersion = __library.get(b"LLVMGetVersion\0").map(|sym| *sym)?;
@@ -695,6 +697,7 @@ impl Api {
             LLVMParseBitcodeInContext2,
             LLVMGetBitcodeModuleInContext2,
             LLVMWriteBitcodeToMemoryBuffer,
+            LLVMGetComdat,
             LLVMSetComdat,
             LLVMInstallFatalErrorHandler,
             LLVMGetVersion,
@@ -861,6 +864,9 @@ impl Api {
     }
     pub unsafe fn LLVMWriteBitcodeToMemoryBuffer(&self, M: LLVMModuleRef) -> LLVMMemoryBufferRef {
         (self.LLVMWriteBitcodeToMemoryBuffer)(M)
+    }
+    pub unsafe fn LLVMGetComdat(&self, V: LLVMValueRef) -> LLVMComdatRef {
+        (self.LLVMGetComdat)(V)
     }
     pub unsafe fn LLVMSetComdat(&self, V: LLVMValueRef, C: LLVMComdatRef) {
         (self.LLVMSetComdat)(V, C)

@@ -156,6 +156,11 @@ impl<'m> Global<'m> {
         }
     }
 
+    pub fn is_in_comdat(self) -> bool {
+        // SAFETY: functions and variables can have a comdat.
+        self.kind() != GlobalKind::Alias && unsafe { !api().LLVMGetComdat(self.raw()).is_null() }
+    }
+
     pub fn leave_comdat(self) {
         if self.kind() != GlobalKind::Alias {
             // SAFETY: functions and variables can have a comdat, and null means none.
