@@ -42,12 +42,12 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
 fn link(session: &Session, line: &Line) -> Result<()> {
     let options = session.options;
     let linker = HostLinker::find(options)?;
-    let inputs = timing::phase("scan inputs", || input::scan(line, &linker))?;
+    let inputs = timing::phase("scan inputs", || input::scan(session, line, &linker))?;
     if inputs.objects.iter().any(|object| object.is_registration()) {
         stock::note_that_it_ran();
         return linker.take_over(session);
     }
-    let selection = timing::phase("select device code", || select::select(&inputs, line, options))?;
+    let selection = timing::phase("select device code", || select::select(session, &inputs, line))?;
     if let Some(reason) = stock::reason_to_hand_over(&selection, line, options) {
         return stock::take_over(session, line, &selection, &linker, &reason);
     }
@@ -61,7 +61,7 @@ fn link(session: &Session, line: &Line) -> Result<()> {
     let toolchain = timing::phase("load LLVM", || Toolchain::load(selection.release.as_ref(), line))?;
     let host_runtime = &host::runtime_arguments(options, toolchain, line, &inputs)?;
     let environment = device::Environment { session, toolchain, line, host_linker: &linker, host_runtime };
-    let images = device::link(&environment, &selection.groups)?;
+    let images = session.in_parallel(|| device::link(&environment, &selection.groups))?;
     let registration = timing::phase("wrap images", || wrap::openmp(session, toolchain, &selection, &images))?;
     timing::phase("host link", || linker.link(session, line, &registration, host_runtime))
 }

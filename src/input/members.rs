@@ -3,6 +3,7 @@
 use super::host_object::Symbols;
 use super::{Inputs, Line, Mention, in_order};
 use crate::host::MemberOrder;
+use crate::session::Session;
 use anyhow::Result;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,7 +18,7 @@ pub enum Inclusion {
 }
 
 /// The fate of each of `inputs.objects`. It is exact only for those that hold device code.
-pub fn host_linked(inputs: &Inputs, line: &Line) -> Result<Vec<Inclusion>> {
+pub fn host_linked(session: &Session, inputs: &Inputs, line: &Line) -> Result<Vec<Inclusion>> {
     let mut fates = vec![Inclusion::Left; inputs.objects.len()];
     for mention in inputs.mentions.iter().filter(|mention| !mention.is_lazy) {
         fates[mention.objects.clone()].fill(Inclusion::Named);
@@ -32,7 +33,8 @@ pub fn host_linked(inputs: &Inputs, line: &Line) -> Result<Vec<Inclusion>> {
         return Ok(fates);
     }
 
-    let symbols = in_order(inputs.objects.par_iter().map(|object| object.symbols(line)).collect())?;
+    let symbols =
+        session.in_parallel(|| in_order(inputs.objects.par_iter().map(|object| object.symbols(line)).collect()))?;
     let wrappers: Vec<_> = line.wrapped.iter().map(|name| [b"__wrap_", *name].concat()).collect();
     let required = inputs.required.iter().map(|name| &**name).chain(wrappers.iter().map(Vec::as_slice));
     let taken = resolve(&inputs.mentions, &symbols, required.chain(line.wrapped.iter().copied()), inputs.member_order);

@@ -14,11 +14,14 @@ pub use members::{Inclusion, host_linked};
 pub use search::Search;
 
 use crate::host::{HostLinker, MemberOrder};
-use crate::session::diagnostics;
+use crate::session::{Session, diagnostics};
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 use std::ops::Range;
 use std::path::PathBuf;
+
+/// Fewer objects are read sooner than threads start.
+const FEWEST_READ_IN_PARALLEL: usize = 1000;
 
 pub struct Inputs {
     /// Each object, archive member and shared library once, however often the line names it.
@@ -42,16 +45,20 @@ struct Mention {
     scope: usize,
 }
 
-pub fn scan(line: &Line, linker: &HostLinker) -> Result<Inputs> {
+pub fn scan(session: &Session, line: &Line, linker: &HostLinker) -> Result<Inputs> {
     let found = walk::walk(line, linker)?;
-    let read = |file: &file::File| -> Result<Vec<HostObject>> {
-        in_order(file.members()?.into_par_iter().map(|member| HostObject::read(member, line)).collect())
-    };
-    let mut objects = Vec::new();
-    let mut ranges = Vec::new();
-    for of_file in in_order(found.files.par_iter().map(read).collect())? {
-        ranges.push(objects.len()..objects.len() + of_file.len());
-        objects.extend(of_file);
+    let (mut objects, mut ranges) = (Vec::<HostObject>::new(), vec![0..0; found.files.len()]);
+    for wants_support in [false, true] {
+        let mut members = Vec::new();
+        for (file, range) in found.files.iter().zip(&mut ranges).filter(|(file, _)| is_support(file) == wants_support) {
+            let start = objects.len() + members.len();
+            members.extend(file.members()?);
+            *range = start..objects.len() + members.len();
+        }
+        objects.extend(read_objects(session, members, line)?);
+        if objects.iter().all(|object| object.images.is_empty()) {
+            break;
+        }
     }
     let mention = |named: &walk::Named| Mention {
         objects: ranges[named.file].clone(),
@@ -68,6 +75,21 @@ pub fn scan(line: &Line, linker: &HostLinker) -> Result<Inputs> {
         missing_libraries: found.missing_libraries,
         library_folders: found.search.folders,
     })
+}
+
+/// Whether it is one of the compiler's large archives. They hold no kernels, so they matter only if something else
+/// does, and reading them would be most of what we add to a link without device code.
+fn is_support(file: &file::File) -> bool {
+    ["libomptarget.devicertl.a", "libgcc.a", "libgcc_eh.a", "libstdc++.a"].iter().any(|name| file.path.ends_with(name))
+}
+
+fn read_objects(session: &Session, members: Vec<Member>, line: &Line) -> Result<Vec<HostObject>> {
+    let read = |member| HostObject::read(member, line);
+    if members.len() < FEWEST_READ_IN_PARALLEL {
+        members.into_iter().map(read).collect()
+    } else {
+        session.in_parallel(|| in_order(members.into_par_iter().map(read).collect()))
+    }
 }
 
 /// Fails with the first error in the order of the inputs, which threads do not change.

@@ -4,9 +4,9 @@ mod target_id;
 
 pub use target_id::{TargetId, Vendor};
 
-use crate::cli::Options;
 use crate::format::offload_binary::Image;
 use crate::input::{self, HostObject, Inclusion, Inputs, Line, Release};
+use crate::session::Session;
 use anyhow::{Result, bail};
 use std::collections::BTreeSet;
 
@@ -37,8 +37,8 @@ pub struct DeviceInput {
     pub is_lazy: bool,
 }
 
-pub fn select(inputs: &Inputs, line: &Line, options: &Options) -> Result<Selection> {
-    let fates = input::host_linked(inputs, line)?;
+pub fn select(session: &Session, inputs: &Inputs, line: &Line) -> Result<Selection> {
+    let fates = input::host_linked(session, inputs, line)?;
     let holders: Vec<_> = inputs.objects.iter().zip(fates).filter(|(object, _)| !object.images.is_empty()).collect();
     let linked = || holders.iter().filter(|(_, fate)| *fate != Inclusion::Left).map(|(object, _)| *object);
 
@@ -48,7 +48,7 @@ pub fn select(inputs: &Inputs, line: &Line, options: &Options) -> Result<Selecti
     };
     let releases: Vec<_> = linked().filter_map(HostObject::release).collect();
     Ok(Selection {
-        groups: targets(&holders, &options.requested_archs).into_iter().rev().map(group).collect(),
+        groups: targets(&holders, &session.options.requested_archs).into_iter().rev().map(group).collect(),
         release: releases.iter().rev().max_by_key(|release| release.major).cloned(),
         oldest_release: releases.iter().min_by_key(|release| release.major).cloned(),
         host_triple: linked().find_map(HostObject::triple),
