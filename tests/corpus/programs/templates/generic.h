@@ -6,8 +6,8 @@ inline int next_serial() {
   return ++serial;
 }
 
-// Returns what the last call was given.
-template <class T> T keep(T value) {
+// Returns what the last call was given. It stays out of line, so each part that calls it emits a copy.
+template <class T> __attribute__((noinline)) T keep(T value) {
   static T kept;
   T previous = kept;
   kept = value;
