@@ -54,6 +54,8 @@ impl Import<'_> {
             });
         }
         module.remove_annotations();
+        // Inputs compiled for thin and for full LTO differ in it. All get full LTO here.
+        module.relax_flag("EnableSplitLTOUnit");
 
         let describes = |member: &Member| graph.symbol(member.node).is_code || member.is_owned;
         if !nodes.clone().filter_map(|node| self.part.member(node)).any(describes) {

@@ -26,6 +26,10 @@ pub fn explain(graph: &Graph, messages: &str) -> Option<String> {
     }
     let lines: String =
         referrers.iter().map(|(name, files)| format!("\n  {name}, used in {}", some_of(files))).collect();
-    let advice = "define them in a `declare target` region, or link the file that does, compiled for this target";
+    let advice = if referrers.contains_key("rpc_fprintf") {
+        "on this GPU, printf and assert need LLVM's GPU C library: link it, or remove those calls"
+    } else {
+        "define them in a `declare target` region, or link the file that does, compiled for this target"
+    };
     (!lines.is_empty()).then(|| format!("undefined device symbols; {advice}:{lines}"))
 }

@@ -223,3 +223,10 @@ fn a_signal_ends_the_tools_and_cleans_up() {
         project.run_tool("timeout", &["30", "sh", "-c", "until rm ended 2>/dev/null; do sleep 0.1; done"]);
     }
 }
+
+#[test]
+fn printf_on_amdgcn_says_that_it_needs_the_gpu_libc() {
+    let project = Project::with_answer(Target::GFX90A);
+    project.compile("answer.c", &("#include <stdio.h>\n".to_owned() + &kernel("answer", "printf(\"%d\", 1)")));
+    project.assert_fails(&mut project.link(&OBJECTS), &["rpc_fprintf", "GPU C library"]);
+}

@@ -151,3 +151,22 @@ fn unoptimized_programs_link_for_every_target() {
         }
     }
 }
+
+#[test]
+fn thin_and_full_lto_inputs_mix() {
+    for target in Target::ALL {
+        let project = Project::new(target);
+        project.compile_host("main.c", MAIN, &[]);
+        project.compile("six.c", &on_device("int six(void) { return 6; }"));
+        let source = on_device("int six(void);") + &kernel("answer", "7 * six()");
+        project.compile_for(target, "answer.c", &source, &["-foffload-lto=thin"]);
+        project
+            .link(&["main.o", "answer.o", "six.o", "-foffload-lto=thin", "-Wl,--save-temps"])
+            .assert()
+            .success()
+            .stderr("");
+        if target != Target::GFX90A {
+            project.assert_prints("42");
+        }
+    }
+}

@@ -377,6 +377,8 @@ pub struct Api {
     pub LLVMGetOperand: unsafe extern "C" fn(Val: LLVMValueRef, Index: ::core::ffi::c_uint) -> LLVMValueRef,
     pub LLVMGetNumOperands: unsafe extern "C" fn(Val: LLVMValueRef) -> ::core::ffi::c_int,
     pub LLVMConstNull: unsafe extern "C" fn(Ty: LLVMTypeRef) -> LLVMValueRef,
+    pub LLVMConstInt:
+        unsafe extern "C" fn(IntTy: LLVMTypeRef, N: ::core::ffi::c_ulonglong, SignExtend: LLVMBool) -> LLVMValueRef,
     pub LLVMConstIntGetZExtValue: unsafe extern "C" fn(ConstantVal: LLVMValueRef) -> ::core::ffi::c_ulonglong,
     pub LLVMConstStringInContext2: unsafe extern "C" fn(
         C: LLVMContextRef,
@@ -446,6 +448,8 @@ pub struct Api {
     pub LLVMGetFirstGlobalIFunc: unsafe extern "C" fn(M: LLVMModuleRef) -> LLVMValueRef,
     pub LLVMGetNextGlobalIFunc: unsafe extern "C" fn(IFunc: LLVMValueRef) -> LLVMValueRef,
     pub LLVMValueAsMetadata: unsafe extern "C" fn(Val: LLVMValueRef) -> LLVMMetadataRef,
+    pub LLVMGetMDString:
+        unsafe extern "C" fn(V: LLVMValueRef, Length: *mut ::core::ffi::c_uint) -> *const ::core::ffi::c_char,
     pub LLVMGetMDNodeNumOperands: unsafe extern "C" fn(V: LLVMValueRef) -> ::core::ffi::c_uint,
     pub LLVMReplaceMDNodeOperandWith:
         unsafe extern "C" fn(V: LLVMValueRef, Index: ::core::ffi::c_uint, Replacement: LLVMMetadataRef),
@@ -595,6 +599,7 @@ impl Api {
         let LLVMGetOperand = __library.get(b"LLVMGetOperand\0").map(|sym| *sym)?;
         let LLVMGetNumOperands = __library.get(b"LLVMGetNumOperands\0").map(|sym| *sym)?;
         let LLVMConstNull = __library.get(b"LLVMConstNull\0").map(|sym| *sym)?;
+        let LLVMConstInt = __library.get(b"LLVMConstInt\0").map(|sym| *sym)?;
         let LLVMConstIntGetZExtValue = __library.get(b"LLVMConstIntGetZExtValue\0").map(|sym| *sym)?;
         let LLVMConstStringInContext2 = __library.get(b"LLVMConstStringInContext2\0").map(|sym| *sym)?;
         let LLVMIsConstantString = __library.get(b"LLVMIsConstantString\0").map(|sym| *sym)?;
@@ -641,6 +646,7 @@ impl Api {
         let LLVMGetFirstGlobalIFunc = __library.get(b"LLVMGetFirstGlobalIFunc\0").map(|sym| *sym)?;
         let LLVMGetNextGlobalIFunc = __library.get(b"LLVMGetNextGlobalIFunc\0").map(|sym| *sym)?;
         let LLVMValueAsMetadata = __library.get(b"LLVMValueAsMetadata\0").map(|sym| *sym)?;
+        let LLVMGetMDString = __library.get(b"LLVMGetMDString\0").map(|sym| *sym)?;
         let LLVMGetMDNodeNumOperands = __library.get(b"LLVMGetMDNodeNumOperands\0").map(|sym| *sym)?;
         let LLVMReplaceMDNodeOperandWith = __library.get(b"LLVMReplaceMDNodeOperandWith\0").map(|sym| *sym)?;
         let LLVMBasicBlockAsValue = __library.get(b"LLVMBasicBlockAsValue\0").map(|sym| *sym)?;
@@ -745,6 +751,7 @@ impl Api {
             LLVMGetOperand,
             LLVMGetNumOperands,
             LLVMConstNull,
+            LLVMConstInt,
             LLVMConstIntGetZExtValue,
             LLVMConstStringInContext2,
             LLVMIsConstantString,
@@ -791,6 +798,7 @@ impl Api {
             LLVMGetFirstGlobalIFunc,
             LLVMGetNextGlobalIFunc,
             LLVMValueAsMetadata,
+            LLVMGetMDString,
             LLVMGetMDNodeNumOperands,
             LLVMReplaceMDNodeOperandWith,
             LLVMBasicBlockAsValue,
@@ -1041,6 +1049,14 @@ impl Api {
     pub unsafe fn LLVMConstNull(&self, Ty: LLVMTypeRef) -> LLVMValueRef {
         (self.LLVMConstNull)(Ty)
     }
+    pub unsafe fn LLVMConstInt(
+        &self,
+        IntTy: LLVMTypeRef,
+        N: ::core::ffi::c_ulonglong,
+        SignExtend: LLVMBool,
+    ) -> LLVMValueRef {
+        (self.LLVMConstInt)(IntTy, N, SignExtend)
+    }
     pub unsafe fn LLVMConstIntGetZExtValue(&self, ConstantVal: LLVMValueRef) -> ::core::ffi::c_ulonglong {
         (self.LLVMConstIntGetZExtValue)(ConstantVal)
     }
@@ -1216,6 +1232,13 @@ impl Api {
     }
     pub unsafe fn LLVMValueAsMetadata(&self, Val: LLVMValueRef) -> LLVMMetadataRef {
         (self.LLVMValueAsMetadata)(Val)
+    }
+    pub unsafe fn LLVMGetMDString(
+        &self,
+        V: LLVMValueRef,
+        Length: *mut ::core::ffi::c_uint,
+    ) -> *const ::core::ffi::c_char {
+        (self.LLVMGetMDString)(V, Length)
     }
     pub unsafe fn LLVMGetMDNodeNumOperands(&self, V: LLVMValueRef) -> ::core::ffi::c_uint {
         (self.LLVMGetMDNodeNumOperands)(V)

@@ -7,6 +7,7 @@ mod bindings;
 mod context;
 mod global;
 mod machine;
+mod metadata;
 mod module;
 mod switch;
 mod value;

@@ -197,22 +197,6 @@ impl<'c> Module<'c> {
         Ok(())
     }
 
-    /// Blanks the `!nvvm.annotations` of kernels that are not in the module. LLVM 19 crashes on their null operand.
-    pub fn blank_orphan_annotations(&mut self) {
-        let (api, name) = (api(), c"nvvm.annotations".as_ptr());
-        // SAFETY: each vector has room for the count that LLVM gave. Nodes belong to the context.
-        unsafe {
-            let mut nodes = vec![null_mut(); api.LLVMGetNamedMetadataNumOperands(self.raw, name) as usize];
-            api.LLVMGetNamedMetadataOperands(self.raw, name, nodes.as_mut_ptr());
-            let blank = api.LLVMValueAsMetadata(api.LLVMConstNull(api.LLVMInt32TypeInContext(self.context.raw)));
-            for node in nodes {
-                if api.LLVMGetMDNodeNumOperands(node) > 0 && api.LLVMGetOperand(node, 0).is_null() {
-                    api.LLVMReplaceMDNodeOperandWith(node, 0, blank);
-                }
-            }
-        }
-    }
-
     pub fn strip_debug_info(&mut self) {
         // SAFETY: the module is live, and no handle into it is left.
         unsafe { api().LLVMStripModuleDebugInfo(self.raw) };
