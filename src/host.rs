@@ -38,12 +38,12 @@ pub enum MemberOrder {
 
 impl HostLinker {
     pub fn find(options: &Options) -> Result<HostLinker> {
-        let name = match (&options.linker_path, options.mode) {
-            (Some(path), _) if !cli::is_offlink(path) => path.as_path(),
+        let real_of = |mode| Path::new(if let Some(Mode::Ld { real }) = mode { real } else { "ld" });
+        let name = match &options.linker_path {
+            Some(path) if !cli::is_offlink(path) => path,
             // `-B` and `-fuse-ld` together name us as our own host linker.
-            (Some(path), _) => path.file_name().filter(|name| cli::is_gcc_ld(name)).unwrap_or("ld".as_ref()).as_ref(),
-            (None, Mode::Ld { real }) => real.as_ref(),
-            (None, _) => "ld".as_ref(),
+            Some(path) => real_of(path.file_name().and_then(cli::mode_of_name)),
+            None => real_of(Some(options.mode)),
         };
         let path = which::which_all(name).ok().and_then(|mut found| found.find(|path| !cli::is_offlink(path)));
         let path = path.with_context(|| {

@@ -26,8 +26,10 @@ use toolchain::Toolchain;
 /// Runs offlink as the program that `arguments`, which start with its name, ask for.
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
     let result = Invocation::parse(arguments).and_then(|invocation| match invocation {
-        Invocation::Link(options) => Session::run(&options, link),
-        Invocation::Describe(options, topic) => describe(&options, topic),
+        Invocation::Link(options) => match options.topic {
+            Some(topic) => describe(&options, topic),
+            None => Session::run(&options, link),
+        },
         Invocation::ShimDir { as_ld } => cli::print_shim_dir(as_ld),
     });
     match result {

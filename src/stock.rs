@@ -1,5 +1,6 @@
 //! Living beside clang-linker-wrapper: links that it has done already, and links that only it can do.
 
+use crate::cli::ld_syntax::joined;
 use crate::cli::{Mode, Options};
 use crate::host::HostLinker;
 use crate::input::Line;
@@ -7,7 +8,6 @@ use crate::select::Selection;
 use crate::session::{Session, diagnostics};
 use crate::toolchain::Installation;
 use anyhow::{Context, Result};
-use std::ffi::OsString;
 use std::process::Command;
 
 pub fn note_that_it_ran() {
@@ -41,8 +41,6 @@ pub fn take_over(
         .with_context(|| format!("offlink does not implement {reason}, and needs clang-linker-wrapper for it"))?;
     diagnostics::note(format_args!("offlink does not implement {reason}, so {} does this link", wrapper.display()));
     let mut command = Command::new(wrapper);
-    command
-        .args(&options.stock_arguments)
-        .arg(OsString::from_iter(["--linker-path=".as_ref(), linker.path.as_os_str()]));
+    command.args(&options.stock_arguments).arg(joined("--linker-path=", &linker.path));
     session.hand_over(command)
 }

@@ -32,6 +32,11 @@ pub fn split_value(word: &[u8]) -> (&[u8], Option<&OsStr>) {
     }
 }
 
+/// One word of a flag and its value.
+pub fn joined(flag: &str, value: impl AsRef<OsStr>) -> OsString {
+    OsString::from_iter([flag.as_ref(), value.as_ref()])
+}
+
 /// The argument that `words` starts with, and how many words it takes.
 pub fn first_argument(words: &[OsString]) -> (Argument<'_>, usize) {
     let word = words[0].as_bytes();

@@ -7,7 +7,7 @@ pub mod response;
 mod shim;
 
 pub use options::{Mode, Options, Partition, Topic};
-pub use shim::{is_gcc_ld, is_offlink, print_shim_dir};
+pub use shim::{is_offlink, mode_of_name, print_shim_dir};
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -17,7 +17,6 @@ use std::path::Path;
 
 pub enum Invocation {
     Link(Box<Options>),
-    Describe(Box<Options>, Topic),
     ShimDir { as_ld: bool },
 }
 
@@ -47,19 +46,15 @@ enum Action {
 
 impl Invocation {
     pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
-        let name = arguments.first().and_then(|program| Path::new(program).file_name()?.to_str());
-        let (mode, arguments) = match name.and_then(shim::mode_of_name) {
+        let name = arguments.first().and_then(|program| Path::new(program).file_name());
+        let (mode, arguments) = match name.and_then(mode_of_name) {
             Some(mode) => (mode, arguments[1..].to_vec()),
             None => match Program::parse_from(arguments).action {
                 Action::Link { arguments } => (Mode::Direct, arguments),
                 Action::ShimDir { as_ld } => return Ok(Invocation::ShimDir { as_ld }),
             },
         };
-        let options = Box::new(flags::parse(mode, &response::expand(arguments)?)?);
-        Ok(match options.topic {
-            Some(topic) => Invocation::Describe(options, topic),
-            None => Invocation::Link(options),
-        })
+        Ok(Invocation::Link(Box::new(flags::parse(mode, &response::expand(arguments)?)?)))
     }
 }
 

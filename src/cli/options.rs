@@ -1,5 +1,6 @@
 //! What the flags of a link ask for.
 
+use super::ld_syntax;
 use std::ffi::{OsStr, OsString};
 use std::num::NonZeroUsize;
 use std::os::unix::ffi::OsStrExt;
@@ -67,7 +68,7 @@ pub struct TargetArguments(pub(super) Vec<OsString>);
 impl TargetArguments {
     pub fn for_triple(&self, triple: &str) -> Vec<OsString> {
         let applying = |value: &OsString| match split_triple(value.as_bytes()) {
-            Some((own, argument)) => (own == triple.as_bytes()).then(|| OsStr::from_bytes(argument).to_owned()),
+            Some((own, argument)) => (own == triple.as_bytes()).then(|| argument.to_owned()),
             None => Some(value.clone()),
         };
         self.0.iter().filter_map(applying).collect()
@@ -75,11 +76,11 @@ impl TargetArguments {
 }
 
 /// Tells `nvptx64-nvidia-cuda=-g` from `--defsym=a=b` and `max-page-size=4096`.
-fn split_triple(value: &[u8]) -> Option<(&[u8], &[u8])> {
+fn split_triple(value: &[u8]) -> Option<(&[u8], &OsStr)> {
     const ARCHITECTURES: [&str; 9] =
         ["amdgcn", "nvptx", "spir", "x86_64", "aarch64", "powerpc", "ppc", "riscv", "s390x"];
-    let (prefix, rest) = value.split_at(memchr::memchr(b'=', value)?);
-    ARCHITECTURES.iter().any(|name| prefix.starts_with(name.as_bytes())).then(|| (prefix, &rest[1..]))
+    let (prefix, rest) = ld_syntax::split_value(value);
+    ARCHITECTURES.iter().any(|name| prefix.starts_with(name.as_bytes())).then_some((prefix, rest?))
 }
 
 #[cfg(test)]

@@ -15,16 +15,12 @@ const OWN_LD: &str = "ld.offlink";
 /// The only linker names that gcc looks for.
 const GCC_LDS: [&str; 5] = ["ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold"];
 
-pub fn mode_of_name(name: &str) -> Option<Mode> {
-    match name {
+pub fn mode_of_name(name: &OsStr) -> Option<Mode> {
+    match name.to_str()? {
         OWN_LD => Some(Mode::Ld { real: "ld" }),
-        _ if name.starts_with(WRAPPER) => Some(Mode::Wrapper),
-        _ => GCC_LDS.into_iter().find(|real| *real == name).map(|real| Mode::Ld { real }),
+        name if name.starts_with(WRAPPER) => Some(Mode::Wrapper),
+        name => GCC_LDS.into_iter().find(|real| *real == name).map(|real| Mode::Ld { real }),
     }
-}
-
-pub fn is_gcc_ld(name: &OsStr) -> bool {
-    GCC_LDS.iter().any(|ld| name == *ld)
 }
 
 /// Whether a program is offlink under another name, which we must not mistake for the real tool.

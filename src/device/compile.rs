@@ -1,6 +1,7 @@
 //! Compiles one part to an object.
 
 use super::plan::Part;
+use super::summary::KERNEL_PREFIX;
 use super::{Link, import, prune};
 use crate::cli::Partition;
 use crate::ffi::llvm::{Context, Llvm, TargetMachine};
@@ -66,7 +67,7 @@ fn describe(link: &Link, index: usize) -> String {
 /// Turns `__omp_offloading_<device>_<inode>_<function>_l<line>` into what the user wrote.
 fn kernel_name(symbol: &[u8]) -> String {
     let in_source = || {
-        let place = str::from_utf8(symbol).ok()?.strip_prefix("__omp_offloading_")?.splitn(3, '_').nth(2)?;
+        let place = str::from_utf8(symbol).ok()?.strip_prefix(KERNEL_PREFIX)?.splitn(3, '_').nth(2)?;
         let (function, line) = place.rsplit_once("_l")?;
         Some(format!("{} line {line}", diagnostics::demangle_briefly(function.as_bytes())))
     };

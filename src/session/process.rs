@@ -1,9 +1,8 @@
 //! Runs other programs, or with `--dry-run` only prints their commands.
 
 use super::{Session, cleanup, diagnostics};
-use crate::cli::response;
+use crate::cli::{ld_syntax, response};
 use anyhow::{Context, Result, bail};
-use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
@@ -91,7 +90,7 @@ impl Session<'_> {
         std::fs::write(&file, response::join(command.get_args()))
             .with_context(|| format!("cannot write {}", file.display()))?;
         let mut shorter = Command::new(program);
-        shorter.arg(OsString::from_iter(["@".as_ref(), file.as_os_str()]));
+        shorter.arg(ld_syntax::joined("@", file));
         Ok(shorter)
     }
 }

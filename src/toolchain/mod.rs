@@ -78,13 +78,18 @@ impl Toolchain {
     }
 
     pub fn library_folders(&self) -> Vec<PathBuf> {
-        let host = format!("{}-unknown-linux-gnu", env::consts::ARCH);
+        let host = own_triple();
         self.installation
             .prefix
             .iter()
             .flat_map(|prefix| [prefix.join("lib"), prefix.join("lib").join(&host)])
             .collect()
     }
+}
+
+/// The triple of the machine that offlink runs on.
+pub fn own_triple() -> String {
+    format!("{}-unknown-linux-gnu", env::consts::ARCH)
 }
 
 pub fn openmp_advice(major: u32) -> String {

@@ -5,7 +5,7 @@ use crate::ffi::llvm::{Context, FileType, Llvm, TargetMachine};
 use crate::format::offload_binary;
 use crate::select::Selection;
 use crate::session::{Session, diagnostics};
-use crate::toolchain::Toolchain;
+use crate::toolchain::{self, Toolchain};
 use anyhow::{Context as _, Result};
 use std::ops::Range;
 use std::path::PathBuf;
@@ -24,7 +24,7 @@ pub fn openmp(
     if session.options.print_wrapped_module {
         diagnostics::print(&text);
     }
-    let own_triple = format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
+    let own_triple = toolchain::own_triple();
     let triple = session.options.host_triple.as_deref().or(selection.host_triple).unwrap_or(&own_triple);
     let object = compile(toolchain.llvm, triple, &text, &containers)
         .with_context(|| format!("cannot generate the registration code for the host {triple}"))?;

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The runtime's entry points use a function pointer only while the kernel that passed it runs.
 pub const RUNTIME_PREFIX: &str = "__kmpc_";
-const KERNEL_PREFIX: &str = "__omp_offloading_";
+pub const KERNEL_PREFIX: &str = "__omp_offloading_";
 /// The type of the source locations that runtime calls carry. Nothing depends on their addresses.
 const LOCATION_TYPE: &str = "struct.ident_t";
 

@@ -3,7 +3,7 @@
 mod bitcode;
 mod ready_made;
 
-pub use bitcode::RUNTIME_PREFIX;
+pub use bitcode::{KERNEL_PREFIX, RUNTIME_PREFIX};
 
 use crate::ffi::llvm::{GlobalKind, Linkage, Llvm, Visibility};
 use crate::format::{self, Format};

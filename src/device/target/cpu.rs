@@ -1,6 +1,7 @@
 //! The CPU as a device: the image is a shared library, which clang links.
 
 use super::Target;
+use crate::cli::ld_syntax::joined;
 use crate::device::Environment;
 use crate::device::settings::Settings;
 use crate::ffi::llvm::{FileType, Module, TargetMachine};
@@ -53,10 +54,6 @@ fn host_libraries(line: &Line) -> Vec<OsString> {
         Source::File(_) | Source::Script(_) => None,
     });
     folders.chain(run_paths).chain(libraries).collect()
-}
-
-fn joined(flag: &str, value: impl AsRef<OsStr>) -> OsString {
-    OsString::from_iter([flag.as_ref(), value.as_ref()])
 }
 
 impl Target for Cpu {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use crate::link::{Program, link};
 use crate::load::{ParsedFile, PtxFile, check_belongs, find_ptx};
 use crate::memory::Owner;
-use crate::run::{self, Counts, Launch, MAX_THREADS_PER_BLOCK, Machine};
+use crate::run::{self, Counts, Launch, Machine};
 
 #[derive(Clone, Copy, Debug)]
 pub struct ModuleId(pub(crate) usize);
@@ -60,8 +60,7 @@ impl Device {
     }
 
     pub fn max_threads(&self, kernel: KernelId) -> u64 {
-        let declared = self.modules[kernel.module].functions[kernel.function].max_threads;
-        declared.unwrap_or(u64::MAX).min(MAX_THREADS_PER_BLOCK as u64)
+        run::thread_limit(&self.modules[kernel.module].functions[kernel.function])
     }
 
     pub fn allocate(&mut self, size: usize) -> Option<u64> {

@@ -17,6 +17,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use fastrand::Rng;
 use serde::Serialize;
 
+use crate::code::Function;
 use crate::link::Program;
 use crate::memory::GlobalMemory;
 use block::Block;
@@ -86,8 +87,7 @@ pub fn run(
 impl Grid<'_> {
     fn check_launch(&self) -> Result<()> {
         let (kernel, launch) = (&self.program.functions[self.kernel], self.launch);
-        let (threads, limit) = (volume(launch.block), kernel.max_threads.unwrap_or(u64::MAX));
-        let limit = limit.min(MAX_THREADS_PER_BLOCK as u64);
+        let (threads, limit) = (volume(launch.block), thread_limit(kernel));
         ensure!((1..=limit).contains(&threads), "launched with {threads} threads a block, but allows 1 to {limit}");
         ensure!(volume(launch.grid) > 0, "launched with no blocks");
         ensure!(launch.dynamic_shared_size <= MAX_SHARED_PER_BLOCK, "launched with too much dynamic shared memory");
@@ -130,6 +130,11 @@ impl Grid<'_> {
             shuffler.shuffle(items);
         }
     }
+}
+
+/// The most threads that a block of this kernel may have.
+pub fn thread_limit(kernel: &Function) -> u64 {
+    kernel.max_threads.unwrap_or(u64::MAX).min(MAX_THREADS_PER_BLOCK as u64)
 }
 
 fn volume(size: [u32; 3]) -> u64 {
