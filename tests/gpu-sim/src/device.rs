@@ -1,6 +1,7 @@
 //! The simulated GPU, as the host sees it.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -61,6 +62,12 @@ impl Device {
 
     pub fn max_threads(&self, kernel: KernelId) -> u64 {
         run::thread_limit(&self.modules[kernel.module].functions[kernel.function])
+    }
+
+    /// Where each parameter lies in a launch's arguments.
+    pub fn parameters(&self, kernel: KernelId) -> impl Iterator<Item = Range<usize>> {
+        let function = &self.modules[kernel.module].functions[kernel.function];
+        function.parameters.iter().map(|slot| slot.offset..slot.offset + slot.size)
     }
 
     pub fn allocate(&mut self, size: usize) -> Option<u64> {

@@ -103,10 +103,30 @@ pub fn find_highest_bit(ty: Type, as_shift: bool) -> Formula {
 /// `shf`: shifts the 64 bits `high:low`, and keeps the half that bits move into.
 pub fn funnel_shift(left: bool, clamp: bool) -> Formula {
     formula(move |low, high, amount| {
-        let amount = if clamp { (amount as u32).min(32) } else { amount as u32 & 31 };
+        let amount = bit_count(amount, clamp);
         let both = (high << 32) | Type::U32.truncate(low);
         if left { (both << amount) >> 32 } else { both >> amount }
     })
+}
+
+/// `bmsk`: `length` ones, from bit `start` up.
+pub fn bit_mask(clamp: bool) -> Formula {
+    formula(move |start, length, _| ((1 << bit_count(length, clamp)) - 1) << bit_count(start, clamp))
+}
+
+/// `szext`: widens the low bits, by sign or by zeros as the type asks.
+pub fn extend_low_bits(ty: Type, clamp: bool) -> Formula {
+    formula(move |a, length, _| extract_field(ty, a, 0, bit_count(length, clamp) as u8))
+}
+
+/// `prmt.f4e`: four consecutive bytes of `high:low`.
+pub fn extract_four_bytes() -> Formula {
+    formula(|low, high, start| permute_bytes(low, high, 0x3210 + 0x1111 * (start & 3)))
+}
+
+/// An operand that counts the bits of a 32-bit word, under `.clamp` or `.wrap`.
+fn bit_count(operand: u64, clamp: bool) -> u32 {
+    if clamp { (operand as u32).min(32) } else { operand as u32 & 31 }
 }
 
 /// `bfi`, with the field's start in the low byte of the third operand and its length in the next.

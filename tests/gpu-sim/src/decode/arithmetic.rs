@@ -125,10 +125,17 @@ fn integer_formula(mnemonic: &mut Mnemonic, ty: Type) -> Result<(usize, Formula)
         "bfind" => (1, integer::find_highest_bit(ty, mnemonic.take("shiftamt"))),
         "shf" => {
             let left = mnemonic.require_one_of(&[("l", true), ("r", false)])?;
-            (3, integer::funnel_shift(left, mnemonic.require_one_of(&[("clamp", true), ("wrap", false)])?))
+            (3, integer::funnel_shift(left, clamps(mnemonic)?))
         }
+        "bmsk" => (2, integer::bit_mask(clamps(mnemonic)?)),
+        "szext" => (2, integer::extend_low_bits(ty, clamps(mnemonic)?)),
+        "prmt" if mnemonic.take("f4e") => (3, integer::extract_four_bytes()),
         _ => integer::plain(opcode, ty).ok_or_else(|| mnemonic.unknown())?,
     })
+}
+
+fn clamps(mnemonic: &mut Mnemonic) -> Result<bool> {
+    mnemonic.require_one_of(&[("clamp", true), ("wrap", false)])
 }
 
 fn multiplication(mnemonic: &mut Mnemonic, ty: Type) -> Result<Formula> {

@@ -95,6 +95,15 @@ extern "C" fn cuFuncGetAttribute(value: Out<c_int>, attribute: c_int, kernel: Ha
     give(value, with_session(|session| Ok(session.device.max_threads(kernel_of(session, kernel)?))) as c_int)
 }
 
+/// Callers count the parameters by asking until this fails.
+#[unsafe(no_mangle)]
+extern "C" fn cuFuncGetParamInfo(kernel: Handle, index: usize, offset: Out<usize>, size: Option<Out<usize>>) -> Status {
+    let found = with_session(|session| Ok(session.device.parameters(kernel_of(session, kernel)?).nth(index)));
+    let Some(bytes) = found else { return Status::InvalidValue };
+    size.map(|size| size.write(bytes.len()));
+    give(offset, bytes.start)
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn cuMemAlloc_v2(address: Out<u64>, size: usize) -> Status {
     with_session(|session| Ok(session.device.allocate(size))).map_or(Status::OutOfMemory, |start| give(address, start))

@@ -33,7 +33,7 @@ macro_rules! answer {
 always!(Success:
     cuDevicePrimaryCtxSetFlags_v2 cuDevicePrimaryCtxRelease_v2 cuCtxSetCurrent cuCtxSetLimit cuModuleUnload
     cuStreamDestroy_v2 cuStreamSynchronize cuStreamQuery cuStreamWaitEvent
-    cuEventDestroy cuEventRecord cuEventSynchronize
+    cuEventDestroy cuEventRecord cuEventSynchronize cuEventQuery
 );
 
 // These need a second device, or memory that both sides address.
@@ -42,7 +42,14 @@ always!(NotSupported:
     cuMemAllocAsync cuMemFreeAsync
 );
 
+// Only liboffload's own API reaches these, and no OpenMP construct.
+always!(NotSupported:
+    cuFuncSetAttribute cuLaunchHostFunc cuStreamAddCallback cuOccupancyMaxPotentialBlockSize
+    cuMemsetD8Async cuMemsetD16Async cuMemsetD32Async cuMemsetD2D8Async cuMemsetD2D16Async cuMemsetD2D32Async
+);
+
 answer! {
+    cuDeviceGetUuid: [u8; 16] = *b"offlink gpu-sim0";
     cuDriverGetVersion: c_int = 13000;
     cuDeviceGetCount: c_int = 1;
     cuDeviceGet: c_int = 0;

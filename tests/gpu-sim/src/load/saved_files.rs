@@ -60,10 +60,13 @@ impl<'a> Folder<'a> {
             Ok(exported.filter(|name| !name.starts_with("__omp_rtl_")).map(String::from).collect())
         };
         let (mut files, mut unexplained) = (Vec::new(), exports(image)?);
-        let merged = format!("{output}.{TRIPLE}.{arch}");
-        if self.has(&format!("{merged}.s")) {
-            files.push(format!("{merged}.s"));
-            unexplained = &unexplained - &exports(&self.read(&format!("{merged}.o"))?)?;
+        // Release 19 names the result of LTO in the first way, and 22 in the second.
+        for (target, extension) in [(TRIPLE, "o"), ("nvptx64", "cubin")] {
+            let merged = format!("{output}.{target}.{arch}");
+            if self.has(&format!("{merged}.s")) {
+                files.push(format!("{merged}.s"));
+                unexplained = &unexplained - &exports(&self.read(&format!("{merged}.{extension}"))?)?;
+            }
         }
         let suffix = format!("-{TRIPLE}-{arch}.o");
         for name in self.names.iter().filter(|name| name.ends_with(&suffix) && !name.contains("-openmp-nvptx64")) {
