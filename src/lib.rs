@@ -2,11 +2,14 @@
 //! `docs/design.md` describes the steps of `link`.
 #![deny(unsafe_code)]
 
+mod cache;
 mod cli;
+mod commands;
 mod device;
 mod ffi;
 mod format;
 mod host;
+mod image;
 mod input;
 mod select;
 mod session;
@@ -27,13 +30,13 @@ use toolchain::Toolchain;
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
     let result = Invocation::parse(arguments).and_then(|invocation| match invocation {
         Invocation::Link(options) => match options.topic {
-            Some(topic) => describe(&options, topic),
-            None => Session::run(&options, link),
+            Some(topic) => describe(&options, topic).map(|()| ExitCode::SUCCESS),
+            None => Session::run(&options, link).map(|()| ExitCode::SUCCESS),
         },
-        Invocation::ShimDir { as_ld } => cli::print_shim_dir(as_ld),
+        Invocation::Command(command) => command.run(),
     });
     match result {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(status) => status,
         Err(error) => {
             diagnostics::error(format_args!("{error:#}"));
             ExitCode::FAILURE

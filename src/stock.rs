@@ -18,7 +18,7 @@ pub fn note_that_it_ran() {
 
 /// What in this link offlink cannot do.
 pub fn reason_to_hand_over(selection: &Selection, line: &Line, options: &Options) -> Option<String> {
-    if let Some(flag) = options.stock_only_flag {
+    if let Some(flag) = options.stock_only_flag.or(options.emit_fatbin_only.then_some("--emit-fatbin-only")) {
         return Some(flag.into());
     }
     if line.is_relocatable() {

@@ -1,7 +1,7 @@
 //! The table of linker-style flags, which gives both the parser and `--help`.
 
 use super::ld_syntax;
-use super::{Mode, Options, Partition, Topic};
+use super::{DeviceRuntime, Mode, Options, Partition, Topic};
 use crate::session::diagnostics;
 use anyhow::{Context, Result, bail};
 use std::ffi::{OsStr, OsString};
@@ -20,8 +20,6 @@ struct Flag {
 enum Action {
     Switch(fn(&mut Options)),
     Set(fn(&mut Options, &OsStr) -> Result<()>),
-    /// Concerns only links that are handed to clang-linker-wrapper.
-    Pass,
     HandOver,
     Unsupported,
 }
@@ -44,13 +42,16 @@ macro_rules! set {
     };
 }
 
-use Action::{HandOver, Pass, Switch, Unsupported};
+use Action::{HandOver, Switch, Unsupported};
 
 #[rustfmt::skip]
 const FLAGS: &[Flag] = &[
     stock("--opt-level=LEVEL", "Device optimization: O0, O1, O2 (default) or O3", set!(|o, v| o.opt_level = Some(level(v)?))),
     own("--partition=HOW", "auto (default), kernel (one a part) or none (one module)", set!(|o, v| o.partition = partition(v)?)),
     own("--threads=N", "Threads to use (default: one a core)", set!(|o, v| o.threads = Some(count(v)?))),
+    stock("--wrapper-jobs=N", "The same, or jobserver", set!(|o, v| o.wrapper_jobs = Some(v.into()))),
+    own("--device-runtime=WHICH", "auto (default), toolchain, bundled, or a file", set!(|o, v| o.device_runtime = runtime(v))),
+    own("--explain", "Say why each part is compiled and not taken from the cache", Switch(|o| o.explain = true)),
     stock("--linker-path=PATH", "The host linker (default: ld)", set!(|o, v| o.linker_path = Some(v.into()))),
     stock("--host-triple=TRIPLE", "The host (default: that of the objects)", set!(|o, v| o.host_triple = Some(text(v)?))),
     stock("--cuda-path=FOLDER", "The CUDA toolkit, with bin/ptxas", set!(|o, v| o.cuda_path = Some(v.into()))),
@@ -72,16 +73,15 @@ const FLAGS: &[Flag] = &[
     stock("--help-hidden", "", Switch(|o| o.topic = Some(Topic::Help))),
     stock("--wrapper-time-trace=FILE", "", set!(|o, v| o.time_trace = Some(v.into()))),
     stock("--wrapper-time-trace-granularity=N", "", Unsupported),
-    stock("--wrapper-jobs=N", "", Unsupported),
     stock("--pass-remarks=REGEX", "", Unsupported),
     stock("--pass-remarks-missed=REGEX", "", Unsupported),
     stock("--pass-remarks-analysis=REGEX", "", Unsupported),
-    stock("--compress", "", Pass),
-    stock("-compress", "", Pass),
-    stock("--compression-level=N", "", Pass),
-    stock("-compression-level=N", "", Pass),
+    stock("--compress", "", Switch(|o| o.compress = true)),
+    stock("-compress", "", Switch(|o| o.compress = true)),
+    stock("--compression-level=N", "", set!(|o, v| o.compression_level = Some(text(v)?.parse()?))),
+    stock("-compression-level=N", "", set!(|o, v| o.compression_level = Some(text(v)?.parse()?))),
     stock("--embed-bitcode", "", HandOver),
-    stock("--emit-fatbin-only", "", HandOver),
+    stock("--emit-fatbin-only", "", Switch(|o| o.emit_fatbin_only = true)),
     stock("--clang-backend", "", HandOver),
     stock("--bitcode-library=FILE", "", HandOver),
     stock("--builtin-bitcode=FILE", "", HandOver),
@@ -143,7 +143,6 @@ fn apply(flag: &Flag, joined: Option<&OsStr>, next: Option<&OsString>, options: 
     match flag.action {
         Switch(switch) => switch(options),
         Action::Set(set) => set(options, value)?,
-        Pass => {}
         HandOver => options.stock_only_flag = options.stock_only_flag.or(Some(flag.name())),
         Unsupported => diagnostics::unsupported(flag.name()),
     }
@@ -173,6 +172,15 @@ fn partition(value: &OsStr) -> Result<Partition> {
         b"kernel" => Ok(Partition::Kernel),
         b"none" => Ok(Partition::None),
         _ => bail!("expected auto, kernel or none"),
+    }
+}
+
+fn runtime(value: &OsStr) -> DeviceRuntime {
+    match value.as_bytes() {
+        b"auto" => DeviceRuntime::Auto,
+        b"toolchain" => DeviceRuntime::Toolchain,
+        b"bundled" => DeviceRuntime::Bundled,
+        _ => DeviceRuntime::Path(value.into()),
     }
 }
 

@@ -6,9 +6,10 @@ mod options;
 pub mod response;
 mod shim;
 
-pub use options::{Mode, Options, Partition, Topic};
+pub use options::{DeviceRuntime, Mode, Options, Partition, Topic};
 pub use shim::{is_offlink, mode_of_name, print_shim_dir};
 
+use crate::commands::Command;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;
@@ -17,7 +18,7 @@ use std::path::Path;
 
 pub enum Invocation {
     Link(Box<Options>),
-    ShimDir { as_ld: bool },
+    Command(Command),
 }
 
 /// A fast GPU offload linker: a drop-in replacement for clang-linker-wrapper.
@@ -36,12 +37,8 @@ enum Action {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true, required = true)]
         arguments: Vec<OsString>,
     },
-    /// Print the folder to give the compiler as -B, creating it if need be
-    ShimDir {
-        /// A folder in which offlink is named ld, for gcc
-        #[arg(long)]
-        as_ld: bool,
-    },
+    #[command(flatten)]
+    Other(Command),
 }
 
 impl Invocation {
@@ -51,7 +48,7 @@ impl Invocation {
             Some(mode) => (mode, arguments[1..].to_vec()),
             None => match Program::parse_from(arguments).action {
                 Action::Link { arguments } => (Mode::Direct, arguments),
-                Action::ShimDir { as_ld } => return Ok(Invocation::ShimDir { as_ld }),
+                Action::Other(command) => return Ok(Invocation::Command(command)),
             },
         };
         Ok(Invocation::Link(Box::new(flags::parse(mode, &response::expand(arguments)?)?)))

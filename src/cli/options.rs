@@ -25,6 +25,16 @@ pub enum Partition {
     None,
 }
 
+/// Which OpenMP device runtime a GPU's code is linked with.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum DeviceRuntime {
+    #[default]
+    Auto,
+    Toolchain,
+    Bundled,
+    Path(PathBuf),
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Topic {
     Help,
@@ -42,6 +52,12 @@ pub struct Options {
     pub device_debug: bool,
     pub partition: Partition,
     pub threads: Option<NonZeroUsize>,
+    pub wrapper_jobs: Option<OsString>,
+    pub device_runtime: DeviceRuntime,
+    pub explain: bool,
+    pub compress: bool,
+    pub compression_level: Option<i32>,
+    pub emit_fatbin_only: bool,
     pub ptxas_arguments: Vec<OsString>,
     pub device_compiler: TargetArguments,
     pub device_linker: TargetArguments,

@@ -1,8 +1,9 @@
 //! Compiles one part to an object.
 
+use super::messages::{self, Listener};
 use super::plan::Part;
 use super::summary::KERNEL_PREFIX;
-use super::{Link, import, prune};
+use super::{Link, import, optimize, prune};
 use crate::cli::Partition;
 use crate::ffi::llvm::{Context, Llvm, TargetMachine};
 use crate::session::{Session, cleanup, diagnostics, timing};
@@ -27,7 +28,8 @@ pub fn compile(session: &Session, llvm: &Llvm, link: &Link, index: usize) -> Res
 fn generate(session: &Session, llvm: &Llvm, link: &Link, part: &Part, stem: &str) -> Result<Vec<u8>> {
     let context = Context::new(llvm);
     context.discard_value_names();
-    let level = link.settings.level;
+    let listener = Listener::start(session, &context, &link.settings.optimization)?;
+    let level = link.settings.optimization.code_level();
     let machine = TargetMachine::new(llvm, &link.id.triple, &link.id.processor, &link.target.features(), level)?;
 
     let mut module = timing::step("import", || {
@@ -40,20 +42,12 @@ fn generate(session: &Session, llvm: &Llvm, link: &Link, part: &Part, stem: &str
     })?;
     session.save(&format!("{stem}.bc"), || module.to_bitcode())?;
 
-    timing::step("optimize", || machine.run_passes(&mut module, &pipeline(level)))?;
+    timing::step("optimize", || optimize::run(&machine, &mut module, &link.settings.optimization))?;
     session.save(&format!("{stem}.opt.bc"), || module.to_bitcode())?;
 
     let code = timing::step("generate code", || link.target.emit(&machine, module))?;
-    context.take_warnings().iter().for_each(|warning| diagnostics::warning(format_args!("{}: {warning}", link.id)));
+    messages::report(session, &link.id, &link.settings, listener.finish()?)?;
     Ok(code)
-}
-
-fn pipeline(level: u8) -> String {
-    // `lto<O1>` neither inlines nor simplifies, so it leaves OpenMPOpt's dead calls with the wrong number of
-    // arguments, which ptxas refuses and the amdgcn back end crashes on.
-    let simplify = if level == 1 { ",default<O1>" } else { "" };
-    // The last two drop borrowed initializers and unused runtime functions, which `lto<O0>` would emit.
-    format!("lto<O{level}>{simplify},elim-avail-extern,globaldce")
 }
 
 fn describe(link: &Link, index: usize) -> String {

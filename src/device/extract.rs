@@ -1,7 +1,8 @@
 //! Completes a group's inputs with the library members that its device code needs, the OpenMP runtime among them.
 
+use super::Environment;
 use super::summary::{self, Depth, Name, RUNTIME_PREFIX, Summary, Symbol};
-use crate::ffi::llvm::{Linkage, Llvm};
+use crate::ffi::llvm::Linkage;
 use crate::input::in_order;
 use crate::select::DeviceInput;
 use crate::session::diagnostics;
@@ -16,7 +17,7 @@ pub struct Unit {
 
 /// The inputs taken so far, and what they define.
 pub struct Extraction<'a> {
-    llvm: &'a Llvm,
+    environment: &'a Environment<'a>,
     /// With their places on the line.
     units: Vec<(usize, Unit)>,
     defined: FxHashSet<Name>,
@@ -27,9 +28,9 @@ pub struct Extraction<'a> {
 }
 
 impl<'a> Extraction<'a> {
-    pub fn new(llvm: &'a Llvm) -> Self {
+    pub fn new(environment: &'a Environment<'a>) -> Self {
         let (defined, offered) = Default::default();
-        Extraction { llvm, units: Vec::new(), defined, members: Vec::new(), offered, places_used: 0 }
+        Extraction { environment, units: Vec::new(), defined, members: Vec::new(), offered, places_used: 0 }
     }
 
     /// Takes the inputs that are not lazy, and the lazy ones that anything taken needs.
@@ -69,7 +70,7 @@ impl<'a> Extraction<'a> {
     fn summarize(&self, inputs: Vec<(usize, DeviceInput)>) -> Result<Vec<(usize, Unit)>> {
         let read = |(place, input): (usize, DeviceInput)| {
             let summary =
-                summary::summarize(self.llvm, &input, if input.is_lazy { Depth::Names } else { Depth::Full })?;
+                summary::summarize(self.environment, &input, if input.is_lazy { Depth::Names } else { Depth::Full })?;
             Ok((place, Unit { input, summary }))
         };
         in_order(inputs.into_par_iter().with_max_len(1).map(read).collect())

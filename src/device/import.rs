@@ -15,7 +15,8 @@ pub fn import<'c>(context: &'c Context, graph: &Graph, part: &Part) -> Result<Mo
     let mut module = import.merge(context, &part.units)?;
     import.apply_roles(&module);
     import.rename_namesakes(&module);
-    module.blank_orphan_annotations();
+    // LLVM 19 crashes on the null that a kernel left out of the part leaves in its annotations.
+    module.retain_named_metadata(c"nvvm.annotations", |entry| entry.operand(0).is_some());
     Ok(module)
 }
 

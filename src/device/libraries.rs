@@ -1,28 +1,28 @@
 //! Device libraries that are not on the host line: those of `--device-linker`, and the OpenMP runtime.
 
+use super::Environment;
 use super::extract::{Extraction, Unit};
+use super::settings::Settings;
 use crate::format::{Format, bitcode};
 use crate::input::{self, HostObject, Line, Search, Source};
 use crate::select::{self, DeviceInput, TargetId, Vendor};
 use crate::session::diagnostics;
-use crate::toolchain::Toolchain;
 use anyhow::{Result, bail, ensure};
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 /// As a host archive up to LLVM 20, and as a device archive since.
 const RUNTIME_FILES: [&str; 2] = ["libomptarget.devicertl.a", "libompdevice.a"];
 
 pub struct Libraries<'a> {
-    pub toolchain: &'a Toolchain,
-    pub host_line: &'a Line<'a>,
+    pub environment: &'a Environment<'a>,
+    pub settings: &'a Settings,
     pub target: &'a TargetId,
 }
 
 impl Libraries<'_> {
     /// All inputs of the target's link: `own`, and what they need from libraries.
-    pub fn complete(&self, mut own: Vec<DeviceInput>, linker_inputs: &[OsString]) -> Result<Vec<Unit>> {
-        let device_line = Line::parse(linker_inputs);
+    pub fn complete(&self, mut own: Vec<DeviceInput>) -> Result<Vec<Unit>> {
+        let device_line = Line::parse(&self.settings.linker_inputs);
         let search = self.search(&device_line);
         for input in &device_line.inputs {
             let path = match input.source {
@@ -40,7 +40,7 @@ impl Libraries<'_> {
             };
             own.extend(self.read(&path, input.state.is_whole_archive)?);
         }
-        let mut extraction = Extraction::new(self.toolchain.llvm);
+        let mut extraction = Extraction::new(self.environment);
         extraction.add(own)?;
         if self.target.vendor() != Some(Vendor::Cpu) && extraction.user_of_missing_runtime().is_some() {
             self.add_runtime(&mut extraction, search)?;
@@ -53,15 +53,17 @@ impl Libraries<'_> {
 
     fn search(&self, device_line: &Line) -> Search {
         let mut search = Search::new(device_line);
-        if let Some(prefix) = &self.toolchain.installation.prefix {
-            let resources = prefix.join(format!("lib/clang/{}/lib", self.toolchain.llvm.major));
+        if let Some(prefix) = &self.environment.toolchain.installation.prefix {
+            let resources = prefix.join(format!("lib/clang/{}/lib", self.environment.toolchain.llvm.major));
             search.folders.extend([prefix.join("lib"), resources].map(|folder| folder.join(&self.target.triple)));
         }
         search
     }
 
     fn add_runtime(&self, extraction: &mut Extraction, search: Search) -> Result<()> {
-        let folders = [search.folders, Search::new(self.host_line).folders, self.toolchain.library_folders()].concat();
+        let folders =
+            [search.folders, Search::new(self.environment.line).folders, self.environment.toolchain.library_folders()]
+                .concat();
         let files = folders.iter().flat_map(|folder| RUNTIME_FILES.map(|name| folder.join(name)));
         let found: Vec<PathBuf> = files.filter(|file| file.is_file()).collect();
         for file in &found {
@@ -70,7 +72,8 @@ impl Libraries<'_> {
                 return Ok(());
             }
         }
-        let (user, major) = (extraction.user_of_missing_runtime().unwrap_or_default(), self.toolchain.llvm.major);
+        let (user, major) =
+            (extraction.user_of_missing_runtime().unwrap_or_default(), self.environment.toolchain.llvm.major);
         if let Some(file) = found.first() {
             bail!(
                 "{user} needs the OpenMP device runtime, and {} holds none for {}: use an LLVM that supports this GPU",
@@ -88,7 +91,7 @@ impl Libraries<'_> {
 
     /// OpenMPOpt knows the runtime's functions and variables only as its own release has them.
     fn check_release(&self, runtime: &Unit) -> Result<()> {
-        let (own, origin) = (self.toolchain.llvm.major, &runtime.input.origin);
+        let (own, origin) = (self.environment.toolchain.llvm.major, &runtime.input.origin);
         let major = bitcode::llvm_major(runtime.input.code).unwrap_or(own);
         ensure!(
             major == own,
@@ -103,7 +106,7 @@ impl Libraries<'_> {
         let mut inputs = Vec::new();
         for member in input::members_of(path)? {
             let is_lazy = member.is_in_archive && !is_whole_archive;
-            let object = HostObject::read(member.clone(), self.host_line)?;
+            let object = HostObject::read(member.clone(), self.environment.line)?;
             if !object.images.is_empty() {
                 inputs.extend(select::device_inputs(&object, self.target, is_lazy));
             } else if !member.is_in_archive || Format::of(member.bytes) != Format::Other {

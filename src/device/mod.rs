@@ -6,8 +6,12 @@ mod graph;
 mod import;
 mod libraries;
 mod llvm_options;
+mod messages;
+mod optimize;
 mod plan;
 mod prune;
+mod resources;
+pub mod runtime;
 mod settings;
 mod summary;
 mod target;
@@ -92,8 +96,8 @@ impl Link {
     fn plan(environment: &Environment, group: &Group) -> Result<Link> {
         let (session, id) = (environment.session, &group.target);
         let settings = Settings::new(session.options, id);
-        let libraries = Libraries { toolchain: environment.toolchain, host_line: environment.line, target: id };
-        let graph = Graph::new(libraries.complete(group.inputs.clone(), &settings.linker_inputs)?)?;
+        let libraries = Libraries { environment, target: id, settings: &settings };
+        let graph = Graph::new(libraries.complete(group.inputs.clone())?)?;
         let target = target::for_id(environment, id, &settings, &graph)?;
         let parts = plan::plan(&graph, session.options.partition);
 
@@ -126,9 +130,8 @@ impl Link {
         })?;
         diagnostics::relay(in_users_terms(&messages));
         let bytes = if session.options.dry_run { Ok(Vec::new()) } else { std::fs::read(&image) };
-        Ok(LinkedImage {
-            target: self.id.clone(),
-            bytes: bytes.with_context(|| format!("cannot read {}", image.display()))?,
-        })
+        let bytes = bytes.with_context(|| format!("cannot read {}", image.display()))?;
+        resources::check(session, &self.id, &self.settings, &bytes)?;
+        Ok(LinkedImage { target: self.id.clone(), bytes })
     }
 }

@@ -1,5 +1,6 @@
 //! How to compile and link for one target, from the flags that apply to it.
 
+use super::optimize::Optimization;
 use crate::cli::Options;
 use crate::cli::ld_syntax::{self, Argument};
 use crate::select::{TargetId, Vendor};
@@ -12,7 +13,7 @@ const DEFAULT_LEVEL: u8 = 2;
 
 #[derive(Default)]
 pub struct Settings {
-    pub level: u8,
+    pub optimization: Optimization,
     pub debug: bool,
     pub cuda_path: Option<PathBuf>,
     pub ptxas_arguments: Vec<OsString>,
@@ -25,17 +26,17 @@ pub struct Settings {
 impl Settings {
     pub fn new(options: &Options, target: &TargetId) -> Settings {
         let mut settings = Settings {
-            level: DEFAULT_LEVEL,
+            optimization: Optimization { level: DEFAULT_LEVEL },
             debug: options.device_debug,
             ptxas_arguments: options.ptxas_arguments.clone(),
             ..Settings::default()
         };
         settings.read_compiler_arguments(options.device_compiler.for_triple(&target.triple));
         settings.read_linker_arguments(&options.device_linker.for_triple(&target.triple), target);
-        settings.level = options.opt_level.unwrap_or(settings.level);
+        settings.optimization.level = options.opt_level.unwrap_or(settings.optimization.level);
         if target.vendor() == Some(Vendor::Amd) {
             // Unoptimized, the runtime keeps calls to a GPU libc and crashes the back end.
-            settings.level = settings.level.max(1);
+            settings.optimization.level = settings.optimization.level.max(1);
         }
         settings.cuda_path = options.cuda_path.clone().or(settings.cuda_path);
         settings
@@ -45,10 +46,10 @@ impl Settings {
         let mut arguments = arguments.into_iter();
         while let Some(argument) = arguments.next() {
             match ld_syntax::split_value(argument.as_bytes()) {
-                (b"-O0", _) => self.level = 0,
-                (b"-O" | b"-O1" | b"-Og", _) => self.level = 1,
-                (b"-O2" | b"-Os" | b"-Oz", _) => self.level = 2,
-                (b"-O3" | b"-O4" | b"-Ofast", _) => self.level = 3,
+                (b"-O0", _) => self.optimization.level = 0,
+                (b"-O" | b"-O1" | b"-Og", _) => self.optimization.level = 1,
+                (b"-O2" | b"-Os" | b"-Oz", _) => self.optimization.level = 2,
+                (b"-O3" | b"-O4" | b"-Ofast", _) => self.optimization.level = 3,
                 (b"-g", _) => self.debug = true,
                 (b"--cuda-path", Some(path)) => self.cuda_path = Some(path.into()),
                 (b"-Xcuda-ptxas", _) => self.ptxas_arguments.extend(arguments.next()),

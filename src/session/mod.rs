@@ -4,6 +4,7 @@ pub mod cleanup;
 pub mod diagnostics;
 mod files;
 mod process;
+pub mod progress;
 pub mod timing;
 
 pub use process::ToolFailure;

@@ -5,7 +5,8 @@ mod ready_made;
 
 pub use bitcode::{KERNEL_PREFIX, RUNTIME_PREFIX};
 
-use crate::ffi::llvm::{GlobalKind, Linkage, Llvm, Visibility};
+use super::Environment;
+use crate::ffi::llvm::{GlobalKind, Linkage, Visibility};
 use crate::format::{self, Format};
 use crate::select::DeviceInput;
 use crate::session::cleanup;
@@ -110,7 +111,8 @@ pub enum Depth {
     Full,
 }
 
-pub fn summarize(llvm: &Llvm, input: &DeviceInput, depth: Depth) -> Result<Summary> {
+pub fn summarize(environment: &Environment, input: &DeviceInput, depth: Depth) -> Result<Summary> {
+    let llvm = environment.toolchain.llvm;
     cleanup::doing(format!("reading the device code of {}", input.origin), || match Format::of(input.code) {
         Format::Bitcode => {
             let major = format::bitcode::llvm_major(input.code).unwrap_or(llvm.major);

@@ -34,9 +34,9 @@ impl Nvptx {
             nvlink: cuda_tool("nvlink", settings.cuda_path.as_deref())?,
             processor: id.processor.clone(),
             ptx_version: features.filter_map(|feature| feature.strip_prefix("+ptx")?.parse().ok()).max(),
-            level: settings.level,
+            level: settings.optimization.code_level(),
             keeps_lines: settings.debug,
-            has_debug_part: AtomicBool::new(settings.debug && settings.level == 0),
+            has_debug_part: AtomicBool::new(settings.debug && settings.optimization.code_level() == 0),
             ptxas_arguments: settings.ptxas_arguments.clone(),
             linker_arguments: settings.linker_arguments.clone(),
         })

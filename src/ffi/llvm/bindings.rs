@@ -47,6 +47,12 @@ pub struct LLVMOpaqueMetadata {
 pub type LLVMMetadataRef = *mut LLVMOpaqueMetadata;
 #[repr(C)]
 #[derive(Debug)]
+pub struct LLVMOpaqueNamedMDNode {
+    _unused: [u8; 0],
+}
+pub type LLVMNamedMDNodeRef = *mut LLVMOpaqueNamedMDNode;
+#[repr(C)]
+#[derive(Debug)]
 pub struct LLVMOpaqueUse {
     _unused: [u8; 0],
 }
@@ -339,10 +345,14 @@ pub struct Api {
     pub LLVMGetModuleInlineAsm: unsafe extern "C" fn(M: LLVMModuleRef, Len: *mut usize) -> *const ::core::ffi::c_char,
     pub LLVMGetInlineAsmAsmString:
         unsafe extern "C" fn(InlineAsmVal: LLVMValueRef, Len: *mut usize) -> *const ::core::ffi::c_char,
+    pub LLVMGetNamedMetadata:
+        unsafe extern "C" fn(M: LLVMModuleRef, Name: *const ::core::ffi::c_char, NameLen: usize) -> LLVMNamedMDNodeRef,
     pub LLVMGetNamedMetadataNumOperands:
         unsafe extern "C" fn(M: LLVMModuleRef, Name: *const ::core::ffi::c_char) -> ::core::ffi::c_uint,
     pub LLVMGetNamedMetadataOperands:
         unsafe extern "C" fn(M: LLVMModuleRef, Name: *const ::core::ffi::c_char, Dest: *mut LLVMValueRef),
+    pub LLVMAddNamedMetadataOperand:
+        unsafe extern "C" fn(M: LLVMModuleRef, Name: *const ::core::ffi::c_char, Val: LLVMValueRef),
     pub LLVMAddFunction: unsafe extern "C" fn(
         M: LLVMModuleRef,
         Name: *const ::core::ffi::c_char,
@@ -567,8 +577,10 @@ impl Api {
         let LLVMSetTarget = __library.get(b"LLVMSetTarget\0").map(|sym| *sym)?;
         let LLVMGetModuleInlineAsm = __library.get(b"LLVMGetModuleInlineAsm\0").map(|sym| *sym)?;
         let LLVMGetInlineAsmAsmString = __library.get(b"LLVMGetInlineAsmAsmString\0").map(|sym| *sym)?;
+        let LLVMGetNamedMetadata = __library.get(b"LLVMGetNamedMetadata\0").map(|sym| *sym)?;
         let LLVMGetNamedMetadataNumOperands = __library.get(b"LLVMGetNamedMetadataNumOperands\0").map(|sym| *sym)?;
         let LLVMGetNamedMetadataOperands = __library.get(b"LLVMGetNamedMetadataOperands\0").map(|sym| *sym)?;
+        let LLVMAddNamedMetadataOperand = __library.get(b"LLVMAddNamedMetadataOperand\0").map(|sym| *sym)?;
         let LLVMAddFunction = __library.get(b"LLVMAddFunction\0").map(|sym| *sym)?;
         let LLVMGetFirstFunction = __library.get(b"LLVMGetFirstFunction\0").map(|sym| *sym)?;
         let LLVMGetNextFunction = __library.get(b"LLVMGetNextFunction\0").map(|sym| *sym)?;
@@ -719,8 +731,10 @@ impl Api {
             LLVMSetTarget,
             LLVMGetModuleInlineAsm,
             LLVMGetInlineAsmAsmString,
+            LLVMGetNamedMetadata,
             LLVMGetNamedMetadataNumOperands,
             LLVMGetNamedMetadataOperands,
+            LLVMAddNamedMetadataOperand,
             LLVMAddFunction,
             LLVMGetFirstFunction,
             LLVMGetNextFunction,
@@ -939,6 +953,14 @@ impl Api {
     ) -> *const ::core::ffi::c_char {
         (self.LLVMGetInlineAsmAsmString)(InlineAsmVal, Len)
     }
+    pub unsafe fn LLVMGetNamedMetadata(
+        &self,
+        M: LLVMModuleRef,
+        Name: *const ::core::ffi::c_char,
+        NameLen: usize,
+    ) -> LLVMNamedMDNodeRef {
+        (self.LLVMGetNamedMetadata)(M, Name, NameLen)
+    }
     pub unsafe fn LLVMGetNamedMetadataNumOperands(
         &self,
         M: LLVMModuleRef,
@@ -953,6 +975,14 @@ impl Api {
         Dest: *mut LLVMValueRef,
     ) {
         (self.LLVMGetNamedMetadataOperands)(M, Name, Dest)
+    }
+    pub unsafe fn LLVMAddNamedMetadataOperand(
+        &self,
+        M: LLVMModuleRef,
+        Name: *const ::core::ffi::c_char,
+        Val: LLVMValueRef,
+    ) {
+        (self.LLVMAddNamedMetadataOperand)(M, Name, Val)
     }
     pub unsafe fn LLVMAddFunction(
         &self,

@@ -3,13 +3,14 @@
 
 use super::bindings::*;
 use super::{Value, api, borrow_bytes, list};
+use serde::{Deserialize, Serialize};
 use std::ffi::CStr;
 use std::ptr::null_mut;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Global<'m>(pub(super) Value<'m>);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum GlobalKind {
     Function,
     Variable,
@@ -17,7 +18,7 @@ pub enum GlobalKind {
     Alias,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Linkage {
     External,
     ExternalWeak,
@@ -32,7 +33,7 @@ pub enum Linkage {
     Private,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Visibility {
     Default,
     Hidden,

@@ -29,6 +29,8 @@ use std::sync::OnceLock;
 pub struct Llvm {
     api: Api,
     pub major: u32,
+    /// `NamedMDNode::clearOperands`, which has no counterpart in the C API.
+    clear_named_metadata: unsafe extern "C" fn(bindings::LLVMNamedMDNodeRef),
     on_fatal_error: fn(&str) -> !,
 }
 
@@ -44,8 +46,9 @@ impl Llvm {
             return Ok(llvm);
         }
         // SAFETY: the file is the libLLVM of the user's compiler, trusted as that compiler is. Each symbol is
-        // called with its type in the C API, which does not change between releases.
-        let (api, major) = unsafe {
+        // called with its type in the C API, which does not change between releases. The one C++
+        // method takes only its object, as its name says.
+        let (api, major, clear_named_metadata) = unsafe {
             let library = libloading::Library::new(path).map_err(|error| anyhow!(error))?;
             for back_end in BACK_ENDS {
                 for piece in BACK_END_PIECES {
@@ -55,13 +58,15 @@ impl Llvm {
                     }
                 }
             }
+            let clear_named_metadata =
+                *library.get("_ZN4llvm11NamedMDNode13clearOperandsEv").map_err(|error| anyhow!(error))?;
             let api = Api::from_library(library).context("it lacks part of LLVM's C API")?;
             let (mut major, mut minor, mut patch) = (0, 0, 0);
             api.LLVMGetVersion(&mut major, &mut minor, &mut patch);
             api.LLVMInstallFatalErrorHandler(Some(fatal_error));
-            (api, major)
+            (api, major, clear_named_metadata)
         };
-        Ok(LLVM.get_or_init(|| Llvm { api, major, on_fatal_error }))
+        Ok(LLVM.get_or_init(|| Llvm { api, major, clear_named_metadata, on_fatal_error }))
     }
 
     /// Applies `-mllvm` options to the whole process. Call it once, before any other thread uses LLVM.
@@ -75,8 +80,12 @@ impl Llvm {
     }
 }
 
+fn loaded() -> &'static Llvm {
+    LLVM.get().expect("every handle comes from a loaded libLLVM")
+}
+
 fn api() -> &'static Api {
-    &LLVM.get().expect("every handle comes from a loaded libLLVM").api
+    &loaded().api
 }
 
 unsafe extern "C" fn fatal_error(reason: *const c_char) {

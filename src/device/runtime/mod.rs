@@ -1,0 +1,1 @@
+//! offlink's own OpenMP device runtime: compiled on first use, and kept.

@@ -1,0 +1,1 @@
+//! Reads linked device images: their kernels, and what each needs of the GPU.
