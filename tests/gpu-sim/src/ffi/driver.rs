@@ -9,7 +9,6 @@ use std::slice;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::session::{Session, with_session};
-use super::stdio;
 use crate::load::{ELF_HEADER_SIZE, elf_size};
 use crate::{KernelId, Launch, ModuleId};
 
@@ -32,7 +31,7 @@ pub fn give<T>(result: Out<T>, value: T) -> Status {
     Status::Success
 }
 
-fn succeed(action: impl FnOnce(&mut Session) -> Result<()>) -> Status {
+pub fn succeed(action: impl FnOnce(&mut Session) -> Result<()>) -> Status {
     with_session(action);
     Status::Success
 }
@@ -105,17 +104,17 @@ extern "C" fn cuFuncGetParamInfo(kernel: Handle, index: usize, offset: Out<usize
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuMemAlloc_v2(address: Out<u64>, size: usize) -> Status {
+pub extern "C" fn cuMemAlloc_v2(address: Out<u64>, size: usize) -> Status {
     with_session(|session| Ok(session.device.allocate(size))).map_or(Status::OutOfMemory, |start| give(address, start))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuMemFree_v2(address: u64) -> Status {
+pub extern "C" fn cuMemFree_v2(address: u64) -> Status {
     succeed(|session| session.device.free(address))
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cuMemcpyHtoD_v2(to: u64, from: *const u8, size: usize) -> Status {
+pub unsafe extern "C" fn cuMemcpyHtoD_v2(to: u64, from: *const u8, size: usize) -> Status {
     succeed(|session| {
         if size > 0 {
             let to = session.device.memory(to, size).context("copy to the device")?;
@@ -127,7 +126,7 @@ unsafe extern "C" fn cuMemcpyHtoD_v2(to: u64, from: *const u8, size: usize) -> S
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cuMemcpyDtoH_v2(to: *mut u8, from: u64, size: usize) -> Status {
+pub unsafe extern "C" fn cuMemcpyDtoH_v2(to: *mut u8, from: u64, size: usize) -> Status {
     succeed(|session| {
         if size > 0 {
             let from = session.device.memory(from, size).context("copy from the device")?;
@@ -151,7 +150,7 @@ unsafe extern "C" fn cuMemcpyDtoHAsync_v2(to: *mut u8, from: u64, size: usize, _
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, size: usize, _stream: Handle) -> Status {
+pub extern "C" fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, size: usize, _stream: Handle) -> Status {
     succeed(|session| {
         let bytes = session.device.memory(from, size).context("copy within the device")?.to_vec();
         session.device.memory(to, size).context("copy within the device")?.copy_from_slice(&bytes);
@@ -182,9 +181,7 @@ unsafe extern "C" fn cuLaunchKernel(
             // SAFETY: `extra` is the API's list, and stays valid during this call.
             arguments: unsafe { packed_arguments(extra) }?,
         };
-        let outcome = session.device.launch(kernel_of(session, kernel)?, &launch);
-        stdio::print(&session.device.take_output());
-        outcome.and(session.write_stats())
+        session.launch(kernel_of(session, kernel)?, &launch)
     })
 }
 

@@ -5,9 +5,10 @@ use std::sync::{LazyLock, Mutex};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
+use rustc_hash::FxHashMap;
 
 use super::stdio;
-use crate::{Device, KernelId};
+use crate::{Device, KernelId, Launch, ModuleId};
 
 /// `EX_SOFTWARE`, which sets a fault apart from a program's own failure.
 const FAULT_STATUS: i32 = 70;
@@ -17,6 +18,8 @@ pub struct Session {
     pub saved_files: PathBuf,
     /// A kernel's handle is one more than its index here.
     pub kernels: Vec<KernelId>,
+    /// The kernels and variables of CUDA programs, by the addresses of their host counterparts.
+    pub registered: FxHashMap<usize, (ModuleId, String)>,
     stats_file: Option<PathBuf>,
 }
 
@@ -31,14 +34,21 @@ impl Session {
             device: Device::new(seed),
             saved_files: std::path::absolute(setting("GPU_SIM_DIR").unwrap_or(".".into()))?,
             kernels: Vec::new(),
+            registered: FxHashMap::default(),
             stats_file: setting("GPU_SIM_STATS").map(std::path::absolute).transpose()?,
         };
         session.write_stats()?;
         Ok(session)
     }
 
+    pub fn launch(&mut self, kernel: KernelId, launch: &Launch) -> Result<()> {
+        let outcome = self.device.launch(kernel, launch);
+        stdio::print(&self.device.take_output());
+        outcome.and(self.write_stats())
+    }
+
     /// Done after every launch, since a program need not shut the driver down.
-    pub fn write_stats(&self) -> Result<()> {
+    fn write_stats(&self) -> Result<()> {
         let Some(path) = &self.stats_file else { return Ok(()) };
         let json = serde_json::to_string_pretty(self.device.counts())? + "\n";
         fs::write(path, json).with_context(|| format!("cannot write {}", path.display()))

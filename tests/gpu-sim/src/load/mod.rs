@@ -1,11 +1,13 @@
 //! Finds the PTX that an image was made from.
 
+mod fat_binary;
 mod image;
 mod saved_files;
 
 use anyhow::{Result, anyhow};
 
 use crate::ptx;
+pub(crate) use fat_binary::{FAT_BINARY_HEADER_SIZE, cubin_for_sm_80, fat_binary_size};
 pub(crate) use image::{ELF_HEADER_SIZE, check_belongs, elf_size, with_cuda_12_header};
 pub(crate) use saved_files::find_ptx;
 
