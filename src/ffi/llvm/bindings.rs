@@ -369,6 +369,7 @@ pub struct Api {
     pub LLVMGetValueKind: unsafe extern "C" fn(Val: LLVMValueRef) -> LLVMValueKind,
     pub LLVMGetValueName2: unsafe extern "C" fn(Val: LLVMValueRef, Length: *mut usize) -> *const ::core::ffi::c_char,
     pub LLVMSetValueName2: unsafe extern "C" fn(Val: LLVMValueRef, Name: *const ::core::ffi::c_char, NameLen: usize),
+    pub LLVMPrintValueToString: unsafe extern "C" fn(Val: LLVMValueRef) -> *mut ::core::ffi::c_char,
     pub LLVMReplaceAllUsesWith: unsafe extern "C" fn(OldVal: LLVMValueRef, NewVal: LLVMValueRef),
     pub LLVMIsConstant: unsafe extern "C" fn(Val: LLVMValueRef) -> LLVMBool,
     pub LLVMIsAInlineAsm: unsafe extern "C" fn(Val: LLVMValueRef) -> LLVMValueRef,
@@ -593,6 +594,7 @@ impl Api {
         let LLVMGetValueKind = __library.get(b"LLVMGetValueKind\0").map(|sym| *sym)?;
         let LLVMGetValueName2 = __library.get(b"LLVMGetValueName2\0").map(|sym| *sym)?;
         let LLVMSetValueName2 = __library.get(b"LLVMSetValueName2\0").map(|sym| *sym)?;
+        let LLVMPrintValueToString = __library.get(b"LLVMPrintValueToString\0").map(|sym| *sym)?;
         let LLVMReplaceAllUsesWith = __library.get(b"LLVMReplaceAllUsesWith\0").map(|sym| *sym)?;
         let LLVMIsConstant = __library.get(b"LLVMIsConstant\0").map(|sym| *sym)?;
         let LLVMIsAInlineAsm = __library.get(b"LLVMIsAInlineAsm\0").map(|sym| *sym)?;
@@ -747,6 +749,7 @@ impl Api {
             LLVMGetValueKind,
             LLVMGetValueName2,
             LLVMSetValueName2,
+            LLVMPrintValueToString,
             LLVMReplaceAllUsesWith,
             LLVMIsConstant,
             LLVMIsAInlineAsm,
@@ -1024,6 +1027,9 @@ impl Api {
     }
     pub unsafe fn LLVMSetValueName2(&self, Val: LLVMValueRef, Name: *const ::core::ffi::c_char, NameLen: usize) {
         (self.LLVMSetValueName2)(Val, Name, NameLen)
+    }
+    pub unsafe fn LLVMPrintValueToString(&self, Val: LLVMValueRef) -> *mut ::core::ffi::c_char {
+        (self.LLVMPrintValueToString)(Val)
     }
     pub unsafe fn LLVMReplaceAllUsesWith(&self, OldVal: LLVMValueRef, NewVal: LLVMValueRef) {
         (self.LLVMReplaceAllUsesWith)(OldVal, NewVal)

@@ -21,7 +21,8 @@ pub use value::{Call, Value, ValueKind};
 
 use anyhow::{Context as _, Result, anyhow};
 use bindings::Api;
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, CString, OsStr, c_char};
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -67,6 +68,16 @@ impl Llvm {
             (api, major, clear_named_metadata)
         };
         Ok(LLVM.get_or_init(|| Llvm { api, major, clear_named_metadata, on_fatal_error }))
+    }
+
+    /// The library's file, wherever the dynamic loader found it.
+    pub fn file(&self) -> Option<&'static Path> {
+        // SAFETY: `dladdr` fills the struct if it succeeds, and the name lasts since the library is never closed.
+        unsafe {
+            let mut found = std::mem::zeroed::<libc::Dl_info>();
+            let is_found = libc::dladdr(self.api.LLVMGetVersion as *const _, &mut found) != 0;
+            is_found.then(|| Path::new(OsStr::from_bytes(CStr::from_ptr(found.dli_fname).to_bytes())))
+        }
     }
 
     /// Applies `-mllvm` options to the whole process. Call it once, before any other thread uses LLVM.

@@ -2,7 +2,7 @@
 #![allow(non_upper_case_globals)]
 
 use super::bindings::*;
-use super::{Global, api, borrow_bytes, list};
+use super::{Global, api, borrow_bytes, list, take_message};
 use std::marker::PhantomData;
 
 /// Any value of a module that lives for `'m`.
@@ -59,6 +59,12 @@ impl<'m> Value<'m> {
                 ValueKind::Other
             }
         }
+    }
+
+    /// The value in LLVM's assembly language. Slow, since it walks the whole module.
+    pub fn to_text(self) -> String {
+        // SAFETY: the value is live, and the text is ours.
+        unsafe { take_message(api().LLVMPrintValueToString(self.raw)) }
     }
 
     pub fn is_constant(self) -> bool {
