@@ -1,0 +1,84 @@
+// What the runtime shares with the compiler and with libomptarget.
+#pragma once
+
+#include "gpu.h"
+
+#define ENTRY extern "C"
+// OpenMPOpt merges repeated calls of some queries within a function. That goes wrong once parallel regions have been
+// inlined into it, unless the queries were inlined too.
+#define INLINE_ENTRY extern "C" [[gnu::always_inline]]
+// OpenMPOpt must find these as calls. It removes the attribute.
+#define VISIBLE_ENTRY extern "C" [[gnu::noinline]]
+// Any other definition wins, such as a GPU C library's.
+#define FALLBACK extern "C" [[gnu::weak]]
+
+// The entries of loops come in four widths.
+#define FOR_EACH_INDEX_TYPE(DEFINE) DEFINE(4, i32, u32) DEFINE(4u, u32, u32) DEFINE(8, i64, u64) DEFINE(8u, u64, u64)
+
+// A place in the source, which the runtime never reads.
+struct Location;
+
+struct KernelEnvironment {
+  bool runtime_drives_workers;
+  bool may_nest;
+  u8 mode;
+};
+constexpr u8 SPMD_MODE_BIT = 2;
+
+// Only a kernel with a reduction over teams has one.
+struct LaunchEnvironment {
+  u32 teams_finished;
+  u32 unused;
+  void *reduction_buffer;
+};
+
+struct IndirectFunction {
+  void *on_host;
+  void *on_device;
+};
+
+struct DeviceEnvironment {
+  u32 debug_bits;
+  u32 device_count;
+  u32 device_number;
+  u32 dynamic_shared_bytes;
+  u64 ticks_per_second;
+  IndirectFunction *indirect_functions;
+  u64 indirect_function_count;
+  u64 hardware_parallelism;
+};
+
+// The host fills it in when it loads the image.
+[[gnu::weak, gnu::used, gnu::visibility("protected"), clang::loader_uninitialized]]
+DeviceEnvironment __attribute__((address_space(4))) __omp_rtl_device_environment;
+
+enum Schedule : i32 {
+  STATIC_CHUNKED = 33,
+  STATIC = 34,
+  DYNAMIC = 35,
+  GUIDED = 36,
+  RUNTIME = 37,
+  AUTO = 38,
+  STATIC_FOR_SIMD = 45,
+  GUIDED_FOR_SIMD = 46,
+  RUNTIME_FOR_SIMD = 47,
+  FIRST_ORDERED = 65,
+  DISTRIBUTE_CHUNKED = 91,
+};
+
+// The higher bits say monotonic or not, and every schedule here is monotonic.
+INLINE i32 without_modifiers(i32 schedule) { return schedule & 0xffff; }
+
+extern "C" void *malloc(u64 size);
+extern "C" void free(void *block);
+
+template <class T> INLINE T min(T a, T b) { return a < b ? a : b; }
+template <class T> INLINE T max(T a, T b) { return a < b ? b : a; }
+template <class T> INLINE T divide_up(T value, T unit) { return value / unit + (value % unit != 0); }
+INLINE u64 align_up(u64 value, u64 alignment) { return (value + alignment - 1) & -alignment; }
+
+// Ends the kernel, and with it the program.
+[[noreturn]] INLINE void fail(const char *message) {
+  gpu::report_assertion(message, "OpenMP device runtime", 0, "");
+  __builtin_trap();
+}

@@ -1,0 +1,38 @@
+// Barriers for a team of any size.
+#pragma once
+
+#include "team.h"
+
+// The assumption lets OpenMPOpt remove the calls that separate nothing.
+VISIBLE_ENTRY [[omp::assume("ompx_aligned_barrier")]] void __kmpc_barrier_simple_spmd(Location *, i32) {
+  gpu::aligned_barrier();
+}
+
+INLINE void aligned_barrier() { __kmpc_barrier_simple_spmd(nullptr, 0); }
+
+namespace state {
+
+// The lower half counts the warps that have arrived, and the upper half the barriers passed.
+static SHARED u32 arrivals;
+
+} // namespace state
+
+// One lane waits for each warp, since lanes that run in step cannot wait for each other.
+INLINE void spinning_barrier(Team team) {
+  constexpr u32 ROUND = 1 << 16;
+  u32 warps = divide_up(team.size(), gpu::warp_size()), *arrivals = (u32 *)&state::arrivals;
+  gpu::fence_block();
+  gpu::sync_lanes(team.own_lanes());
+  if (gpu::thread_id() % gpu::warp_size() == 0) {
+    u32 before = gpu::fetch_add(arrivals, 1u);
+    if (before % ROUND == warps - 1) gpu::fetch_add(arrivals, ROUND - warps);
+    while (gpu::atomic_load(arrivals) / ROUND == before / ROUND) gpu::pause();
+  }
+  gpu::sync_lanes(team.own_lanes());
+  gpu::fence_block();
+}
+
+INLINE void barrier(Team team) {
+  if (team.is_whole_block()) aligned_barrier();
+  else if (!team.is_solo() && !gpu::counted_barrier(team.size())) spinning_barrier(team);
+}

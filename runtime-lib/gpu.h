@@ -1,0 +1,126 @@
+// All that differs between the vendors.
+#pragma once
+
+using i8 = signed char;
+using i16 = short;
+using i32 = int;
+using i64 = long;
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned;
+using u64 = unsigned long;
+
+#define INLINE [[gnu::always_inline]] inline
+// One for each block, and garbage when a kernel starts.
+#define SHARED __attribute__((address_space(3), loader_uninitialized))
+#define PRIVATE __attribute__((address_space(5)))
+
+namespace gpu {
+
+constexpr u32 MOST_THREADS = 1024;
+
+#define BY_AXIS(prefix) (axis == 0 ? prefix##x() : axis == 1 ? prefix##y() : prefix##z())
+
+#ifdef __NVPTX__
+
+INLINE u32 thread_id(int axis = 0) { return BY_AXIS(__nvvm_read_ptx_sreg_tid_); }
+INLINE u32 block_size(int axis = 0) { return BY_AXIS(__nvvm_read_ptx_sreg_ntid_); }
+INLINE u32 block_id(int axis = 0) { return BY_AXIS(__nvvm_read_ptx_sreg_ctaid_); }
+INLINE u32 block_count(int axis = 0) { return BY_AXIS(__nvvm_read_ptx_sreg_nctaid_); }
+INLINE u32 warp_size() { return 32; }
+
+INLINE void fence_block() { __nvvm_membar_cta(); }
+INLINE void fence_device() { __nvvm_membar_gl(); }
+INLINE void fence_system() { __nvvm_membar_sys(); }
+INLINE void pause() {}
+
+// All threads of the block must reach the same instruction.
+INLINE void aligned_barrier() { __syncthreads(); }
+INLINE void block_barrier() { __nvvm_barrier_sync(0); }
+// Waits for `threads` threads of the block. Returns false, at once, if the hardware cannot.
+INLINE bool counted_barrier(u32 threads) {
+  if (threads % warp_size() != 0) return false;
+  __nvvm_barrier_sync_cnt(1, threads);
+  return true;
+}
+
+INLINE u64 active_lanes() { return __nvvm_activemask(); }
+INLINE void sync_lanes(u64 lanes) { __nvvm_bar_warp_sync(lanes); }
+INLINE u64 ballot(u64 lanes, bool vote) { return __nvvm_vote_ballot_sync(lanes, vote); }
+INLINE i32 shuffle_down(u64 lanes, i32 value, u32 distance, u32 width) {
+  return __nvvm_shfl_sync_down_i32(lanes, value, distance, (warp_size() - width) << 8 | 31);
+}
+
+INLINE bool is_private(const void *address) { return __nvvm_isspacep_local(address); }
+
+// The driver's.
+extern "C" int vprintf(const char *format, void *arguments);
+extern "C" void __assertfail(const char *condition, const char *file, u32 line, const char *function, u64 char_size);
+
+INLINE int print(const char *format, void *arguments) { return vprintf(format, arguments); }
+INLINE void report_assertion(const char *condition, const char *file, u32 line, const char *function) {
+  __assertfail(condition, file, line, function, 1);
+}
+
+#else
+
+INLINE u32 thread_id(int axis = 0) { return BY_AXIS(__builtin_amdgcn_workitem_id_); }
+INLINE u32 block_size(int axis = 0) { return BY_AXIS(__builtin_amdgcn_workgroup_size_); }
+INLINE u32 block_id(int axis = 0) { return BY_AXIS(__builtin_amdgcn_workgroup_id_); }
+INLINE u32 block_count(int axis = 0) { return BY_AXIS(__builtin_amdgcn_grid_size_) / block_size(axis); }
+INLINE u32 warp_size() { return __builtin_amdgcn_wavefrontsize(); }
+
+INLINE void fence_block() { __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "workgroup"); }
+INLINE void fence_device() { __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "agent"); }
+INLINE void fence_system() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, ""); }
+INLINE void pause() { __builtin_amdgcn_s_sleep(1); }
+
+INLINE void block_barrier() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+INLINE void aligned_barrier() { block_barrier(); }
+INLINE bool counted_barrier(u32) { return false; }
+
+// The builtin is tied to one wave size. The intrinsic serves both.
+u64 ballot_of_active_lanes(bool vote) __asm__("llvm.amdgcn.ballot.i64");
+
+INLINE u64 active_lanes() { return ballot_of_active_lanes(true); }
+// The lanes of a wave run in step, so this only holds the compiler back.
+INLINE void sync_lanes(u64) { __builtin_amdgcn_wave_barrier(); }
+INLINE u64 ballot(u64 lanes, bool vote) { return lanes & ballot_of_active_lanes(vote); }
+INLINE i32 shuffle_down(u64, i32 value, u32 distance, u32 width) {
+  u32 lane = __builtin_amdgcn_mbcnt_hi(~0u, __builtin_amdgcn_mbcnt_lo(~0u, 0));
+  u32 source = (lane & (width - 1)) + distance < width ? lane + distance : lane;
+  return __builtin_amdgcn_ds_bpermute(source * 4, value);
+}
+
+INLINE bool is_private(const void *address) {
+  return __builtin_amdgcn_is_private((const __attribute__((address_space(0))) void *)address);
+}
+
+// The driver has no way to print.
+INLINE int print(const char *, void *) { return -1; }
+INLINE void report_assertion(const char *, const char *, u32, const char *) {}
+
+#endif
+
+INLINE i64 shuffle_down(u64 lanes, i64 value, u32 distance, u32 width) {
+  u32 low = shuffle_down(lanes, i32(value), distance, width);
+  u32 high = shuffle_down(lanes, i32(value >> 32), distance, width);
+  return u64(high) << 32 | low;
+}
+
+// These order nothing, since LLVM 19 cannot compile ordered atomics for NVIDIA. Fences go around them.
+#define RELAXED __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE
+template <class T> INLINE T atomic_load(T *place) { return __scoped_atomic_load_n(place, RELAXED); }
+template <class T> INLINE void atomic_store(T *place, T value) { __scoped_atomic_store_n(place, value, RELAXED); }
+template <class T> INLINE T fetch_add(T *place, T value) { return __scoped_atomic_fetch_add(place, value, RELAXED); }
+template <class T> INLINE T fetch_and(T *place, T value) { return __scoped_atomic_fetch_and(place, value, RELAXED); }
+// On failure, `expected` becomes the value found.
+template <class T> INLINE bool compare_exchange(T *place, T &expected, T desired) {
+  return __scoped_atomic_compare_exchange_n(place, &expected, desired, false, __ATOMIC_RELAXED, RELAXED);
+}
+
+} // namespace gpu

@@ -1,0 +1,73 @@
+// The start and end of a kernel, and the workers of generic mode.
+#include "settings.h"
+#include "stack.h"
+#include "workers.h"
+
+constexpr i32 RUN_USER_CODE = -1;
+
+// OpenMPOpt builds its own worker loops from the next three.
+ENTRY void __kmpc_barrier_simple_generic(Location *, i32) { gpu::block_barrier(); }
+
+VISIBLE_ENTRY bool __kmpc_kernel_parallel(RegionWrapper *wrapper) {
+  *wrapper = state::job;
+  Settings::of(main_thread()).apply();
+  return gpu::thread_id() < state::team_size;
+}
+
+ENTRY void __kmpc_kernel_end_parallel() {}
+
+ENTRY void __kmpc_get_shared_variables(void ***arguments) { *arguments = (void **)__kmpc_link_arguments; }
+
+INLINE void work_until_dismissed() {
+  for (;;) {
+    gpu::block_barrier();
+    RegionWrapper wrapper;
+    bool is_member = __kmpc_kernel_parallel(&wrapper);
+    if (!wrapper) return;
+    if (is_member) wrapper(0, gpu::thread_id());
+    gpu::block_barrier();
+  }
+}
+
+// No barrier is needed: a thread reads only what it has stored itself until the first parallel region begins.
+ENTRY i32 __kmpc_target_init(const KernelEnvironment *kernel, LaunchEnvironment *launch) {
+  bool is_spmd = kernel->mode & SPMD_MODE_BIT;
+  u32 thread = gpu::thread_id();
+  if (__kmpc_link_may_nest) state::depth[thread] = 0;
+  if (!is_spmd && thread != main_thread()) {
+    if (kernel->runtime_drives_workers && thread < worker_count()) work_until_dismissed();
+    return thread;
+  }
+  state::is_spmd = is_spmd;
+  state::is_in_region = false;
+  state::team_size = 1;
+  state::launch = launch;
+  if (is_initial_thread()) state::stack_used = 0;
+  Settings{}.apply();
+  return RUN_USER_CODE;
+}
+
+ENTRY void __kmpc_target_deinit() {
+  if (state::is_spmd) return;
+  if (gpu::thread_id() != main_thread()) {
+    // Never reached. It shows OpenMPOpt that workers read the job, before it has written their loop.
+    RegionWrapper wrapper;
+    if (__kmpc_kernel_parallel(&wrapper) && !wrapper) gpu::fence_block();
+    return;
+  }
+  state::job = nullptr;
+  gpu::block_barrier();
+}
+
+ENTRY i8 __kmpc_is_spmd_exec_mode() { return state::is_spmd; }
+ENTRY i32 __kmpc_get_hardware_thread_id_in_block() { return gpu::thread_id(); }
+ENTRY i32 __kmpc_get_hardware_num_threads_in_block() { return gpu::block_size(); }
+ENTRY i32 __kmpc_get_hardware_num_blocks() { return gpu::block_count(); }
+ENTRY i32 __kmpc_get_warp_size() { return gpu::warp_size(); }
+
+ENTRY void *__kmpc_alloc_shared(u64 size) { return push(size); }
+ENTRY void __kmpc_free_shared(void *block, u64) { pop(block); }
+
+// The host has chosen the launch's shape already.
+ENTRY void __kmpc_push_num_teams(Location *, i32, i32, i32) {}
+ENTRY void __kmpc_push_proc_bind(Location *, i32, i32) {}

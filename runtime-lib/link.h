@@ -1,0 +1,24 @@
+// What offlink defines for each part, from the code in that part (src/device/runtime/specialize.rs).
+// So a kernel pays for no state that only an unused feature needs.
+#pragma once
+
+#include "gpu.h"
+
+extern "C" {
+
+// Whether a parallel region can start inside another. The kernel environment's flag misses regions behind pointers.
+extern const bool __kmpc_link_may_nest;
+// The size of the largest variable on any stack.
+extern const u64 __kmpc_link_largest_local;
+// Room for the arguments of any parallel region.
+extern void *__attribute__((address_space(3))) __kmpc_link_arguments[];
+// Calls `region(thread, bound_thread, arguments[0], ..., arguments[count - 1])`.
+void __kmpc_link_call_region(void *region, i32 *thread, i32 *bound_thread, void **arguments, i64 count);
+
+// Whether the part holds the function of that name.
+#define LINKS(function) __kmpc_link_has_##function
+extern const bool LINKS(omp_set_num_threads), LINKS(omp_set_max_active_levels), LINKS(omp_set_schedule),
+    LINKS(omp_set_default_allocator), LINKS(omp_set_default_device), LINKS(omp_in_final), LINKS(omp_in_explicit_task),
+    LINKS(__kmpc_dispatch_init_4), LINKS(__kmpc_dispatch_init_4u), LINKS(__kmpc_dispatch_init_8),
+    LINKS(__kmpc_dispatch_init_8u);
+}

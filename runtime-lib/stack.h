@@ -1,0 +1,38 @@
+// Memory that the whole team can reach, freed last in, first out by each thread.
+#pragma once
+
+#include "team.h"
+
+constexpr u32 STACK_BYTES = 512, STACK_ALIGNMENT = 16;
+
+namespace state {
+
+// For the initial thread, whose variables are the ones that parallel regions share. The others use the heap.
+alignas(STACK_ALIGNMENT) static SHARED u8 stack[STACK_BYTES];
+static SHARED u32 stack_used;
+
+} // namespace state
+
+INLINE void *allocate_or_fail(u64 size) {
+  void *block = malloc(max(size, 1ul));
+  if (!block) fail("the device heap is full");
+  return block;
+}
+
+INLINE void *push(u64 size) {
+  if (is_initial_thread()) {
+    // Constructors run without a kernel's set-up, so any value must be safe.
+    u64 start = align_up(state::stack_used, STACK_ALIGNMENT);
+    if (start < STACK_BYTES && size <= STACK_BYTES - start) {
+      state::stack_used = start + size;
+      return (u8 *)state::stack + start;
+    }
+  }
+  return allocate_or_fail(size);
+}
+
+INLINE void pop(void *block) {
+  u64 offset = u64(block) - u64((u8 *)state::stack);
+  if (offset < STACK_BYTES) state::stack_used = offset;
+  else free(block);
+}
