@@ -1,20 +1,176 @@
-//! Compiled parts, kept between links.
+//! Compiled parts, kept between links. `docs/cache.md` describes it for users.
+//!
+//! Whatever goes wrong here costs time and at most a warning: it never fails a link or changes its output.
 
-use anyhow::{Result, bail};
-use std::env;
-use std::path::PathBuf;
+mod command;
+mod envelope;
+mod evict;
+mod key;
+mod ledger;
+mod locks;
+mod settings;
+mod store;
+mod team;
+#[cfg(test)]
+mod tests;
 
-/// The folder that holds all that offlink keeps for a user.
-pub fn folder() -> Option<PathBuf> {
-    let chosen = env::var_os("OFFLINK_CACHE_DIR").filter(|folder| !folder.is_empty());
-    chosen.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("offlink")))
+pub use command::Command;
+pub use key::{Key, Kind};
+pub use locks::Claim;
+pub use settings::{folder, hide_token};
+
+use crate::cli::Options;
+use crate::session::diagnostics;
+use anyhow::Result;
+use envelope::Envelope;
+use locks::Subject;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use settings::Settings;
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, Once, PoisonError};
+use std::time::{Duration, Instant};
+use store::Store;
+use team::Team;
+
+/// How long to wait for a part that another link is compiling, before taking that link for stuck.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Miss,
+    Hit,
+    TeamHit,
 }
 
-#[derive(clap::Args)]
-pub struct Command {}
+pub struct Cache {
+    store: Option<Store>,
+    limit: u64,
+    team: Option<Arc<Team>>,
+    /// A part may be asked for several times, but counts once.
+    outcomes: Mutex<HashMap<Key, Outcome>>,
+    has_lost_patience: AtomicBool,
+    warning: Once,
+}
 
-impl Command {
-    pub fn run(self) -> Result<()> {
-        bail!("there is no cache yet")
+impl Cache {
+    pub fn open(options: &Options) -> Result<Cache> {
+        let mut settings = Settings::from_environment()?;
+        settings.is_on &= !options.dry_run;
+        Ok(Cache::new(folder().as_deref(), settings))
     }
+
+    fn new(folder: Option<&Path>, settings: Settings) -> Cache {
+        let store = folder
+            .filter(|_| settings.is_on)
+            .and_then(|folder| Store::create(folder).inspect_err(|error| warn("cannot use", folder, error)).ok());
+        Cache {
+            store,
+            limit: settings.limit,
+            team: settings.server.filter(|_| settings.is_on).map(Team::new),
+            outcomes: Mutex::default(),
+            has_lost_patience: AtomicBool::new(false),
+            warning: Once::new(),
+        }
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.store.is_some() || self.team.is_some()
+    }
+
+    /// For a part that was prefetched, waits for the team cache.
+    pub fn get<T: DeserializeOwned>(&self, kind: Kind, key: Key) -> Option<T> {
+        let name = kind.name(key);
+        let local = self.store.as_ref().and_then(|store| store.read(&name)?.value());
+        if kind != Kind::Part {
+            return local;
+        }
+        let found = local.map(|value| (Outcome::Hit, value)).or_else(|| {
+            let envelope = self.team.as_ref()?.answer(&name)?;
+            self.keep(&name, &envelope);
+            Some((Outcome::TeamHit, envelope.value()?))
+        });
+        let (outcome, value) = found.unzip();
+        let mut outcomes = self.outcomes.lock().unwrap_or_else(PoisonError::into_inner);
+        if outcomes.get(&key).is_none_or(|&earlier| earlier == Outcome::Miss) {
+            outcomes.insert(key, outcome.unwrap_or(Outcome::Miss));
+        }
+        value
+    }
+
+    /// A part is also uploaded, in the background.
+    pub fn put<T: Serialize>(&self, kind: Kind, key: Key, value: &T) {
+        let name = kind.name(key);
+        let Some(envelope) = self.is_on().then(|| Envelope::seal(&name, value)).flatten() else { return };
+        self.keep(&name, &envelope);
+        if let (Kind::Part, Some(team)) = (kind, &self.team) {
+            team.upload(name, envelope);
+        }
+    }
+
+    /// Starts to look in the team cache for those parts that are not here.
+    pub fn prefetch(&self, keys: &[Key]) {
+        let Some(team) = &self.team else { return };
+        let is_absent = |name: &String| !self.store.as_ref().is_some_and(|store| store.contains(name));
+        keys.iter().map(|&key| Kind::Part.name(key)).filter(is_absent).for_each(|name| team.look_up(name));
+    }
+
+    /// `None` if another link is compiling the part. Otherwise `get` it once more: that link may just have finished.
+    pub fn try_claim(&self, key: Key) -> Option<Claim> {
+        self.lock_file().map_or(Some(Claim::default()), |file| locks::try_claim(file, Subject::Part(key)))
+    }
+
+    /// Waits until the other link lets go of the part, is stopped, or seems stuck. So the part may still be missing.
+    pub fn wait_for(&self, key: Key) {
+        if let Some(file) = self.lock_file()
+            && !self.has_lost_patience.load(Ordering::Relaxed)
+            && !locks::wait(file, Subject::Part(key), Instant::now() + PATIENCE)
+        {
+            self.has_lost_patience.store(true, Ordering::Relaxed);
+        }
+    }
+
+    /// Waits for uploads, records the statistics, and evicts.
+    pub fn finish(self) {
+        let uploads = self.team.as_ref().map_or(0, |team| team.finish());
+        let Some(store @ Store { ledger: Ok(ledger), .. }) = &self.store else { return };
+        let outcomes = self.outcomes.lock().unwrap_or_else(PoisonError::into_inner);
+        let count = |wanted| outcomes.values().filter(|&&outcome| outcome == wanted).count() as u64;
+        let totals = ledger.update(|totals| {
+            totals.counts.hits += count(Outcome::Hit) + count(Outcome::TeamHit);
+            totals.counts.team_hits += count(Outcome::TeamHit);
+            totals.counts.misses += count(Outcome::Miss);
+            totals.counts.uploads += uploads;
+        });
+        if let Some(totals) = totals {
+            self.report(store, store.keep_within(self.limit, totals));
+        }
+    }
+
+    fn keep(&self, name: &str, envelope: &Envelope) {
+        // An entry above the limit would evict all others, and then itself.
+        if let Some(store) = self.store.as_ref().filter(|_| envelope.bytes().len() as u64 <= self.limit) {
+            self.report(store, store.write(name, envelope));
+        }
+    }
+
+    fn report(&self, store: &Store, result: io::Result<()>) {
+        // What is not found was cleared away under us, which is no fault.
+        if let Some(error) = result.err().filter(|error| error.kind() != ErrorKind::NotFound) {
+            self.warning.call_once(|| warn("cannot write to", &store.folder, &error));
+        }
+    }
+
+    fn lock_file(&self) -> Option<&Arc<File>> {
+        Some(&self.store.as_ref()?.ledger.as_ref().ok()?.file)
+    }
+}
+
+fn warn(cannot: &str, folder: &Path, error: &io::Error) {
+    let way_out = "set OFFLINK_CACHE_DIR to another folder, or OFFLINK_CACHE=off";
+    diagnostics::warning(format_args!("{cannot} the cache in {}: {error} ({way_out})", folder.display()));
 }

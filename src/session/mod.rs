@@ -1,17 +1,21 @@
-//! What every step of one link shares: options, threads, intermediate files, child processes and clean-up.
+//! What every step of one link shares: options, threads, the cache, intermediate files, child processes and clean-up.
 
 pub mod cleanup;
 pub mod diagnostics;
 mod files;
+mod jobs;
 mod process;
 pub mod progress;
 pub mod timing;
 
+pub use jobs::JobSlot;
 pub use process::ToolFailure;
 
+use crate::cache::{self, Cache};
 use crate::cli::Options;
 use crate::input::Line;
 use anyhow::{Context, Result, anyhow};
+use jobs::Jobs;
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 use std::ffi::OsString;
 use std::sync::OnceLock;
@@ -22,22 +26,33 @@ const STACK_BYTES: usize = 256 << 20;
 pub struct Session<'a> {
     pub options: &'a Options,
     output_name: OsString,
+    jobs: Jobs,
+    cache: OnceLock<Result<Cache>>,
     pool: OnceLock<Result<ThreadPool, ThreadPoolBuildError>>,
 }
 
 impl Session<'_> {
     /// Runs `link` and leaves nothing behind however it ends.
     pub fn run(options: &Options, link: fn(&Session, &Line) -> Result<()>) -> Result<()> {
+        cache::hide_token();
         let line = Line::parse(&options.host_arguments);
         let output = line.output();
         let session = Session {
             options,
             output_name: output.file_name().unwrap_or("a.out".as_ref()).to_owned(),
+            jobs: Jobs::new(options)?,
+            cache: OnceLock::new(),
             pool: OnceLock::new(),
         };
         timing::start();
         let mut guard = cleanup::Guard::new((!options.dry_run && !line.reads(output)).then_some(output));
-        link(&session, &line)?;
+        let linked = link(&session, &line);
+        jobs::leave_jobserver();
+        // The parts of a link that failed will serve the next one.
+        if let Some(Ok(cache)) = session.cache.into_inner() {
+            timing::phase("update the cache", || cache.finish());
+        }
+        linked?;
         timing::report(options)?;
         guard.keep_output();
         Ok(())
@@ -46,15 +61,26 @@ impl Session<'_> {
     /// Runs `work` on the link's threads. They start on first use: a small link without device code is faster without.
     pub fn in_parallel<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         let pool = self.pool.get_or_init(|| {
-            let threads = self.options.threads.or_else(|| std::thread::available_parallelism().ok());
-            ThreadPoolBuilder::new().num_threads(threads.map_or(1, usize::from)).stack_size(STACK_BYTES).build()
+            ThreadPoolBuilder::new().num_threads(self.jobs.threads(self.options)).stack_size(STACK_BYTES).build()
         });
         let pool =
             pool.as_ref().map_err(|error| anyhow!("cannot start threads ({error}): ask for fewer with --threads"))?;
         pool.install(work)
     }
 
+    /// Waits until the build can spare a core. Hold the slot around each heavy piece of parallel work.
+    pub fn job_slot(&self) -> JobSlot {
+        JobSlot::wait()
+    }
+
+    /// Opened on first use, so that a link without device code never touches it.
+    pub fn cache(&self) -> Result<&Cache> {
+        self.cache.get_or_init(|| Cache::open(self.options)).as_ref().map_err(|error| anyhow!("{error:#}"))
+    }
+
+    /// Starts the part of a link that has device code: from here on there are tokens to return and files to remove.
     pub fn clean_up_on_signals(&self) -> Result<()> {
+        self.jobs.join_jobserver()?;
         cleanup::watch_signals().context("cannot watch for signals")
     }
 }

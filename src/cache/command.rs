@@ -1,0 +1,138 @@
+//! `offlink cache`.
+
+use super::evict::{Allowance, Pruned};
+use super::ledger::Counts;
+use super::settings::{self, Settings};
+use super::store::Store;
+use super::{Kind, folder};
+use anyhow::{Context, Result};
+use bytesize::ByteSize;
+use serde::Serialize;
+use std::fmt::{self, Display};
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+use std::time::Duration;
+
+#[derive(clap::Args)]
+pub struct Command {
+    #[command(subcommand)]
+    action: Action,
+    /// Print one JSON object
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show the cache's size, hits and misses
+    Stats,
+    /// Remove the least recently used entries until the cache is within its limit
+    Prune {
+        /// The size to shrink to, such as 500M [default: OFFLINK_CACHE_SIZE, or 5 GB]
+        #[arg(long, value_name = "SIZE", value_parser = settings::parse_size)]
+        max_size: Option<u64>,
+        /// Also remove what has not been used for this many days
+        #[arg(long, value_name = "DAYS")]
+        older_than: Option<u32>,
+    },
+    /// Remove every entry, and reset the statistics
+    Clear,
+}
+
+impl Command {
+    pub fn run(self) -> Result<()> {
+        let folder = folder().context("there is no cache folder: set OFFLINK_CACHE_DIR or HOME")?;
+        let report = self.report(&folder, Settings::from_environment()?);
+        let report = report.with_context(|| format!("cannot use the cache in {}", folder.display()))?;
+        match writeln!(io::stdout(), "{report}") {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            written => written.context("cannot write to standard output"),
+        }
+    }
+
+    fn report(&self, folder: &Path, settings: Settings) -> Result<String> {
+        let store = match Store::open(folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            store => Some(store?),
+        };
+        let prune = |bytes, age| {
+            store.as_ref().map_or(Ok(Pruned::default()), |store| store.prune(|_| Allowance { bytes, age }))
+        };
+        match self.action {
+            Action::Stats => self.format(Statistics::new(folder, settings, store.as_ref())?),
+            Action::Prune { max_size, older_than } => {
+                let age = older_than.map_or(Duration::MAX, |days| Duration::from_secs(24 * 3600) * days);
+                self.format(prune(max_size.unwrap_or(settings.limit), age)?)
+            }
+            Action::Clear => {
+                if let Some(store) = &store {
+                    store.ledger()?.update(|totals| totals.counts = Counts::default());
+                }
+                self.format(prune(0, Duration::ZERO)?)
+            }
+        }
+    }
+
+    fn format(&self, report: impl Serialize + Display) -> Result<String> {
+        Ok(if self.json { serde_json::to_string_pretty(&report)? } else { report.to_string() })
+    }
+}
+
+#[derive(Serialize)]
+struct Statistics {
+    folder: String,
+    enabled: bool,
+    size_bytes: u64,
+    limit_bytes: u64,
+    entries: usize,
+    parts: usize,
+    #[serde(flatten)]
+    counts: Counts,
+    team_url: Option<String>,
+    team_read_only: bool,
+}
+
+impl Statistics {
+    fn new(folder: &Path, settings: Settings, store: Option<&Store>) -> io::Result<Statistics> {
+        let entries = store.map(Store::entries).transpose()?.unwrap_or_default();
+        let totals = store.and_then(|store| store.ledger().ok()?.update(|_| {}));
+        Ok(Statistics {
+            folder: folder.display().to_string(),
+            enabled: settings.is_on,
+            size_bytes: entries.iter().map(|entry| entry.size).sum(),
+            limit_bytes: settings.limit,
+            entries: entries.iter().filter(|entry| entry.kind.is_some()).count(),
+            parts: entries.iter().filter(|entry| entry.kind == Some(Kind::Part)).count(),
+            counts: totals.unwrap_or_default().counts,
+            team_read_only: settings.server.as_ref().is_some_and(|server| server.is_read_only),
+            team_url: settings.server.map(|server| server.url),
+        })
+    }
+}
+
+impl Display for Statistics {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Counts { hits, team_hits, misses, uploads } = self.counts;
+        let rate = (100 * hits).checked_div(hits + misses).map(|rate| format!(" ({rate}%)")).unwrap_or_default();
+        writeln!(f, "Folder      {}{}", self.folder, if self.enabled { "" } else { " (turned off by OFFLINK_CACHE)" })?;
+        writeln!(f, "Size        {} of {}", size(self.size_bytes), size(self.limit_bytes))?;
+        writeln!(f, "Entries     {}, of which compiled parts: {}", self.entries, self.parts)?;
+        writeln!(f, "Hits        {hits}{rate}")?;
+        writeln!(f, "Misses      {misses}")?;
+        let mode = if self.team_read_only { " (read-only)" } else { "" };
+        writeln!(f, "Team cache  {}{mode}", self.team_url.as_deref().unwrap_or("none"))?;
+        write!(f, "Team hits   {team_hits}\nUploads     {uploads}")
+    }
+}
+
+impl Display for Pruned {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let entries = if self.removed_entries == 1 { "entry" } else { "entries" };
+        let [removed, left] = [self.removed_bytes, self.size_bytes].map(size);
+        write!(f, "Removed {} {entries} ({removed}). The cache holds {left}.", self.removed_entries)
+    }
+}
+
+fn size(bytes: u64) -> impl Display {
+    ByteSize(bytes).display().si()
+}

@@ -1,0 +1,9 @@
+//! Finds the jobserver of make or ninja.
+
+use jobserver::{Client, FromEnvError};
+
+/// Call it before opening any pipe: make may name descriptors that it has closed, and ours would take their numbers.
+pub fn connect() -> Result<Client, FromEnvError> {
+    // SAFETY: the descriptors are checked to be pipes, so they are inherited and nothing else here owns them.
+    unsafe { Client::from_env_ext(true) }.client
+}

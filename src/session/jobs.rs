@@ -1,0 +1,129 @@
+//! How much runs at once: `--threads`, `--wrapper-jobs`, and the jobserver of make or ninja.
+//!
+//! A process under a jobserver may run one job. Each further job needs a token, which goes back as soon as no job
+//! runs on it or waits for it.
+
+use super::diagnostics;
+use crate::cli::Options;
+use crate::ffi;
+use anyhow::{Context, Result};
+use jobserver::{Acquired, HelperThread};
+use std::num::NonZeroUsize;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::{io, mem, thread};
+
+const MAX_JOBS: usize = 4096;
+
+/// What `--wrapper-jobs` asks for.
+#[derive(Clone, Copy)]
+pub(super) enum Jobs {
+    Unstated,
+    Jobserver,
+    Fixed(NonZeroUsize),
+}
+
+impl Jobs {
+    pub fn new(options: &Options) -> Result<Jobs> {
+        let Some(value) = &options.wrapper_jobs else { return Ok(Jobs::Unstated) };
+        if value == "jobserver" {
+            return Ok(Jobs::Jobserver);
+        }
+        let count = value.to_str().and_then(|text| text.parse::<NonZeroUsize>().ok());
+        count.filter(|count| count.get() <= MAX_JOBS).map(Jobs::Fixed).with_context(|| {
+            format!("--wrapper-jobs takes a number from 1 to {MAX_JOBS}, or jobserver, not '{}'", value.display())
+        })
+    }
+
+    pub fn threads(self, options: &Options) -> usize {
+        let fixed = if let Jobs::Fixed(count) = self { Some(count) } else { None };
+        let stated = fixed.into_iter().chain(options.threads).min();
+        stated.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from)
+    }
+
+    /// Joins the build's jobserver, if there is one and the user has not fixed the number of jobs.
+    pub fn join_jobserver(self) -> Result<()> {
+        match (self, ffi::jobserver::connect()) {
+            (Jobs::Fixed(_), _) | (Jobs::Unstated, Err(_)) => {}
+            (Jobs::Jobserver, Err(_)) => diagnostics::warning(
+                "--wrapper-jobs=jobserver found no jobserver, so every core is used \
+                 (run make with -j, and before make 4.4 start the rule's command with +)",
+            ),
+            (_, Ok(client)) => {
+                slots().helper = Some(client.into_helper_thread(receive).context("cannot join the jobserver")?);
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Slots {
+    /// Reads tokens, so that a waiting job can also wake when one of our own ends. `None` without a jobserver.
+    helper: Option<HelperThread>,
+    tokens: Vec<Acquired>,
+    requested: usize,
+    running: usize,
+    waiting: usize,
+}
+
+static SLOTS: Mutex<Slots> =
+    Mutex::new(Slots { helper: None, tokens: Vec::new(), requested: 0, running: 0, waiting: 0 });
+static FREED: Condvar = Condvar::new();
+
+fn slots() -> MutexGuard<'static, Slots> {
+    SLOTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Slots {
+    fn rebalance(&mut self) {
+        let needed = if self.helper.is_some() { (self.running + self.waiting).saturating_sub(1) } else { 0 };
+        self.tokens.truncate(needed);
+        FREED.notify_all();
+    }
+}
+
+fn receive(token: io::Result<Acquired>) {
+    // A broken jobserver leaves the request open, and us with our own slot.
+    let Ok(token) = token else { return };
+    let mut slots = slots();
+    slots.requested -= 1;
+    slots.tokens.push(token);
+    slots.rebalance();
+}
+
+/// The right to keep one core busy. Its holder must not wait for other jobs, as rayon's calls do.
+#[must_use]
+pub struct JobSlot(());
+
+impl JobSlot {
+    pub(super) fn wait() -> JobSlot {
+        let mut slots = slots();
+        slots.waiting += 1;
+        while let Some(helper) = slots.helper.as_ref().filter(|_| slots.running > slots.tokens.len()) {
+            if slots.requested < slots.waiting {
+                helper.request_token();
+                slots.requested += 1;
+            }
+            slots = FREED.wait(slots).unwrap_or_else(PoisonError::into_inner);
+        }
+        slots.waiting -= 1;
+        slots.running += 1;
+        JobSlot(())
+    }
+}
+
+impl Drop for JobSlot {
+    fn drop(&mut self) {
+        let mut slots = slots();
+        slots.running -= 1;
+        slots.rebalance();
+    }
+}
+
+/// Returns every token, however the link ends: a token that dies with us is lost to the whole build.
+pub(super) fn leave_jobserver() {
+    let mut slots = slots();
+    let leaving = (slots.helper.take(), mem::take(&mut slots.tokens));
+    // Dropping the helper waits for its thread, which may want the lock.
+    drop(slots);
+    drop(leaving);
+}
