@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use jobserver::{Acquired, HelperThread};
 use std::num::NonZeroUsize;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::{io, mem, thread};
+use std::{io, thread};
 
 const MAX_JOBS: usize = 4096;
 
@@ -122,8 +122,9 @@ impl Drop for JobSlot {
 /// Returns every token, however the link ends: a token that dies with us is lost to the whole build.
 pub(super) fn leave_jobserver() {
     let mut slots = slots();
-    let leaving = (slots.helper.take(), mem::take(&mut slots.tokens));
+    let helper = slots.helper.take();
+    slots.rebalance();
     // Dropping the helper waits for its thread, which may want the lock.
     drop(slots);
-    drop(leaving);
+    drop(helper);
 }
