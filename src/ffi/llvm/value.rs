@@ -67,6 +67,28 @@ impl<'m> Value<'m> {
         unsafe { take_message(api().LLVMPrintValueToString(self.raw)) }
     }
 
+    /// The function that an instruction is in.
+    pub fn function(self) -> Option<Global<'m>> {
+        let api = api();
+        // SAFETY: the value is live, and so are an instruction's block and function.
+        unsafe {
+            let function = || api.LLVMGetBasicBlockParent(api.LLVMGetInstructionParent(self.raw));
+            (!api.LLVMIsAInstruction(self.raw).is_null()).then(|| Global(Value::from_raw(function())))
+        }
+    }
+
+    /// The size of the variable that an instruction makes on the stack, if it makes one of a fixed size.
+    pub fn stack_bytes(self) -> Option<u64> {
+        let (api, function) = (api(), self.function()?.value().raw);
+        // SAFETY: the value is a live instruction, and only an `alloca` is asked for its type, which has a size.
+        let each = unsafe {
+            let layout = api.LLVMGetModuleDataLayout(api.LLVMGetGlobalParent(function));
+            let is_variable = api.LLVMGetInstructionOpcode(self.raw) == LLVMAlloca;
+            is_variable.then(|| api.LLVMABISizeOfType(layout, api.LLVMGetAllocatedType(self.raw)))?
+        };
+        each.checked_mul(self.operands().next()?.as_integer()?)
+    }
+
     pub fn is_constant(self) -> bool {
         // SAFETY: the value is live.
         unsafe { api().LLVMIsConstant(self.raw) != 0 }
