@@ -73,7 +73,7 @@ pub fn doing<T>(activity: String, work: impl FnOnce() -> anyhow::Result<T>) -> a
     anyhow::Context::context(result, entry.1)
 }
 
-pub(super) fn watch_signals() -> io::Result<()> {
+pub fn watch_signals() -> io::Result<()> {
     signals::watch(|signal| match signal {
         Signal::Crash { name, thread } => {
             give_up(|leftovers| Some(format!("crashed ({name}){}", leftovers.activity(thread))))
@@ -95,5 +95,6 @@ fn give_up(message: impl FnOnce(&Leftovers) -> Option<String>) {
         diagnostics::error(message);
     }
     leftovers.remove();
+    super::jobs::leave_jobserver();
     mem::forget(leftovers);
 }

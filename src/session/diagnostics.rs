@@ -75,3 +75,13 @@ pub fn places(paths: &[PathBuf]) -> String {
     let mut seen = BTreeSet::new();
     paths.iter().filter(|path| seen.insert(*path)).map(|path| format!("\n    {}", path.display())).collect()
 }
+
+/// "1 kernel", "2 kernels".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A name from an input, which must not move the cursor or start a line.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, "?")
+}

@@ -1,0 +1,40 @@
+//! Kernel names as the user wrote them.
+
+use crate::session::diagnostics::demangle_briefly;
+
+pub const KERNEL_PREFIX: &str = "__omp_offloading_";
+
+pub fn kernel_name(symbol: &[u8]) -> String {
+    let in_source = || {
+        let (function, line) = function_and_line(str::from_utf8(symbol).ok()?)?;
+        let line = match line.split_once('_') {
+            Some((line, count)) => format!("{line} #{}", count.parse::<u32>().ok()?.checked_add(1)?),
+            None => line.to_owned(),
+        };
+        Some(format!("{} line {line}", demangle_briefly(function.as_bytes())))
+    };
+    in_source().unwrap_or_else(|| demangle_briefly(symbol))
+}
+
+/// The symbol of the function that holds an OpenMP kernel, or any other kernel's own. It outlasts edits and checkouts.
+pub fn function_of(symbol: &str) -> &str {
+    function_and_line(symbol).map_or(symbol, |(function, _)| function)
+}
+
+/// Splits `__omp_offloading_<device>_<inode>_<function>_l<line>`. Later kernels of a line end in `_<count>`.
+fn function_and_line(symbol: &str) -> Option<(&str, &str)> {
+    symbol.strip_prefix(KERNEL_PREFIX)?.splitn(3, '_').nth(2)?.rsplit_once("_l")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_those_of_the_source() {
+        assert_eq!(kernel_name(b"__omp_offloading_fe00_98c396_add_lanes_l12"), "add_lanes line 12");
+        assert_eq!(kernel_name(b"__omp_offloading_fe00_98c396__ZN2ns4fillIfEEvPT__l7_1"), "ns::fill<float> line 7 #2");
+        assert_eq!(kernel_name(b"_Z5saxpyifPfS_"), "saxpy");
+        assert_eq!(kernel_name(b"__omp_offloading_odd"), "__omp_offloading_odd");
+    }
+}
