@@ -1,4 +1,5 @@
 // The start and end of a kernel, and the workers of generic mode.
+#include "barrier.h"
 #include "settings.h"
 #include "stack.h"
 #include "workers.h"
@@ -29,7 +30,6 @@ INLINE void work_until_dismissed() {
   }
 }
 
-// No barrier is needed: a thread reads only what it has stored itself until the first parallel region begins.
 ENTRY i32 __kmpc_target_init(const KernelEnvironment *kernel, LaunchEnvironment *launch) {
   bool is_spmd = kernel->mode & SPMD_MODE_BIT;
   u32 thread = gpu::thread_id();
@@ -44,6 +44,8 @@ ENTRY i32 __kmpc_target_init(const KernelEnvironment *kernel, LaunchEnvironment 
   state::launch = launch;
   if (is_initial_thread()) state::stack_used = 0;
   Settings{}.apply();
+  // Each thread has stored what it will read, but OpenMPOpt follows only stores that a barrier ends.
+  if (is_spmd) aligned_barrier();
   return RUN_USER_CODE;
 }
 

@@ -29,7 +29,6 @@ INLINE_ENTRY i32 __kmpc_nvptx_parallel_reduce_nowait_v2(Location *, u64, void *v
   u32 thread = gpu::thread_id(), size = team.size(), warp = gpu::warp_size();
   u32 from_here = size - (thread & -warp);
   if (from_here >= warp) {
-#pragma nounroll
     for (u32 distance = warp / 2; distance > 0; distance /= 2) shuffle(values, 0, distance, ALL_COMBINE);
   } else {
     fold_lanes(values, shuffle, from_here);

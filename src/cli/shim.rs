@@ -1,13 +1,14 @@
 //! The names under which compilers call offlink, and the folders that hold links of those names.
 
 use super::Mode;
+use crate::device::runtime;
 use anyhow::{Context, Result};
 use std::ffi::OsStr;
 use std::hash::BuildHasher;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 const WRAPPER: &str = "clang-linker-wrapper";
@@ -30,6 +31,11 @@ pub fn is_offlink(program: &Path) -> bool {
 }
 
 pub fn print_shim_dir(as_ld: bool) -> Result<()> {
+    Ok(io::stdout().write_all(&[shim_dir(as_ld)?.as_os_str().as_bytes(), b"\n"].concat())?)
+}
+
+/// Makes the folder for `-B`. clang's also serves `LIBRARY_PATH`, to compile for NVIDIA without `-foffload-lto`.
+pub fn shim_dir(as_ld: bool) -> Result<PathBuf> {
     let program = env::current_exe()?;
     let cache = dirs::cache_dir().context("there is no folder for the shims: set HOME or XDG_CACHE_HOME")?;
     // Each copy of offlink has folders of its own, so that one build cannot redirect another.
@@ -37,8 +43,9 @@ pub fn print_shim_dir(as_ld: bool) -> Result<()> {
     let (kind, names) = if as_ld { ("ld", &GCC_LDS[..]) } else { ("clang", &[WRAPPER, OWN_LD][..]) };
     let folder = cache.join("offlink/shims").join(copy).join(kind);
     fill(&folder, names, &program)
+        .and_then(|()| if as_ld { Ok(()) } else { runtime::placeholders(&folder) })
         .with_context(|| format!("cannot create {} (set XDG_CACHE_HOME to a writable folder)", folder.display()))?;
-    Ok(io::stdout().write_all(&[folder.as_os_str().as_bytes(), b"\n"].concat())?)
+    Ok(folder)
 }
 
 fn fill(folder: &Path, names: &[&str], program: &Path) -> io::Result<()> {

@@ -1,17 +1,20 @@
 //! Device libraries that are not on the host line: those of `--device-linker`, and the OpenMP runtime.
 
-use super::Environment;
 use super::extract::{Extraction, Unit};
 use super::settings::Settings;
+use super::{Environment, runtime};
+use crate::cli::DeviceRuntime;
 use crate::format::{Format, bitcode};
 use crate::input::{self, HostObject, Line, Search, Source};
 use crate::select::{self, DeviceInput, TargetId, Vendor};
 use crate::session::diagnostics;
-use anyhow::{Result, bail, ensure};
-use std::path::{Path, PathBuf};
+use anyhow::{Context, Result, bail, ensure};
+use std::collections::BTreeSet;
+use std::path::Path;
 
 /// As a host archive up to LLVM 20, and as a device archive since.
 const RUNTIME_FILES: [&str; 2] = ["libomptarget.devicertl.a", "libompdevice.a"];
+const PRINTING: [&str; 5] = ["printf", "puts", "putchar", "__llvm_omp_vprintf", "__assert_fail"];
 
 pub struct Libraries<'a> {
     pub environment: &'a Environment<'a>,
@@ -40,14 +43,26 @@ impl Libraries<'_> {
             };
             own.extend(self.read(&path, input.state.is_whole_archive)?);
         }
+        let choice = &self.environment.session.options.device_runtime;
+        let is_gpu = self.target.vendor() != Some(Vendor::Cpu);
         let mut extraction = Extraction::new(self.environment);
+        extraction.skips_runtimes = is_gpu && matches!(choice, DeviceRuntime::Bundled | DeviceRuntime::Path(_));
         extraction.add(own)?;
-        if self.target.vendor() != Some(Vendor::Cpu) && extraction.user_of_missing_runtime().is_some() {
-            self.add_runtime(&mut extraction, search)?;
+        if is_gpu {
+            self.add_runtime(&mut extraction, choice, search)?;
+            if extraction.missing().any(|(_, name)| runtime::is_math_function(name)) {
+                let cuda = self.settings.cuda_path.as_deref();
+                extraction.add_fallbacks(runtime::math_libraries(self.environment, self.target, cuda)?)?;
+            }
         }
         extraction.warn_of_unused_overrides();
         let units = extraction.finish();
-        units.iter().filter(|unit| unit.is_runtime()).try_for_each(|runtime| self.check_release(runtime))?;
+        for runtime in units.iter().filter(|unit| unit.is_runtime()) {
+            self.check_release(runtime)?;
+            if self.environment.session.options.verbose {
+                diagnostics::print(format_args!(" # {} uses {}", self.target, runtime.input.origin));
+            }
+        }
         Ok(units)
     }
 
@@ -60,33 +75,61 @@ impl Libraries<'_> {
         search
     }
 
-    fn add_runtime(&self, extraction: &mut Extraction, search: Search) -> Result<()> {
+    fn add_runtime(&self, extraction: &mut Extraction, choice: &DeviceRuntime, search: Search) -> Result<()> {
+        if let Some(linked) = extraction.runtime() {
+            let origin = &linked.input.origin;
+            ensure!(
+                !extraction.skips_runtimes,
+                "{origin} is an OpenMP device runtime: leave it or --device-runtime out"
+            );
+        }
+        let Some(user) = extraction.user_of_missing_runtime().map(str::to_owned) else { return Ok(()) };
+        let need = format!("{user} needs the OpenMP device runtime");
         let folders =
             [search.folders, Search::new(self.environment.line).folders, self.environment.toolchain.library_folders()]
                 .concat();
-        let files = folders.iter().flat_map(|folder| RUNTIME_FILES.map(|name| folder.join(name)));
-        let found: Vec<PathBuf> = files.filter(|file| file.is_file()).collect();
-        for file in &found {
+        let files = match choice {
+            DeviceRuntime::Bundled => Vec::new(),
+            DeviceRuntime::Path(file) => vec![file.clone()],
+            _ => {
+                let places = folders.iter().flat_map(|folder| RUNTIME_FILES.map(|name| folder.join(name)));
+                places.filter(|file| file.is_file()).collect()
+            }
+        };
+        extraction.skips_runtimes = false;
+        for file in &files {
             extraction.add(self.read(file, false)?)?;
             if extraction.user_of_missing_runtime().is_none() {
                 return Ok(());
             }
         }
-        let (user, major) =
-            (extraction.user_of_missing_runtime().unwrap_or_default(), self.environment.toolchain.llvm.major);
-        if let Some(file) = found.first() {
-            bail!(
-                "{user} needs the OpenMP device runtime, and {} holds none for {}: use an LLVM that supports this GPU",
+        match (choice, files.first()) {
+            (DeviceRuntime::Auto | DeviceRuntime::Bundled, _) => self.add_bundled_runtime(extraction).context(need),
+            (_, Some(file)) => bail!(
+                "{need}, and {} holds none for {}: use an LLVM that supports this GPU, or --device-runtime=bundled",
                 file.display(),
                 self.target
-            );
+            ),
+            (_, None) => bail!(
+                "{need} of LLVM {}: install it (Debian has one only for LLVM 19, in libomp-19-dev), name its folder \
+                 with -L, or use --device-runtime=bundled. Looked for {} in:{}",
+                self.environment.toolchain.llvm.major,
+                RUNTIME_FILES.join(" and "),
+                diagnostics::places(&folders)
+            ),
         }
-        bail!(
-            "{user} needs the OpenMP device runtime of LLVM {major}: install it (Debian has one only for LLVM 19, in \
-             libomp-19-dev), or name its folder with -L. Looked for {} in:{}",
-            RUNTIME_FILES.join(" and "),
-            diagnostics::places(&folders)
-        )
+    }
+
+    fn add_bundled_runtime(&self, extraction: &mut Extraction) -> Result<()> {
+        let printers = extraction.missing().filter(|(_, name)| PRINTING.iter().any(|own| own.as_bytes() == *name));
+        let printers: BTreeSet<_> = printers.map(|(unit, _)| &unit.input.origin).collect();
+        if self.target.vendor() == Some(Vendor::Amd) && !printers.is_empty() {
+            diagnostics::warning(format_args!(
+                "on AMD GPUs, printf and assert print nothing without LLVM's GPU C library; they are used in {}",
+                diagnostics::some_of(printers)
+            ));
+        }
+        extraction.add_fallbacks(vec![runtime::bundled(self.environment, self.target)?])
     }
 
     /// OpenMPOpt knows the runtime's functions and variables only as its own release has them.
@@ -96,7 +139,7 @@ impl Libraries<'_> {
         ensure!(
             major == own,
             "the OpenMP device runtime {origin} is from LLVM {major}, and the program from LLVM {own}: name the folder \
-             of LLVM {own}'s runtime with -L, or compile with clang {major}"
+             of LLVM {own}'s runtime with -L, compile with clang {major}, or use --device-runtime=bundled"
         );
         Ok(())
     }

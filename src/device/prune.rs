@@ -1,4 +1,4 @@
-//! Removes the runtime's code for parallel regions with argument counts that the part does not have.
+//! Removes LLVM's runtime's code for parallel regions with argument counts that the part does not have.
 //!
 //! The runtime calls a region through switches with a case for each count up to 64, which make up most of a
 //! part's instructions. Inlining would drop the unused cases, but only after OpenMPOpt has analysed them all.
@@ -22,7 +22,7 @@ pub fn prune(module: &mut Module) {
 }
 
 /// None unless every use of the function is a call with a constant in that position.
-fn values_passed(function: Global, position: usize) -> Option<Vec<u64>> {
+pub fn values_passed(function: Global, position: usize) -> Option<Vec<u64>> {
     let value = |user: Value| match user.kind() {
         ValueKind::Call(call) if call.arguments().all(|argument| argument != function.value()) => {
             call.arguments().nth(position)?.as_integer()
