@@ -1,8 +1,10 @@
 //! The host linker: which one it is, how it behaves, and the final command.
 
 use crate::cli::{self, Mode, Options, Topic};
+use crate::format::offload_binary::Language;
 use crate::format::script::{self, Command as ScriptCommand};
 use crate::input::{Inputs, Line, Search};
+use crate::select::{Selection, Vendor};
 use crate::session::{Session, diagnostics};
 use crate::toolchain::Toolchain;
 use anyhow::{Context, Result, bail};
@@ -94,12 +96,13 @@ impl HostLinker {
         session.hand_over(command)
     }
 
-    /// Links the line together with the object that registers its device images.
-    pub fn link(&self, session: &Session, line: &Line, registration: &Path, runtime: &[OsString]) -> Result<()> {
+    /// Links the line together with the objects that register its device images.
+    pub fn link(&self, session: &Session, line: &Line, registration: &[PathBuf], runtime: &[OsString]) -> Result<()> {
         let options = session.options;
         let (before, after) = options.host_arguments.split_at(line.after_output);
         let mut command = Command::new(&self.path);
-        command.args(before).arg(registration).args(runtime).args(after).args(self.thread_argument(options));
+        let runtime = if line.is_relocatable() { &[] } else { runtime };
+        command.args(before).args(registration).args(runtime).args(after).args(self.thread_argument(options));
         // Only `__start_` and `__stop_` symbols refer to the offload entries, and lld does not count those.
         if line.collects_garbage && self.family == Family::Lld {
             command.args(["-z", "nostart-stop-gc"]);
@@ -123,8 +126,15 @@ pub fn runtime_arguments(
     toolchain: &Toolchain,
     line: &Line,
     inputs: &Inputs,
+    selection: &Selection,
 ) -> Result<Vec<OsString>> {
-    if options.mode == Mode::Wrapper {
+    let is_needed = if line.is_relocatable() {
+        // The output takes no libraries, but a CPU's image does.
+        selection.groups.iter().any(|group| group.target.vendor() == Some(Vendor::Cpu))
+    } else {
+        options.mode != Mode::Wrapper && selection.languages().contains(&Language::OpenMp)
+    };
+    if !is_needed {
         return Ok(Vec::new());
     }
     let has_openmp = inputs.has_library("libomp") || inputs.has_library("libiomp5");

@@ -1,4 +1,4 @@
-//! offlink links the device code of OpenMP offload programs, and then runs the host linker.
+//! offlink links the device code of OpenMP, CUDA and HIP programs, and then runs the host linker.
 //! `docs/design.md` describes the steps of `link`.
 #![deny(unsafe_code)]
 
@@ -17,7 +17,7 @@ mod stock;
 mod toolchain;
 mod wrap;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use cli::{Invocation, Options};
 use host::HostLinker;
 use input::Line;
@@ -47,16 +47,21 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
 fn link(session: &Session, line: &Line) -> Result<()> {
     let options = session.options;
     let linker = HostLinker::find(options)?;
+    // As the host linker, `-r` keeps the device code for a later link. As the wrapper, it links it now.
+    if line.is_relocatable() && options.mode != cli::Mode::Wrapper {
+        return linker.take_over(session);
+    }
     let inputs = timing::phase("scan inputs", || input::scan(session, line, &linker))?;
     if inputs.objects.iter().any(|object| object.is_registration()) {
         stock::note_that_it_ran();
         return linker.take_over(session);
     }
     let selection = timing::phase("select device code", || select::select(session, &inputs, line))?;
-    if let Some(reason) = stock::reason_to_hand_over(&selection, line, options) {
+    if let Some(reason) = stock::reason_to_hand_over(&selection, options) {
         return stock::take_over(session, line, &selection, &linker, &reason);
     }
-    if !selection.has_device_code() || line.is_relocatable() {
+    if !selection.has_device_code() {
+        ensure!(!options.emit_fatbin_only, "--emit-fatbin-only needs an input with device code");
         return linker.take_over(session);
     }
     selection.require_one_release()?;
@@ -64,11 +69,15 @@ fn link(session: &Session, line: &Line) -> Result<()> {
 
     session.clean_up_on_signals()?;
     let toolchain = timing::phase("load LLVM", || Toolchain::load(selection.release.as_ref(), line))?;
-    let host_runtime = &host::runtime_arguments(options, toolchain, line, &inputs)?;
+    let host_runtime = &host::runtime_arguments(options, toolchain, line, &inputs, &selection)?;
     let environment = device::Environment { session, toolchain, line, host_linker: &linker, host_runtime };
     let images = session.in_parallel(|| device::link(&environment, &selection.groups))?;
-    let registration = timing::phase("wrap images", || wrap::openmp(session, toolchain, &selection, &images))?;
-    timing::phase("host link", || linker.link(session, line, &registration, host_runtime))
+    if options.emit_fatbin_only {
+        return timing::phase("wrap images", || wrap::write_images(&environment, &selection, &images));
+    }
+    let registration = timing::phase("wrap images", || wrap::wrap(&environment, &selection, &images))?;
+    timing::phase("host link", || linker.link(session, line, &registration, host_runtime))?;
+    if line.is_relocatable() { wrap::seal(&environment, &selection, &images) } else { Ok(()) }
 }
 
 fn describe(options: &Options, topic: cli::Topic) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Living beside clang-linker-wrapper: links that it has done already, and links that only it can do.
 
+use crate::cli::Options;
 use crate::cli::ld_syntax::joined;
-use crate::cli::{Mode, Options};
 use crate::host::HostLinker;
 use crate::input::Line;
 use crate::select::Selection;
@@ -17,15 +17,8 @@ pub fn note_that_it_ran() {
 }
 
 /// What in this link offlink cannot do.
-pub fn reason_to_hand_over(selection: &Selection, line: &Line, options: &Options) -> Option<String> {
-    if let Some(flag) = options.stock_only_flag.or(options.emit_fatbin_only.then_some("--emit-fatbin-only")) {
-        return Some(flag.into());
-    }
-    if line.is_relocatable() {
-        // A plain `ld -r` keeps the device code for a later link.
-        return (options.mode == Mode::Wrapper && selection.has_device_code()).then(|| "-r".into());
-    }
-    selection.foreign_code.clone()
+pub fn reason_to_hand_over(selection: &Selection, options: &Options) -> Option<String> {
+    options.stock_only_flag.map(String::from).or_else(|| selection.foreign_code.clone())
 }
 
 pub fn take_over(

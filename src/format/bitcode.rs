@@ -8,14 +8,17 @@ const FIRST_ABBREVIATION: u64 = 4;
 const IDENTIFICATION_BLOCK: u64 = 13;
 const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
-/// The major version in the producer string, such as `LLVM19.1.7`.
+/// Such as `LLVM19.1.7`.
+pub fn producer(bitcode: &[u8]) -> Option<String> {
+    read_producer(&mut Bits { bytes: bitcode.strip_prefix(MAGIC)?, position: 0 })
+}
+
 pub fn llvm_major(bitcode: &[u8]) -> Option<u32> {
-    let producer = producer(&mut Bits { bytes: bitcode.strip_prefix(MAGIC)?, position: 0 })?;
-    producer.strip_prefix("LLVM")?.split('.').next()?.parse().ok()
+    producer(bitcode)?.strip_prefix("LLVM")?.split('.').next()?.parse().ok()
 }
 
 /// The writer starts with an abbreviation for `[code, array of char6]`, and uses it if the string allows.
-fn producer(bits: &mut Bits) -> Option<String> {
+fn read_producer(bits: &mut Bits) -> Option<String> {
     (bits.fixed(2)? == ENTER_BLOCK && bits.variable(8)? == IDENTIFICATION_BLOCK).then_some(())?;
     let id_width = bits.variable(4).filter(|&width| width <= 32)? as usize;
     bits.position = bits.position.next_multiple_of(32) + 32;

@@ -1,6 +1,8 @@
 //! File formats: bytes in, values out.
 
 pub mod bitcode;
+pub mod bundle;
+pub mod fields;
 pub mod offload_binary;
 pub mod script;
 

@@ -1,19 +1,57 @@
 //! OffloadBinary, the container in which a compiler embeds a device image, and in which we register one.
 
-use anyhow::{Context, Result, ensure};
-use std::ffi::CStr;
+use super::fields::Fields;
+use anyhow::{Context, Result, bail, ensure};
+use std::fmt;
 use std::ops::Range;
 
 pub const MAGIC: &[u8] = b"\x10\xff\x10\xad";
+pub const SECTION: &str = ".llvm.offloading";
 pub const ALIGNMENT: usize = 8;
 const HEADER_BYTES: usize = 32;
 const ENTRY_BYTES: usize = 40;
 
 const OBJECT_IMAGE: u16 = 1;
-const NO_LANGUAGE: u16 = 0;
-/// The one offload kind whose number is the same in every release.
-const OPENMP: u16 = 1;
 const HAS_NO_IMAGE: u64 = 1;
+
+/// The numbers are LLVM's offload kinds, from release 21 on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Language {
+    OpenMp = 1,
+    Cuda = 2,
+    Hip = 4,
+    Sycl = 8,
+}
+
+impl Language {
+    fn numbered(kind: u64) -> Result<Option<Language>> {
+        Ok(Some(match kind {
+            0 => return Ok(None),
+            1 => Language::OpenMp,
+            2 => Language::Cuda,
+            // 3 up to release 20.
+            3 | 4 => Language::Hip,
+            8 => Language::Sycl,
+            _ => bail!("its offload kind, {kind}, is unknown"),
+        }))
+    }
+
+    /// As in the names of files and sections.
+    pub fn id(self) -> String {
+        self.to_string().to_lowercase()
+    }
+}
+
+impl fmt::Display for Language {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Language::OpenMp => "OpenMP",
+            Language::Cuda => "CUDA",
+            Language::Hip => "HIP",
+            Language::Sycl => "SYCL",
+        })
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Image<'a> {
@@ -21,8 +59,8 @@ pub struct Image<'a> {
     pub arch: &'a str,
     /// Such as `+ptx85`.
     pub features: Vec<&'a str>,
-    /// False for CUDA, HIP and SYCL. A plain device library counts as OpenMP.
-    pub is_openmp: bool,
+    /// None for a plain device library.
+    pub language: Option<Language>,
     pub payload: &'a [u8],
 }
 
@@ -33,66 +71,41 @@ pub fn parse(mut bytes: &[u8]) -> Result<Vec<Image<'_>>> {
     while let Some(start) = bytes.iter().position(|&byte| byte != 0) {
         bytes = &bytes[start..];
         ensure!(bytes.starts_with(MAGIC), "it does not start with the magic number");
-        let size = Container(bytes).offset(8)?;
+        let size = Fields(bytes).offset(8)?;
         ensure!(size >= HEADER_BYTES, "it claims a size of {size} bytes");
         let (container, rest) = bytes
             .split_at_checked(size)
             .with_context(|| format!("it is cut short: {} of {size} bytes", bytes.len()))?;
-        Container(container).read_images(&mut images)?;
+        read_images(Fields(container), &mut images)?;
         bytes = rest;
     }
     Ok(images)
 }
 
-struct Container<'a>(&'a [u8]);
-
-impl<'a> Container<'a> {
-    fn read_images(&self, images: &mut Vec<Image<'a>>) -> Result<()> {
-        let version = self.integer(4, 4)?;
-        ensure!(matches!(version, 1 | 2), "its version is {version}, and offlink reads 1 and 2");
-        let (count, pair_bytes) = if version == 1 { (1, 16) } else { (self.offset(24)?, 24) };
-        for entry in self.table(self.offset(16)?, count, ENTRY_BYTES)? {
-            if version > 1 && entry.integer(4, 4)? & HAS_NO_IMAGE != 0 {
-                continue;
-            }
-            let is_openmp = matches!(entry.integer(2, 2)? as u16, NO_LANGUAGE | OPENMP);
-            let payload = self.bytes(entry.offset(24)?, entry.offset(32)?)?;
-            let mut image = Image { triple: "", arch: "", features: Vec::new(), is_openmp, payload };
-            for pair in self.table(entry.offset(8)?, entry.offset(16)?, pair_bytes)? {
-                let value = || self.text(pair.offset(8)?);
-                match self.text(pair.offset(0)?)? {
-                    "triple" => image.triple = value()?,
-                    "arch" => image.arch = value()?,
-                    "feature" => image.features.extend(value()?.split(',')),
-                    _ => {}
-                }
-            }
-            ensure!(!image.triple.is_empty(), "an image names no triple");
-            images.push(image);
+fn read_images<'a>(container: Fields<'a>, images: &mut Vec<Image<'a>>) -> Result<()> {
+    let version = container.integer(4, 4)?;
+    ensure!(matches!(version, 1 | 2), "its version is {version}, and offlink reads 1 and 2");
+    let (count, pair_bytes) = if version == 1 { (1, 16) } else { (container.offset(24)?, 24) };
+    for entry in container.table(container.offset(16)?, count, ENTRY_BYTES)? {
+        if version > 1 && entry.integer(4, 4)? & HAS_NO_IMAGE != 0 {
+            continue;
         }
-        Ok(())
+        let language = Language::numbered(entry.integer(2, 2)?)?;
+        let payload = container.bytes(entry.offset(24)?, entry.offset(32)?)?;
+        let mut image = Image { triple: "", arch: "", features: Vec::new(), language, payload };
+        for pair in container.table(entry.offset(8)?, entry.offset(16)?, pair_bytes)? {
+            let value = || container.text(pair.offset(8)?);
+            match container.text(pair.offset(0)?)? {
+                "triple" => image.triple = value()?,
+                "arch" => image.arch = value()?,
+                "feature" => image.features.extend(value()?.split(',')),
+                _ => {}
+            }
+        }
+        ensure!(!image.triple.is_empty(), "an image names no triple");
+        images.push(image);
     }
-
-    fn bytes(&self, start: usize, length: usize) -> Result<&'a [u8]> {
-        self.0.get(start..).and_then(|rest| rest.get(..length)).context("an offset or size points past its end")
-    }
-
-    fn table(&self, start: usize, count: usize, row_bytes: usize) -> Result<impl Iterator<Item = Container<'a>>> {
-        Ok(self.bytes(start, count.saturating_mul(row_bytes))?.chunks(row_bytes).map(Container))
-    }
-
-    fn integer(&self, start: usize, length: usize) -> Result<u64> {
-        Ok(self.bytes(start, length)?.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte)))
-    }
-
-    fn offset(&self, start: usize) -> Result<usize> {
-        Ok(self.integer(start, 8)?.try_into()?)
-    }
-
-    fn text(&self, start: usize) -> Result<&'a str> {
-        let text = self.0.get(start..).and_then(|rest| CStr::from_bytes_until_nul(rest).ok());
-        text.context("a string lies past its end")?.to_str().context("a string is not UTF-8")
-    }
+    Ok(())
 }
 
 /// Packs a linked OpenMP image in version 1, which every release reads. Also returns where the image lies.
@@ -109,7 +122,7 @@ pub fn pack(triple: &str, arch: &str, payload: &[u8]) -> (Vec<u8>, Range<usize>)
 
     let words = |values: &[usize]| values.iter().flat_map(|&value| (value as u64).to_le_bytes()).collect::<Vec<_>>();
     let mut bytes = [MAGIC, &1u32.to_le_bytes(), &words(&[size, HEADER_BYTES, ENTRY_BYTES])].concat();
-    bytes.extend([OBJECT_IMAGE, OPENMP, 0, 0].into_iter().flat_map(u16::to_le_bytes));
+    bytes.extend([OBJECT_IMAGE, Language::OpenMp as u16, 0, 0].into_iter().flat_map(u16::to_le_bytes));
     bytes.extend(words(&[pairs_start, strings.len() / 2, start, payload.len()]));
     bytes.extend(words(&string_starts));
     bytes.extend(strings.iter().flat_map(|text| text.bytes().chain([0])));

@@ -2,16 +2,18 @@
 
 use super::{Line, Member};
 use crate::ffi::llvm::{Context, Linkage};
-use crate::format::offload_binary::{self, Image};
+use crate::format::offload_binary::{self, Image, SECTION};
 use crate::format::{Format, bitcode};
 use crate::toolchain::Toolchain;
 use anyhow::{Context as _, Result};
 use memchr::memmem;
 use object::{Architecture, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionFlags, elf};
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 const OFFLOADING_TYPE: elf::SectionType = elf::SectionType(0x6fff_4c0b);
-const OFFLOADING_SECTION: &str = ".llvm.offloading";
+/// Starts the name of the symbol of each offload entry.
+const ENTRY_PREFIX: &[u8] = b".offloading.entry.";
 /// The variable that holds the images in a `-flto` object. Names are plain text in bitcode; contents are not.
 const EMBEDDING_VARIABLE: &[u8] = b"llvm.embedded.object";
 const DAMAGED: &str = "the object is damaged; rebuild it";
@@ -69,7 +71,7 @@ impl HostObject {
             let SectionFlags::Elf { sh_type: OFFLOADING_TYPE, sh_flags } = section.flags() else { continue };
             // Images that are loaded with the program have been linked already.
             if sh_flags.contains(elf::SHF_ALLOC) {
-                self.has_linked_images |= section.name() == Ok(OFFLOADING_SECTION);
+                self.has_linked_images |= section.name() == Ok(SECTION);
             } else {
                 self.add_images(section.data().context(DAMAGED)?)?;
             }
@@ -80,10 +82,7 @@ impl HostObject {
     fn read_bitcode(&mut self, line: &Line) -> Result<()> {
         let context = self.llvm_context(line)?;
         let module = context.open_bitcode(self.bytes).context(UNREADABLE_BITCODE)?;
-        module
-            .section_contents(OFFLOADING_SECTION)
-            .into_iter()
-            .try_for_each(|bytes| self.add_images(bytes.to_vec().leak()))
+        module.section_contents(SECTION).into_iter().try_for_each(|bytes| self.add_images(bytes.to_vec().leak()))
     }
 
     fn llvm_context(&self, line: &Line) -> Result<Context> {
@@ -121,6 +120,17 @@ impl HostObject {
             Architecture::PowerPc64 => Some("powerpc64le-unknown-linux-gnu"),
             _ => None,
         }
+    }
+
+    /// The kernels and variables that its host code expects on each device.
+    pub fn offload_entries(&self, line: &Line) -> Result<BTreeSet<Box<[u8]>>> {
+        Ok(self
+            .symbols(line)?
+            .defined
+            .iter()
+            .filter_map(|name| name.strip_prefix(ENTRY_PREFIX))
+            .map(Box::from)
+            .collect())
     }
 
     pub(super) fn symbols(&self, line: &Line) -> Result<Symbols> {

@@ -1,10 +1,11 @@
 //! Decides which devices the link is for, and which images belong to each.
 
+mod coverage;
 mod target_id;
 
 pub use target_id::{TargetId, Vendor};
 
-use crate::format::offload_binary::Image;
+use crate::format::offload_binary::{Image, Language};
 use crate::input::{self, HostObject, Inclusion, Inputs, Line, Release};
 use crate::session::Session;
 use anyhow::{Result, bail};
@@ -17,12 +18,14 @@ pub struct Selection {
     pub release: Option<Release>,
     oldest_release: Option<Release>,
     pub host_triple: Option<&'static str>,
-    /// Describes the first device code that is not OpenMP for a device that we know.
+    /// Describes the first device code in a language or for a device that we do not know.
     pub foreign_code: Option<String>,
 }
 
 pub struct Group {
     pub target: TargetId,
+    /// Those whose runtimes get the image.
+    pub languages: BTreeSet<Language>,
     /// In the order of the line.
     pub inputs: Vec<DeviceInput>,
 }
@@ -40,31 +43,50 @@ pub struct DeviceInput {
 pub fn select(session: &Session, inputs: &Inputs, line: &Line) -> Result<Selection> {
     let fates = input::host_linked(session, inputs, line)?;
     let holders: Vec<_> = inputs.objects.iter().zip(fates).filter(|(object, _)| !object.images.is_empty()).collect();
-    let linked = || holders.iter().filter(|(_, fate)| *fate != Inclusion::Left).map(|(object, _)| *object);
+    let linked: Vec<_> =
+        holders.iter().filter(|(_, fate)| *fate != Inclusion::Left).map(|(object, _)| *object).collect();
 
     let group = |target: TargetId| {
         let inputs = holders.iter().flat_map(|(object, fate)| device_inputs(object, &target, *fate == Inclusion::Left));
-        Group { inputs: inputs.collect(), target }
+        let images = linked.iter().flat_map(|object| images_for(object, &target));
+        Group { inputs: inputs.collect(), languages: images.filter_map(|image| image.language).collect(), target }
     };
-    let releases: Vec<_> = linked().filter_map(HostObject::release).collect();
+    let requested_archs = &session.options.requested_archs;
+    let mut groups: Vec<_> = targets(&holders, requested_archs).into_iter().rev().map(group).collect();
+    // A plain device library serves the program's targets. Where there is nothing else, it counts as OpenMP.
+    if groups.iter().all(|group| group.languages.is_empty()) {
+        groups.iter_mut().for_each(|group| group.languages.extend([Language::OpenMp]));
+    }
+    groups.retain(|group| !group.languages.is_empty());
+    if !groups.is_empty() {
+        coverage::warn_of_unmatched_requests(&groups, requested_archs);
+        groups.iter().try_for_each(|group| coverage::warn_of_missing_kernels(group, &linked, line))?;
+    }
+
+    let releases: Vec<_> = linked.iter().filter_map(|object| object.release()).collect();
     Ok(Selection {
-        groups: targets(&holders, &session.options.requested_archs).into_iter().rev().map(group).collect(),
+        groups,
         release: releases.iter().rev().max_by_key(|release| release.major).cloned(),
         oldest_release: releases.iter().min_by_key(|release| release.major).cloned(),
-        host_triple: linked().find_map(HostObject::triple),
-        foreign_code: linked().find_map(|object| object.images.iter().find_map(|image| foreign_code(image, object))),
+        host_triple: linked.iter().find_map(|object| object.triple()),
+        foreign_code: linked
+            .iter()
+            .find_map(|object| object.images.iter().find_map(|image| foreign_code(image, object))),
     })
 }
 
+fn images_for<'a>(object: &'a HostObject, target: &TargetId) -> impl Iterator<Item = &'a Image<'static>> {
+    object.images.iter().filter(|image| target.accepts(&TargetId::of(image)))
+}
+
 pub fn device_inputs(object: &HostObject, target: &TargetId, is_lazy: bool) -> Vec<DeviceInput> {
-    let images = object.images.iter().filter(|image| target.accepts(&TargetId::of(image)));
     let input = |image: &Image<'static>| DeviceInput {
         origin: object.origin.clone(),
         code: image.payload,
         features: image.features.clone(),
         is_lazy,
     };
-    images.map(input).collect()
+    images_for(object, target).map(input).collect()
 }
 
 /// Plain objects choose the targets, so a library built for many GPUs is linked only for the program's.
@@ -88,15 +110,22 @@ fn targets(holders: &[(&HostObject, Inclusion)], requested_archs: &[String]) -> 
 }
 
 fn foreign_code(image: &Image, object: &HostObject) -> Option<String> {
-    match TargetId::of(image).vendor() {
-        None => Some(format!("{} ({})", image.triple, object.origin)),
-        Some(_) => (!image.is_openmp).then(|| format!("CUDA, HIP and SYCL ({})", object.origin)),
+    match (image.language, TargetId::of(image).vendor()) {
+        (_, None) => Some(format!("{} ({})", image.triple, object.origin)),
+        (None | Some(Language::OpenMp), _)
+        | (Some(Language::Cuda), Some(Vendor::Nvidia))
+        | (Some(Language::Hip), Some(Vendor::Amd)) => None,
+        (Some(language), _) => Some(format!("{language} for {} ({})", image.triple, object.origin)),
     }
 }
 
 impl Selection {
     pub fn has_device_code(&self) -> bool {
         !self.groups.is_empty()
+    }
+
+    pub fn languages(&self) -> BTreeSet<Language> {
+        self.groups.iter().flat_map(|group| &group.languages).copied().collect()
     }
 
     /// The offload entries of different releases lie in different sections, or have different sizes.

@@ -1,0 +1,158 @@
+//! The offload bundle, in which a HIP program holds its images: plain, or compressed as a whole.
+
+use super::fields::Fields;
+use anyhow::{Context, Result, bail, ensure};
+use md5::{Digest, Md5};
+use std::io::{Cursor, Read};
+use zstd::zstd_safe::CParameter;
+
+const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
+const COMPRESSED_MAGIC: &[u8] = b"CCOB";
+/// The runtime maps each image where it lies.
+pub const ALIGNMENT: usize = 4096;
+/// An entry's offset, size and length of ID.
+const ENTRY_BYTES: usize = 24;
+const ZLIB: u16 = 0;
+const ZSTD: u16 = 1;
+const HASH_BYTES: usize = 8;
+const LARGEST_UNPACKED: usize = 16 << 30;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    /// Such as `hip-amdgcn-amd-amdhsa--gfx90a:xnack+`.
+    pub id: String,
+    pub payload: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compression {
+    /// Its sizes have 32 bits.
+    Version2 = 2,
+    Version3 = 3,
+}
+
+impl Entry {
+    /// The triple and the arch. None for the host's entry.
+    #[allow(dead_code)]
+    pub fn target(&self) -> Option<(&str, &str)> {
+        let (language, target) = self.id.split_once('-')?;
+        target.split_once("--").filter(|_| language != "host")
+    }
+}
+
+pub fn pack(entries: &[Entry]) -> Vec<u8> {
+    let table_bytes: usize = entries.iter().map(|entry| ENTRY_BYTES + entry.id.len()).sum();
+    let mut table = [MAGIC, &(entries.len() as u64).to_le_bytes()].concat();
+    let mut bytes = vec![0; table.len() + table_bytes];
+    for Entry { id, payload } in entries {
+        bytes.resize(bytes.len().next_multiple_of(ALIGNMENT), 0);
+        table.extend([bytes.len(), payload.len(), id.len()].into_iter().flat_map(|word| (word as u64).to_le_bytes()));
+        table.extend(id.bytes());
+        bytes.extend(payload);
+    }
+    bytes[..table.len()].copy_from_slice(&table);
+    bytes
+}
+
+pub fn compress(plain: &[u8], version: Compression, level: i32) -> Result<Vec<u8>> {
+    let mut compressor = zstd::bulk::Compressor::new(level)?;
+    // The images of related GPUs repeat each other, far apart.
+    compressor.set_parameter(CParameter::EnableLongDistanceMatching(true))?;
+    let body = compressor.compress(plain)?;
+    let size_bytes = if version == Compression::Version2 { 4 } else { 8 };
+    let mut bytes = [COMPRESSED_MAGIC, &(version as u16).to_le_bytes(), &ZSTD.to_le_bytes()].concat();
+    for size in [bytes.len() + 2 * size_bytes + HASH_BYTES + body.len(), plain.len()] {
+        ensure!(size_bytes == 8 || u32::try_from(size).is_ok(), "version 2 holds at most 4 GiB");
+        bytes.extend(&(size as u64).to_le_bytes()[..size_bytes]);
+    }
+    Ok([&bytes, &Md5::digest(plain)[..HASH_BYTES], &body].concat())
+}
+
+/// The entries of bundles that lie one after another, as in a program's section.
+#[allow(dead_code)]
+pub fn parse(mut bytes: &[u8]) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    while let Some(start) = bytes.iter().position(|&byte| byte != 0) {
+        bytes = &bytes[start..];
+        let size = if bytes.starts_with(COMPRESSED_MAGIC) {
+            let (plain, size) = decompress(Fields(bytes))?;
+            read_entries(Fields(&plain), &mut entries).map(|_| size)?
+        } else {
+            read_entries(Fields(bytes), &mut entries)?
+        };
+        bytes = &bytes[size..];
+    }
+    Ok(entries)
+}
+
+/// Returns the bundle's size.
+fn read_entries(bundle: Fields, entries: &mut Vec<Entry>) -> Result<usize> {
+    ensure!(bundle.0.starts_with(MAGIC), "it does not start with the magic number");
+    let (mut position, mut end) = (MAGIC.len() + 8, 0);
+    for _ in 0..bundle.offset(MAGIC.len())? {
+        let (start, size) = (bundle.offset(position)?, bundle.offset(position + 8)?);
+        let id = bundle.bytes(position + ENTRY_BYTES, bundle.offset(position + 16)?)?;
+        ensure!(size == 0 || start >= end, "its images overlap");
+        let payload = bundle.bytes(start, size)?.to_vec();
+        entries.push(Entry { id: String::from_utf8_lossy(id).into_owned(), payload });
+        (position, end) = (position + ENTRY_BYTES + id.len(), end.max(start + size));
+    }
+    Ok(end.max(position))
+}
+
+/// Returns the plain bundle, and the size of the compressed one.
+fn decompress(bundle: Fields) -> Result<(Vec<u8>, usize)> {
+    let size_bytes = match bundle.integer(4, 2)? {
+        2 => 4,
+        3 => 8,
+        version => bail!("its version is {version}, and offlink reads 2 and 3"),
+    };
+    let [size, plain_size] = [8, 8 + size_bytes].map(|at| bundle.integer(at, size_bytes).map(|size| size as usize));
+    let (size, plain_size, hash_start) = (size?, plain_size?, 8 + 2 * size_bytes);
+    ensure!(plain_size <= LARGEST_UNPACKED, "it claims to unpack to more than {} GiB", LARGEST_UNPACKED >> 30);
+    let body = bundle.bytes(0, size)?.get(hash_start + HASH_BYTES..).context("its size is less than its header's")?;
+    let decoder: Box<dyn Read> = match bundle.integer(6, 2)? as u16 {
+        ZLIB => Box::new(flate2::read::ZlibDecoder::new(body)),
+        ZSTD => Box::new(zstd::Decoder::with_buffer(Cursor::new(body))?),
+        method => bail!("its compression method, {method}, is unknown"),
+    };
+    let mut plain = Vec::new();
+    decoder.take(plain_size as u64).read_to_end(&mut plain).context("it cannot be unpacked")?;
+    ensure!(Md5::digest(&plain).starts_with(bundle.bytes(hash_start, HASH_BYTES)?), "its checksum is wrong");
+    Ok((plain, size))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    fn entries() -> impl Strategy<Value = Vec<Entry>> {
+        prop::collection::vec(("[a-z:+-]{0,9}", any::<Vec<u8>>()).prop_map(|(id, payload)| Entry { id, payload }), 1..4)
+    }
+
+    fn in_each_form(entries: &[Entry]) -> [Vec<u8>; 3] {
+        let plain = pack(entries);
+        let [old, new] = [Compression::Version2, Compression::Version3].map(|form| compress(&plain, form, 3).unwrap());
+        [plain, old, new]
+    }
+
+    proptest! {
+        #![proptest_config(proptest::test_runner::Config { cases: 32, ..crate::seeded() })]
+        #[test]
+        fn bundles_in_a_row_parse_back(entries in entries(), padding in 0..9usize) {
+            let section = in_each_form(&entries).join(&vec![0; padding][..]);
+            prop_assert_eq!(parse(&section).unwrap(), [&entries[..]; 3].concat());
+        }
+
+        #[test]
+        fn damage_is_refused_or_stays_in_bounds(entries in entries(), at in 0..56usize, byte: u8) {
+            for mut bytes in in_each_form(&entries) {
+                prop_assert!(parse(&bytes[..bytes.len() - 1]).is_err());
+                bytes[at] = byte;
+                let total: usize = parse(&bytes).iter().flatten().map(|entry| entry.payload.len()).sum();
+                prop_assert!(total <= pack(&entries).len());
+            }
+        }
+    }
+}

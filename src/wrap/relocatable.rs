@@ -1,0 +1,38 @@
+//! `-r`: an object that registers its own images, and in which no later link finds device code.
+
+use super::Entries;
+use crate::device::{Environment, LinkedImage};
+use crate::format::offload_binary;
+use crate::select::Selection;
+use anyhow::Result;
+use object::elf;
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::process::Command;
+
+pub const IMAGE_SECTION: &str = ".llvm.offloading.relocatable";
+
+/// Sets the object's table of entries apart from those of the objects that it will be linked with.
+pub fn suffix(environment: &Environment, images: &[LinkedImage]) -> String {
+    if !environment.line.is_relocatable() {
+        return String::new();
+    }
+    let mut hasher = blake3::Hasher::new();
+    images.iter().for_each(|image| _ = hasher.update(&image.bytes));
+    format!("_{}", &hasher.finalize().to_hex()[..16])
+}
+
+/// Finishes what the host linker wrote.
+pub fn seal(environment: &Environment, selection: &Selection, images: &[LinkedImage]) -> Result<()> {
+    let mut objcopy = Command::new(environment.toolchain.installation.program("llvm-objcopy", "llvm")?);
+    objcopy.arg(format!("--remove-section={}", offload_binary::SECTION));
+    // clang-linker-wrapper takes any section of the offloading type for code that is yet to be linked.
+    objcopy.arg(format!("--set-section-type={IMAGE_SECTION}={}", elf::SHT_PROGBITS.0));
+    let rename = |language| {
+        let Entries { section, final_section, .. } = Entries::new(environment, language, images);
+        format!("--rename-section={section}={final_section}")
+    };
+    objcopy.args(BTreeSet::from_iter(selection.languages().into_iter().map(rename)));
+    objcopy.arg(Path::new(".").join(environment.line.output()));
+    environment.session.run_program(objcopy)
+}

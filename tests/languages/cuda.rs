@@ -1,0 +1,102 @@
+//! CUDA, run on the simulator.
+
+use crate::common::{Language, Target, cuda, only_image, stdout_of};
+use crate::gpu::{Linker, RELEASES, cuda_project};
+use crate::project::{Project, kernel};
+
+const SHARING: [&str; 2] = ["sharing_main.cu", "sharing_other.cu"];
+const SHARING_PRINTS: &str = "105 208 counter=7 added=223 ticket=41 called=1743 reversed=31,100";
+
+/// The program is linked with NVIDIA's runtime library, whose functions the simulator replaces.
+fn simulator_arguments() -> [String; 3] {
+    let folder = cuda().join("lib");
+    let library = folder.join("libcudart.so.13").display().to_string();
+    [library, format!("-Wl,-rpath,{}", folder.display()), "-Wl,--save-temps".into()]
+}
+
+fn assert_sharing_runs(project: &Project, linker: Linker, flags: &[&str]) {
+    let mut link = project.link_gpu(linker, &["sharing_main.o", "sharing_other.o"]);
+    link.args(flags).args(simulator_arguments()).assert().success().stderr("");
+    project.assert_prints(SHARING_PRINTS);
+}
+
+#[test]
+fn kernels_in_different_parts_share_their_state() {
+    for llvm in RELEASES {
+        let project = cuda_project(llvm);
+        project.compile_gpu(&SHARING, "sm_80", &["-foffload-lto"]);
+        for flags in [["-Wl,--partition=none"], ["-Wl,--opt-level=O0"], ["-Wl,--partition=kernel"]] {
+            assert_sharing_runs(&project, Linker::Offlink, &flags);
+        }
+        assert!(project.join("app.nvptx64-nvidia-cuda.sm_80.part3.ptx").exists(), "the kernels were not split");
+    }
+}
+
+#[test]
+fn the_stock_wrappers_program_prints_the_same() {
+    let project = cuda_project(22);
+    project.compile_gpu(&SHARING, "sm_80", &["-foffload-lto"]);
+    assert_sharing_runs(&project, Linker::Stock, &[]);
+}
+
+#[test]
+fn cubins_link_with_bitcode() {
+    for llvm in RELEASES {
+        let project = cuda_project(llvm);
+        project.compile_gpu(&SHARING[..1], "sm_80", &["-foffload-lto"]);
+        project.compile_gpu(&SHARING[1..], "sm_80", &["-save-temps", "-Wno-gnu-line-marker"]);
+        assert_sharing_runs(&project, Linker::Offlink, &[]);
+    }
+}
+
+#[test]
+fn registration_and_fat_binary_are_the_stock_wrappers() {
+    let expected = "cuda container magic=466243b1 version=1\n\
+        cuda kernel first host=__device_stub__first\n\
+        cuda kernel _Z4fillIsEvPT_ host=_Z19__device_stub__fillIsEvPT_\n\
+        cuda variable plain host=plain size=4 constant=0\n\
+        cuda variable table host=table size=24 constant=1\n\
+        cuda kernel second host=__device_stub__second\n\
+        cuda end\nmain\ncuda unregister\n";
+    let mut images = Vec::new();
+    // Stock 19 cannot drive the fatbinary of CUDA 13.
+    for (llvm, linker) in [(22, Linker::Stock), (22, Linker::Offlink), (19, Linker::Offlink)] {
+        let project = cuda_project(llvm);
+        project.compile_gpu(&["entries.cu", "limit.cu"], "sm_75,sm_90a", &[]);
+        let printed = project.registration(linker, &["entries.o", "limit.o"]);
+        assert_eq!(printed, expected);
+        stdout_of(project.tool(cuda().join("bin/cuobjdump")).args(["-xelf", "all", "registered"]));
+        let cubins = project.files().into_iter().filter(|name| name.ends_with(".cubin"));
+        images.push(Vec::from_iter(cubins.map(|name| (project.image(&name, "").exported(), name))));
+    }
+    assert_eq!(images[0].len(), 2);
+    assert_eq!([&images[1], &images[2]], [&images[0]; 2]);
+}
+
+#[test]
+fn cuda_and_openmp_run_in_one_program() {
+    let project = Project::new(Target::SM_80);
+    project.compile_gpu(&SHARING, "sm_80", &["-foffload-lto"]);
+    let early =
+        "#include <stdio.h>\n__attribute__((constructor)) static void early(void) { printf(\"%d \", answer()); }";
+    project.compile("answer.c", &(kernel("answer", "42") + early));
+    let mut link = project.target.link(project.path(), Language::Cxx);
+    link.args(["sharing_main.o", "answer.o", "sharing_other.o", "-o", "app"]).args(simulator_arguments());
+    link.assert().success().stderr("");
+    project.assert_prints(&format!("42 {SHARING_PRINTS}"));
+    assert_eq!(only_image(project.join("app")).execution_modes().len(), 1);
+}
+
+#[test]
+fn paths_may_hold_what_fatbinary_takes_for_syntax() {
+    let project = cuda_project(22);
+    project.compile_gpu(&["limit.cu"], "sm_80", &["-foffload-lto"]);
+    project.write("a,\"b/file", "");
+    for flags in [&[][..], &["-Wl,--save-temps"]] {
+        let mut link = project.link_gpu(Linker::Offlink, &["-shared", "limit.o", "-o", "lib,\"x y.so"]);
+        link.env("TMPDIR", project.join("a,\"b")).args(flags).assert().success().stderr("");
+        assert!(
+            stdout_of(project.tool(cuda().join("bin/cuobjdump")).args(["-symbols", "lib,\"x y.so"])).contains("second")
+        );
+    }
+}

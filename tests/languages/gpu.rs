@@ -1,0 +1,88 @@
+//! Building the CUDA and HIP programs of `programs/`.
+
+use crate::common::{Device, Image, Language, Target, cuda, repository, shim_dir, stdout_of};
+use crate::project::Project;
+use assert_cmd::Command;
+use std::path::{Path, PathBuf};
+
+pub const RELEASES: [u32; 2] = [19, 22];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Linker {
+    Offlink,
+    Stock,
+}
+
+pub fn source(name: &str) -> PathBuf {
+    repository("tests/languages/programs").join(name)
+}
+
+pub fn cuda_project(llvm: u32) -> Project {
+    Project::new(Target { llvm, device: Device::Nvidia })
+}
+
+pub fn hip_project(llvm: u32) -> Project {
+    Project::new(Target { llvm, device: Device::Amd })
+}
+
+/// CUDA on an NVIDIA target, HIP on an AMD one.
+impl Project {
+    pub fn driver(&self, linker: Linker) -> Command {
+        let mut clang = self.tool(format!("clang++-{}", self.target.llvm));
+        clang.args(["--offload-new-driver", "-O2"]);
+        if linker == Linker::Offlink {
+            clang.arg("-B").arg(shim_dir());
+        }
+        if self.target.device == Device::Nvidia {
+            clang.arg(format!("--cuda-path={}", cuda().display())).arg("-Wno-unknown-cuda-version");
+        } else {
+            clang.arg("-nogpulib");
+        }
+        clang
+    }
+
+    /// `archs` is a list for `--offload-arch`.
+    pub fn compile_gpu(&self, sources: &[&str], archs: &str, flags: &[&str]) {
+        let language = if self.target.device == Device::Nvidia { "cuda" } else { "hip" };
+        let mut clang = self.driver(Linker::Offlink);
+        clang.args(["-x", language, "-fgpu-rdc", "-nogpuinc", "-fPIC", "-Wall", "-Werror", "-c"]).args(flags);
+        clang.arg(format!("--offload-arch={archs}")).args(sources.iter().map(|name| source(name))).assert().success();
+    }
+
+    /// Links `app`. A later `-o` wins.
+    pub fn link_gpu(&self, linker: Linker, arguments: &[&str]) -> Command {
+        let mut clang = self.driver(linker);
+        clang.args(["--offload-link", "-fuse-ld=lld", "-Wno-unused-command-line-argument", "-o", "app"]);
+        if self.target.device == Device::Nvidia {
+            let path = format!("--cuda-path={}", cuda().display());
+            // Without an offload target on the line, the driver keeps its own --cuda-path to itself.
+            clang.args(["-Xlinker", &path]);
+            if linker == Linker::Stock {
+                clang.args(["-Xlinker", &format!("--device-compiler={path}")]);
+                clang.env("PATH", format!("{}:/usr/bin:/bin", cuda().join("bin").display()));
+            }
+        }
+        clang.args(arguments);
+        clang
+    }
+
+    /// The arguments that link a program with the recording runtime.
+    pub fn recorder(&self) -> [&str; 2] {
+        if !self.join("recorder.o").exists() {
+            let mut clang = self.target.clang(self.path(), Language::C);
+            clang.args(["-Wall", "-Werror", "-c"]).arg(source("recorder.c")).assert().success();
+        }
+        ["recorder.o", "-rdynamic"]
+    }
+
+    /// Links with the recording runtime, and returns what it prints.
+    pub fn registration(&self, linker: Linker, arguments: &[&str]) -> String {
+        self.link_gpu(linker, arguments).args(self.recorder()).assert().success();
+        self.assert_no_temporaries();
+        stdout_of(&mut self.tool("./app"))
+    }
+
+    pub fn image(&self, file: impl AsRef<Path>, arch: &str) -> Image {
+        Image { triple: self.target.triple(), arch: arch.into(), bytes: std::fs::read(self.join(file)).unwrap() }
+    }
+}

@@ -1,0 +1,14 @@
+//! CUDA and HIP, links that mix languages, `-r` and other hosts: run, and compared with clang-linker-wrapper's.
+
+#[path = "../common/mod.rs"]
+mod common;
+#[allow(dead_code)]
+#[path = "../link/project.rs"]
+mod project;
+
+mod cuda;
+mod gpu;
+mod hip;
+mod hosts;
+mod missing;
+mod relocatable;
