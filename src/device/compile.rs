@@ -1,69 +1,38 @@
-//! Compiles one part to an object.
+//! Compiles a part's bitcode to an object.
 
-use super::messages::{self, Listener};
-use super::plan::Part;
-use super::summary::KERNEL_PREFIX;
-use super::{Link, import, optimize, prune};
-use crate::cli::Partition;
-use crate::ffi::llvm::{Context, Llvm, TargetMachine};
-use crate::session::{Session, cleanup, diagnostics, timing};
+use super::messages::{Listener, Message};
+use super::target::Object;
+use super::{Environment, Link, optimize};
+use crate::ffi::llvm::Context;
+use crate::session::timing;
 use anyhow::Result;
-use std::path::PathBuf;
+use serde::{Deserialize, Serialize};
 
-pub fn compile(session: &Session, llvm: &Llvm, link: &Link, index: usize) -> Result<PathBuf> {
-    let part = &link.parts[index];
-    let description = describe(link, index);
-    if session.options.verbose || session.options.dry_run {
-        diagnostics::print(format_args!(" # {description}"));
-    }
-    let stem = format!("{}.part{index}", link.stem);
-    timing::part(&description, || {
-        cleanup::doing(format!("compiling {description}"), || {
-            let code = if session.options.dry_run { Vec::new() } else { generate(session, llvm, link, part, &stem)? };
-            link.target.assemble(session, &stem, &code)
-        })
-    })
+/// All that compiling a part gives. It has the names of the bitcode.
+#[derive(Serialize, Deserialize)]
+pub struct Compiled {
+    pub object: Object,
+    pub messages: Vec<Message>,
 }
 
-fn generate(session: &Session, llvm: &Llvm, link: &Link, part: &Part, stem: &str) -> Result<Vec<u8>> {
+/// Also returns what the code generator wrote. `stem` starts the names of the part's files.
+pub fn compile(environment: &Environment, link: &Link, bitcode: &[u8], stem: &str) -> Result<(Compiled, Vec<u8>)> {
+    let (session, llvm, optimization) = (environment.session, environment.toolchain.llvm, &link.settings.optimization);
+    let machine = link.machine(llvm)?;
+    // A context of its own, so that nothing but the bitcode can decide the result.
     let context = Context::new(llvm);
     context.discard_value_names();
-    let listener = Listener::start(session, &context, &link.settings.optimization)?;
-    let level = link.settings.optimization.code_level();
-    let machine = TargetMachine::new(llvm, &link.id.triple, &link.id.processor, &link.target.features(), level)?;
-
+    let listener = Listener::start(session, &context, optimization)?;
     let mut module = timing::step("import", || {
-        let mut module = import::import(&context, &link.graph, part)?;
-        // The unsplit link stays the stock wrapper's, as the reference for all that we do differently.
-        if session.options.partition != Partition::None {
-            prune::prune(&mut module);
-        }
+        let module = context.parse_bitcode(bitcode)?;
         module.verify().map(|()| module)
     })?;
-    session.save(&format!("{stem}.bc"), || module.to_bitcode())?;
+    session.save(&format!("{stem}.bc"), || bitcode.to_vec())?;
 
-    timing::step("optimize", || optimize::run(&machine, &mut module, &link.settings.optimization))?;
+    timing::step("optimize", || optimize::run(&machine, &mut module, optimization))?;
     session.save(&format!("{stem}.opt.bc"), || module.to_bitcode())?;
 
     let code = timing::step("generate code", || link.target.emit(&machine, module))?;
-    messages::report(session, &link.id, &link.settings, listener.finish()?)?;
-    Ok(code)
-}
-
-fn describe(link: &Link, index: usize) -> String {
-    let (part, graph) = (&link.parts[index], &link.graph);
-    let first = part.kernels.first().or(part.members.first().map(|member| &member.node));
-    let origin = first.map(|&node| format!(" from {}", graph.origin(node))).unwrap_or_default();
-    let kernels = diagnostics::some_of(part.kernels.iter().map(|&kernel| kernel_name(&graph.symbol(kernel).name)));
-    format!("{} part {index}{origin} ({})", link.id, if kernels.is_empty() { "no kernels" } else { &kernels })
-}
-
-/// Turns `__omp_offloading_<device>_<inode>_<function>_l<line>` into what the user wrote.
-fn kernel_name(symbol: &[u8]) -> String {
-    let in_source = || {
-        let place = str::from_utf8(symbol).ok()?.strip_prefix(KERNEL_PREFIX)?.splitn(3, '_').nth(2)?;
-        let (function, line) = place.rsplit_once("_l")?;
-        Some(format!("{} line {line}", diagnostics::demangle_briefly(function.as_bytes())))
-    };
-    in_source().unwrap_or_else(|| diagnostics::demangle_briefly(symbol))
+    let messages = listener.finish()?;
+    Ok((Compiled { object: link.target.assemble(session, stem, &code)?, messages }, code))
 }

@@ -1,22 +1,27 @@
 //! The device link: from each target's inputs to its image.
 
 mod compile;
+mod draft;
 mod extract;
 mod graph;
 mod import;
 mod libraries;
 mod llvm_options;
 mod messages;
+mod neutral;
 mod optimize;
 mod plan;
 mod prune;
+mod recipe;
 mod resources;
+mod reuse;
 pub mod runtime;
 mod settings;
 mod summary;
 mod target;
 mod undefined;
 
+use crate::ffi::llvm::{Llvm, TargetMachine};
 use crate::host::HostLinker;
 use crate::input::{Line, in_order};
 use crate::select::{Group, TargetId};
@@ -27,11 +32,8 @@ use graph::Graph;
 use libraries::Libraries;
 use plan::Part;
 use rayon::prelude::*;
+use reuse::Finished;
 use settings::Settings;
-use std::cmp::Reverse;
-use std::path::PathBuf;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
 use target::Target;
 
 pub struct LinkedImage {
@@ -64,32 +66,12 @@ pub fn link(environment: &Environment, groups: &[Group]) -> Result<Vec<LinkedIma
     let for_target = |id: &TargetId| format!("linking for {id}");
     let plan = |group: &Group| Link::plan(environment, group).with_context(|| for_target(&group.target));
     let links = timing::phase("plan parts", || in_order(groups.par_iter().map(plan).collect()))?;
-    llvm_options::apply(environment, links.iter().map(|link| &link.settings))?;
-    let objects = timing::phase("compile parts", || compile_all(environment, &links))?;
+    let parts = timing::phase("compile parts", || reuse::finish_parts(environment, &links))?;
+    // In turn, so that the messages keep their order.
+    links.iter().zip(&parts).try_for_each(|(link, parts)| link.report(environment.session, parts))?;
     let finish =
-        |(link, objects): (&Link, _)| link.finish(environment.session, objects).with_context(|| for_target(&link.id));
-    timing::phase("link images", || in_order(links.par_iter().zip(objects).map(finish).collect()))
-}
-
-/// Compiles the parts of all targets, the largest first so that none is left running alone at the end.
-fn compile_all(environment: &Environment, links: &[Link]) -> Result<Vec<Vec<PathBuf>>> {
-    let results: Vec<Vec<OnceLock<_>>> =
-        links.iter().map(|link| link.parts.iter().map(|_| OnceLock::new()).collect()).collect();
-    let mut queue: Vec<_> = links
-        .iter()
-        .zip(&results)
-        .flat_map(|(link, slots)| slots.iter().enumerate().map(move |(index, slot)| (link, index, slot)))
-        .collect();
-    queue.sort_by_key(|(link, index, _)| Reverse(link.parts[*index].cost));
-    let has_failed = AtomicBool::new(false);
-    queue.into_iter().take_while(|_| !has_failed.load(Ordering::Relaxed)).par_bridge().for_each(
-        |(link, index, slot)| {
-            let result =
-                slot.get_or_init(|| compile::compile(environment.session, environment.toolchain.llvm, link, index));
-            has_failed.fetch_or(result.is_err(), Ordering::Relaxed);
-        },
-    );
-    results.into_iter().map(|slots| slots.into_iter().filter_map(OnceLock::into_inner).collect()).collect()
+        |(link, parts): (&Link, &Vec<_>)| link.finish(environment.session, parts).with_context(|| for_target(&link.id));
+    timing::phase("link images", || in_order(links.par_iter().zip(&parts).map(finish).collect()))
 }
 
 impl Link {
@@ -107,7 +89,28 @@ impl Link {
         Ok(Link { id: id.clone(), stem, settings, target, graph, parts })
     }
 
-    fn finish(&self, session: &Session, mut objects: Vec<PathBuf>) -> Result<LinkedImage> {
+    fn machine(&self, llvm: &Llvm) -> Result<TargetMachine> {
+        let level = self.settings.optimization.code_level();
+        TargetMachine::new(llvm, &self.id.triple, &self.id.processor, &self.target.features(), level)
+    }
+
+    fn describe(&self, index: usize) -> String {
+        let (part, graph) = (&self.parts[index], &self.graph);
+        let origin = part.kernels.first().map(|&node| format!(" from {}", graph.origin(node))).unwrap_or_default();
+        let kernels = diagnostics::some_of(part.kernels.iter().map(|&kernel| kernel_name(&graph.symbol(kernel).name)));
+        format!("{} part {index}{origin} ({})", self.id, if kernels.is_empty() { "no kernels" } else { &kernels })
+    }
+
+    /// Shows what LLVM and the assembler said, now or when the parts were cached.
+    fn report(&self, session: &Session, parts: &[Finished]) -> Result<()> {
+        let messages = parts.iter().flat_map(|part| part.messages.iter().cloned()).collect();
+        messages::report(session, &self.id, &self.settings, messages)?;
+        parts.iter().for_each(|part| diagnostics::relay(part.tool_messages.clone()));
+        Ok(())
+    }
+
+    fn finish(&self, session: &Session, parts: &[Finished]) -> Result<LinkedImage> {
+        let mut objects: Vec<_> = parts.iter().map(|part| part.path.clone()).collect();
         let ready_made = self.graph.units.iter().filter(|unit| unit.summary.is_ready_made);
         let mut origins = Vec::new();
         for (index, unit) in ready_made.enumerate() {
@@ -121,7 +124,8 @@ impl Link {
             |text: &str| origins.iter().fold(text.to_owned(), |text, (path, origin)| text.replace(path, origin));
 
         let image = session.file(&format!("{}.img", self.stem))?;
-        let messages = session.run_tool(self.target.link(&objects, &image)).map_err(|error| {
+        let linker = self.target.link(&objects, &image, parts.iter().any(|part| part.is_for_debugger));
+        let messages = session.run_tool(linker).map_err(|error| {
             let Some(failure) = error.downcast_ref::<ToolFailure>() else { return error };
             anyhow!(
                 undefined::explain(&self.graph, &failure.messages)
@@ -129,9 +133,18 @@ impl Link {
             )
         })?;
         diagnostics::relay(in_users_terms(&messages));
-        let bytes = if session.options.dry_run { Ok(Vec::new()) } else { std::fs::read(&image) };
-        let bytes = bytes.with_context(|| format!("cannot read {}", image.display()))?;
+        let bytes = session.read(&image)?;
         resources::check(session, &self.id, &self.settings, &bytes)?;
         Ok(LinkedImage { target: self.id.clone(), bytes })
     }
+}
+
+/// Turns `__omp_offloading_<device>_<inode>_<function>_l<line>` into what the user wrote.
+fn kernel_name(symbol: &[u8]) -> String {
+    let in_source = || {
+        let place = str::from_utf8(symbol).ok()?.strip_prefix(summary::KERNEL_PREFIX)?.splitn(3, '_').nth(2)?;
+        let (function, line) = place.rsplit_once("_l")?;
+        Some(format!("{} line {line}", diagnostics::demangle_briefly(function.as_bytes())))
+    };
+    in_source().unwrap_or_else(|| diagnostics::demangle_briefly(symbol))
 }

@@ -24,6 +24,12 @@ impl Session<'_> {
         Ok(path)
     }
 
+    /// Reads what a tool has written.
+    pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
+        let contents = if self.options.dry_run { Ok(Vec::new()) } else { fs::read(path) };
+        contents.with_context(|| format!("cannot read {}", path.display()))
+    }
+
     /// Writes a file that only the user will read.
     pub fn save(&self, name: &str, contents: impl FnOnce() -> Vec<u8>) -> Result<()> {
         if self.options.save_temps {

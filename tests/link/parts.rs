@@ -6,7 +6,8 @@ use std::path::PathBuf;
 
 fn part_count(project: &Project, objects: &[PathBuf], partition: &str) -> usize {
     let mut link = project.link(&[&format!("-Wl,--dry-run,--partition={partition}")]);
-    stderr_of(link.args(objects).assert().success()).lines().filter(|line| line.starts_with(" # ")).count()
+    let printed = stderr_of(link.args(objects).assert().success());
+    printed.lines().filter(|line| line.starts_with(" # ") && !line.ends_with("(no kernels)")).count()
 }
 
 #[test]
@@ -16,7 +17,8 @@ fn bytes_depend_on_neither_threads_nor_chance() {
         let counts = ["none", "auto", "kernel"].map(|partition| part_count(&project, &objects, partition));
         assert!(counts[0] == 1 && counts[1] > 1 && counts[2] == 11, "{target}: {counts:?}");
         let [one, four] = [1, 4].map(|threads| {
-            project.link(&[&format!("-Wl,--threads={threads}")]).args(&objects).assert().success().stderr("");
+            let mut link = project.link(&[&format!("-Wl,--threads={threads}")]);
+            link.env("OFFLINK_CACHE", "off").args(&objects).assert().success().stderr("");
             project.read("app")
         });
         assert!(one == four, "{target}");

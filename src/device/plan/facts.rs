@@ -16,6 +16,11 @@ const KEPT_FOR_OPENMP_OPT: [&str; 7] = [
     "__kmpc_kernel_end_parallel",
 ];
 
+/// Larger constants are defined once even where copies would be right.
+const LARGEST_COPIED_CONSTANT: u64 = 256;
+/// NVIDIA has 64 KiB of this address space for a whole image.
+const CONSTANT_MEMORY: u32 = 4;
+
 pub struct Facts<'a> {
     graph: &'a Graph,
     /// What the image must hold though nothing in it may refer to it, in ascending order.
@@ -87,6 +92,20 @@ impl<'a> Facts<'a> {
     /// not follow it there.
     pub fn closure(&self, reach: &mut Reach, roots: impl IntoIterator<Item = Node>) -> Vec<Node> {
         reach.through(roots, |node| self.is_bitcode(node))
+    }
+
+    /// The same with what OpenMPOpt may add calls to.
+    pub fn members(&self, reach: &mut Reach, roots: &[Node]) -> Vec<Node> {
+        let has_kernel = roots.iter().any(|&root| self.is_kernel(root));
+        self.closure(reach, roots.iter().chain(self.kernel_support.iter().filter(|_| has_kernel)).copied())
+    }
+
+    /// Whether each part that reaches it may have a copy.
+    pub fn is_copyable(&self, node: Node) -> bool {
+        let symbol = self.graph.symbol(node);
+        let is_small =
+            symbol.size <= LARGEST_COPIED_CONSTANT && (symbol.address_space != CONSTANT_MEMORY || symbol.size <= 8);
+        symbol.is_code || self.is_shared_memory(node) || self.never_changes(node) && !self.of[node].escapes && is_small
     }
 
     pub fn is_kernel(&self, node: Node) -> bool {

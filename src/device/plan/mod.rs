@@ -10,6 +10,7 @@ mod reach;
 mod roles;
 #[cfg(test)]
 mod tests;
+mod twins;
 
 pub use roles::{Member, Role};
 
@@ -29,9 +30,16 @@ pub struct Part {
     pub units: Vec<usize>,
     /// An estimate of the time to compile it.
     pub cost: u64,
+    /// Definitions, each with the identical one that the part takes in its place.
+    twins: Vec<(Node, Node)>,
 }
 
 impl Part {
+    /// What the part takes for a resolved symbol.
+    pub fn definition(&self, node: Node) -> Node {
+        self.twins.iter().find(|pair| pair.0 == node).map_or(node, |pair| pair.1)
+    }
+
     pub fn member(&self, node: Node) -> Option<&Member> {
         self.members.binary_search_by_key(&node, |member| member.node).ok().map(|index| &self.members[index])
     }
@@ -49,17 +57,19 @@ pub fn plan(graph: &Graph, partition: Partition) -> Vec<Part> {
         pack::pack(graph, &facts, atoms::atoms(graph, &facts), partition)
     };
     let members = roles::assign(graph, &facts, &roots_of_parts);
-    let part = |(roots, members): (&Vec<Node>, Vec<Member>)| {
+    let part = |(roots, mut members): (&Vec<Node>, Vec<Member>)| {
         let kernels: Vec<_> = roots.iter().copied().filter(|&node| facts.is_kernel(node)).collect();
+        let twins =
+            if partition != Partition::None { twins::substitute(graph, &kernels, &mut members) } else { Vec::new() };
         let cost = pack::cost(&facts, kernels.len(), members.iter().map(|member| member.node));
         let units = members.iter().map(|member| graph.unit_of(member.node)).chain(assembly_units.iter().copied());
-        Part { kernels, units: BTreeSet::from_iter(units).into_iter().collect(), members, cost }
+        Part { kernels, units: BTreeSet::from_iter(units).into_iter().collect(), members, cost, twins }
     };
     let mut parts: Vec<_> =
         roots_of_parts.iter().zip(members).map(part).filter(|part| !part.units.is_empty()).collect();
     // libomptarget offers a device only if there is an image for it, so even a program without kernels needs one.
     if parts.is_empty() && graph.units.iter().all(|unit| !unit.summary.is_ready_made) {
-        parts.push(Part { kernels: Vec::new(), members: Vec::new(), units: vec![0], cost: 0 });
+        parts.push(Part { kernels: Vec::new(), members: Vec::new(), units: vec![0], cost: 0, twins: Vec::new() });
     }
     parts
 }

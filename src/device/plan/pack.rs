@@ -4,6 +4,8 @@ use super::facts::Facts;
 use super::reach::Reach;
 use crate::cli::Partition;
 use crate::device::graph::{Graph, Node};
+use crate::device::neutral;
+use crate::ffi::llvm::GlobalKind;
 use std::collections::BTreeMap;
 
 /// Each part optimizes the runtime again, so fewer kernels than this cost more time.
@@ -52,12 +54,18 @@ pub fn pack(graph: &Graph, facts: &Facts, atoms: Vec<Vec<Node>>, partition: Part
         let per_part = if partition == Partition::Kernel { 1 } else { usual.max(kernels.isqrt() / 4) };
         even_pieces(&atoms, kernels.div_ceil(per_part))
     };
-    let mut seeds: Vec<_> = packer.by_file(with_kernels).into_values().flat_map(chunks).collect();
-    packer.add_other_roots(&mut seeds, without);
+    let mut seeds: Vec<_> = packer.by_file(with_kernels).into_iter().flat_map(chunks).collect();
+    let light = packer.add_heavy_roots(&mut seeds, without);
     if partition == Partition::Auto {
         seeds = packer.clusters(seeds).iter().flat_map(|cluster| packer.cut(cluster)).collect();
     }
-    seeds.into_iter().map(|seed| seed.roots).collect()
+    let mut parts: Vec<_> = seeds.into_iter().map(|seed| seed.roots).collect();
+    match &mut parts[..] {
+        [only] => only.extend(light),
+        // What belongs to no kernel in particular gets a part of its own, so that edits to it disturb no other.
+        _ => parts.push([light, packer.shared_variables(&parts)].concat()),
+    }
+    parts
 }
 
 /// Joins neighbours into at most `count` pieces with about as many kernels each.
@@ -84,28 +92,46 @@ impl Packer<'_> {
         cost(self.facts, seed.kernels, self.facts.closure(&mut self.reach, seed.roots.iter().copied()))
     }
 
-    fn by_file(&self, atoms: Vec<Seed>) -> BTreeMap<usize, Vec<Seed>> {
+    /// The files are in the order of their first symbols' names, so that parts do not follow the link line's order.
+    fn by_file(&self, atoms: Vec<Seed>) -> Vec<Vec<Seed>> {
+        let leader =
+            |atom: &Seed| *atom.roots.iter().find(|&&root| self.facts.is_kernel(root)).unwrap_or(&atom.roots[0]);
         let mut files = BTreeMap::<usize, Vec<Seed>>::new();
         for atom in atoms {
-            let leader = atom.roots.iter().find(|&&root| self.facts.is_kernel(root)).unwrap_or(&atom.roots[0]);
-            files.entry(self.graph.unit_of(*leader)).or_default().push(atom);
+            files.entry(self.graph.unit_of(leader(&atom))).or_default().push(atom);
         }
+        let mut files: Vec<_> = files.into_values().collect();
+        files.sort_by_cached_key(|atoms| neutral::stable(&self.graph.symbol(leader(&atoms[0])).name));
         files
     }
 
-    /// Finds a place for the exported functions, variables and constructors that no kernel reaches.
-    fn add_other_roots(&mut self, seeds: &mut Vec<Seed>, mut atoms: Vec<Seed>) {
+    /// The variables that several parts reach and one must define.
+    fn shared_variables(&mut self, parts: &[Vec<Node>]) -> Vec<Node> {
+        let (graph, facts) = (self.graph, self.facts);
+        let mut users = vec![0usize; graph.nodes().len()];
+        for roots in parts {
+            facts.members(&mut self.reach, roots).into_iter().for_each(|node| users[node] += 1);
+        }
+        parts.iter().flatten().for_each(|&placed| users[placed] = 0);
+        let needs_owner = |node: Node| {
+            graph.symbol(node).kind == GlobalKind::Variable
+                && !facts.is_shared_memory(node)
+                && (facts.of[node].is_exported || !facts.is_copyable(node))
+        };
+        graph.nodes().filter(|&node| users[node] > 1 && needs_owner(node)).collect()
+    }
+
+    /// Makes seeds of the exported functions, variables and constructors that no kernel reaches, where a file's
+    /// are heavy. Returns the others.
+    fn add_heavy_roots(&mut self, seeds: &mut Vec<Seed>, mut atoms: Vec<Seed>) -> Vec<Node> {
         self.facts.closure(&mut self.reach, seeds.iter().flat_map(|seed| seed.roots.iter().copied()));
         atoms.retain(|atom| atom.roots.len() > 1 || !self.reach.reached(atom.roots[0]));
         let mut light = Vec::new();
-        for atoms in self.by_file(atoms).into_values() {
+        for atoms in self.by_file(atoms) {
             let seed = Seed::join(&atoms);
             if self.cost(&seed) >= HEAVY { seeds.push(seed) } else { light.extend(seed.roots) }
         }
-        match seeds.first_mut() {
-            Some(first) => first.roots.extend(light),
-            None => seeds.push(Seed { roots: light, kernels: 0 }),
-        }
+        light
     }
 
     /// Puts each seed with the earlier ones whose code it shares most, if that code is heavy and outweighs its own.

@@ -5,12 +5,7 @@ use super::reach::Reach;
 use crate::device::graph::{Graph, Node};
 use crate::ffi::llvm::{GlobalKind, Linkage};
 
-/// Larger constants are defined once even where copies would be right.
-const LARGEST_COPIED_CONSTANT: u64 = 256;
-/// NVIDIA has 64 KiB of this address space for a whole image.
-const CONSTANT_MEMORY: u32 = 4;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
     /// A copy of the part's own, which the optimizer may change at will.
     Private,
@@ -45,9 +40,7 @@ pub fn assign(graph: &Graph, facts: &Facts, roots_of_parts: &[Vec<Node>]) -> Vec
     }
     let mut closures = Vec::new();
     for (part, roots) in roots_of_parts.iter().enumerate() {
-        let has_kernel = roots.iter().any(|&root| facts.is_kernel(root));
-        let support = facts.kernel_support.iter().filter(|_| has_kernel);
-        let mut closure = facts.closure(&mut reach, roots.iter().chain(support).copied());
+        let mut closure = facts.members(&mut reach, roots);
         closure.sort_unstable();
         for &node in &closure {
             owner[node].get_or_insert(part);
@@ -88,11 +81,7 @@ fn role(graph: &Graph, facts: &Facts, node: Node, is_owned: bool, has_several_us
     if fact.is_exported && is_owned {
         return exported;
     }
-    let is_small =
-        symbol.size <= LARGEST_COPIED_CONSTANT && (symbol.address_space != CONSTANT_MEMORY || symbol.size <= 8);
-    let is_copyable =
-        symbol.is_code || facts.is_shared_memory(node) || facts.never_changes(node) && !fact.escapes && is_small;
-    if is_copyable || !has_several_users {
+    if facts.is_copyable(node) || !has_several_users {
         Role::Private
     } else if is_owned {
         Role::Shared

@@ -26,6 +26,7 @@ pub fn summarize(llvm: &Llvm, code: &'static [u8], depth: Depth) -> Result<Summa
     for (symbol, &global) in symbols.iter_mut().zip(&globals) {
         symbol.escapes = !symbol.is_code && escapes(global);
         Scan { indices: &indices, symbol, seen: FxHashSet::default() }.global(global);
+        symbol.text = is_in_many_files(symbol).then(|| global.value().to_text());
     }
     let index = |global: Option<Global>| indices.get(&global?).copied();
     let structors = StructorList::BOTH.map(|list| {
@@ -41,7 +42,7 @@ pub fn summarize(llvm: &Llvm, code: &'static [u8], depth: Depth) -> Result<Summa
         used: module.used().into_iter().filter_map(|global| index(Some(global))).collect(),
         structors,
         assembly: (!assembly.trim_ascii().is_empty()).then(|| words(&assembly).collect()),
-        is_ready_made: false,
+        ..Summary::default()
     })
 }
 
@@ -71,6 +72,13 @@ fn describe(global: Global) -> Symbol {
         size: global.size(),
         ..Symbol::function(&global.name(), linkage)
     }
+}
+
+fn is_in_many_files(symbol: &Symbol) -> bool {
+    let is_compilers =
+        ["__omp_rtl_", "__openmp_", "__oclc_"].iter().any(|prefix| symbol.name.starts_with(prefix.as_bytes()));
+    let is_weak = matches!(symbol.linkage, Linkage::Weak | Linkage::WeakOdr | Linkage::LinkOnceOdr);
+    is_compilers && is_weak && symbol.kind == GlobalKind::Variable && symbol.references.is_empty()
 }
 
 fn escapes(variable: Global) -> bool {

@@ -5,17 +5,22 @@ mod ready_made;
 
 pub use bitcode::{KERNEL_PREFIX, RUNTIME_PREFIX};
 
-use super::Environment;
-use crate::ffi::llvm::{GlobalKind, Linkage, Visibility};
+use super::{Environment, reuse};
+use crate::cache::{Key, Kind};
+use crate::ffi::llvm::{GlobalKind, Linkage, Llvm, Visibility};
 use crate::format::{self, Format};
 use crate::select::DeviceInput;
 use crate::session::cleanup;
 use anyhow::{Result, bail, ensure};
+use serde::{Deserialize, Serialize};
 
 pub type Name = Box<[u8]>;
+pub type Digest = [u8; 32];
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Summary {
+    /// The hash of the code, at `Depth::Full`.
+    pub digest: Digest,
     /// For bitcode, in the order of `Module::globals`.
     pub symbols: Vec<Symbol>,
     /// The symbols of the `used` lists, in their order.
@@ -27,12 +32,13 @@ pub struct Summary {
     pub is_ready_made: bool,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Structor {
     pub function: Option<usize>,
     pub key: Option<usize>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Symbol {
     pub name: Name,
     pub kind: GlobalKind,
@@ -56,9 +62,11 @@ pub struct Symbol {
     pub references: Vec<Reference>,
     /// The words of its inline assembly, any of which may be a symbol.
     pub assembly: Vec<Name>,
+    /// The whole definition, of a variable that the compiler writes into many files.
+    pub text: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Reference {
     pub symbol: usize,
     /// False where a function is only called, be it through the OpenMP runtime.
@@ -86,6 +94,7 @@ impl Symbol {
             weight: 0,
             references: Vec::new(),
             assembly: Vec::new(),
+            text: None,
         }
     }
 
@@ -113,6 +122,23 @@ pub enum Depth {
 
 pub fn summarize(environment: &Environment, input: &DeviceInput, depth: Depth) -> Result<Summary> {
     let llvm = environment.toolchain.llvm;
+    if depth == Depth::Names {
+        return read(llvm, input, depth);
+    }
+    let (cache, digest) = (environment.session.cache()?, *blake3::hash(input.code).as_bytes());
+    let key = Key::of(&(reuse::of_programs(environment)?, digest));
+    if let Some(summary) = cache.get(Kind::Summary, key) {
+        return Ok(summary);
+    }
+    let summary = {
+        let _slot = environment.session.job_slot();
+        Summary { digest, ..read(llvm, input, depth)? }
+    };
+    cache.put(Kind::Summary, key, &summary);
+    Ok(summary)
+}
+
+fn read(llvm: &Llvm, input: &DeviceInput, depth: Depth) -> Result<Summary> {
     cleanup::doing(format!("reading the device code of {}", input.origin), || match Format::of(input.code) {
         Format::Bitcode => {
             let major = format::bitcode::llvm_major(input.code).unwrap_or(llvm.major);

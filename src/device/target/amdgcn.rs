@@ -39,7 +39,7 @@ impl Target for Amdgcn {
         machine.emit(module, FileType::Object)
     }
 
-    fn link(&self, objects: &[PathBuf], image: &Path) -> Command {
+    fn link(&self, objects: &[PathBuf], image: &Path, _is_for_debugger: bool) -> Command {
         let mut lld = Command::new(&self.lld);
         lld.args(["--no-undefined", "--no-demangle", "--error-limit=0", "-shared", "-o"]).arg(image);
         lld.args(objects).args(&self.linker_arguments);

@@ -67,7 +67,7 @@ impl Target for Cpu {
         machine.emit(module, FileType::Object)
     }
 
-    fn link(&self, objects: &[PathBuf], image: &Path) -> Command {
+    fn link(&self, objects: &[PathBuf], image: &Path, _is_for_debugger: bool) -> Command {
         let mut clang = Command::new(&self.clang);
         clang.args(["--no-default-config", "-shared"]).args(&self.driver_arguments).arg("-o").arg(image).args(objects);
         clang.args(self.linker_arguments.iter().flat_map(|argument| [OsStr::new("-Xlinker"), argument]));

@@ -11,8 +11,25 @@ use crate::ffi::llvm::{Module, TargetMachine};
 use crate::select::{TargetId, Vendor};
 use crate::session::Session;
 use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Object {
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+    /// What the assembler printed.
+    pub messages: String,
+    pub is_for_debugger: bool,
+}
+
+pub struct Assembler<'a> {
+    pub program: &'a Path,
+    pub source_extension: &'static str,
+    /// Whether it copies its source into the object, names and all.
+    pub keeps_source: bool,
+}
 
 pub trait Target: Send + Sync {
     /// As for `llc -mattr=`.
@@ -25,12 +42,17 @@ pub trait Target: Send + Sync {
         "o"
     }
 
-    /// Makes an object file of what `emit` returned.
-    fn assemble(&self, session: &Session, stem: &str, code: &[u8]) -> Result<PathBuf> {
-        session.write(&format!("{stem}.o"), code)
+    /// None where `emit` returns objects.
+    fn assembler(&self) -> Option<Assembler<'_>> {
+        None
     }
 
-    fn link(&self, objects: &[PathBuf], image: &Path) -> Command;
+    /// Makes an object of what `emit` returned.
+    fn assemble(&self, _session: &Session, _stem: &str, code: &[u8]) -> Result<Object> {
+        Ok(Object { bytes: code.to_vec(), ..Object::default() })
+    }
+
+    fn link(&self, objects: &[PathBuf], image: &Path, is_for_debugger: bool) -> Command;
 }
 
 /// Finds the target's tools too, so that a missing one is reported before anything is compiled.

@@ -1,17 +1,16 @@
 //! NVIDIA GPUs: LLVM makes PTX, ptxas relocatable cubins, and nvlink the image.
 
-use super::Target;
+use super::{Assembler, Object, Target};
 use crate::device::graph::Graph;
 use crate::device::settings::Settings;
 use crate::ffi::llvm::{FileType, Module, TargetMachine};
 use crate::select::TargetId;
-use crate::session::{Session, diagnostics, timing};
+use crate::session::{Session, timing};
 use crate::toolchain::cuda_tool;
 use anyhow::Result;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 pub struct Nvptx {
     ptxas: PathBuf,
@@ -21,7 +20,6 @@ pub struct Nvptx {
     ptx_version: Option<u32>,
     level: u8,
     keeps_lines: bool,
-    has_debug_part: AtomicBool,
     ptxas_arguments: Vec<OsString>,
     linker_arguments: Vec<OsString>,
 }
@@ -36,7 +34,6 @@ impl Nvptx {
             ptx_version: features.filter_map(|feature| feature.strip_prefix("+ptx")?.parse().ok()).max(),
             level: settings.optimization.code_level(),
             keeps_lines: settings.debug,
-            has_debug_part: AtomicBool::new(settings.debug && settings.optimization.code_level() == 0),
             ptxas_arguments: settings.ptxas_arguments.clone(),
             linker_arguments: settings.linker_arguments.clone(),
         })
@@ -56,18 +53,22 @@ impl Target for Nvptx {
         "cubin"
     }
 
-    fn assemble(&self, session: &Session, stem: &str, ptx: &[u8]) -> Result<PathBuf> {
+    fn assembler(&self) -> Option<Assembler<'_>> {
+        Some(Assembler { program: &self.ptxas, source_extension: "ptx", keeps_source: self.keeps_lines })
+    }
+
+    fn assemble(&self, session: &Session, stem: &str, ptx: &[u8]) -> Result<Object> {
         let (source, cubin) = (session.write(&format!("{stem}.ptx"), ptx)?, session.file(&format!("{stem}.cubin"))?);
         let mut ptxas = Command::new(&self.ptxas);
         ptxas.args(["-m64", "-c", "--gpu-name", &self.processor]);
-        if has_full_debug_info(ptx) {
+        let is_for_debugger = has_full_debug_info(ptx);
+        if is_for_debugger {
             // ptxas refuses to optimize such code.
-            self.has_debug_part.store(true, Ordering::Relaxed);
             ptxas.args(["-O0", "-g", "--dont-merge-basicblocks", "--return-at-end"]);
         } else {
             ptxas.arg(format!("-O{}", self.level)).args(self.keeps_lines.then_some("-lineinfo"));
         }
-        ptxas.args(&self.ptxas_arguments).arg("--output-file").arg(&cubin).arg(source);
+        ptxas.args(&self.ptxas_arguments).arg("--output-file").arg(&cubin).arg(&source);
         let messages = timing::step("ptxas", || session.run_tool(ptxas)).map_err(|error| {
             let signs = ["Unsupported .version", "is not defined for option 'gpu-name'"];
             if signs.iter().any(|sign| error.to_string().contains(sign)) {
@@ -78,15 +79,16 @@ impl Target for Nvptx {
                 error
             }
         })?;
-        diagnostics::relay(messages);
-        Ok(cubin)
+        // The file's name differs from link to link.
+        let messages = messages.replace(&*source.to_string_lossy(), "PTX");
+        Ok(Object { bytes: session.read(&cubin)?, messages, is_for_debugger })
     }
 
-    fn link(&self, objects: &[PathBuf], image: &Path) -> Command {
+    fn link(&self, objects: &[PathBuf], image: &Path, is_for_debugger: bool) -> Command {
         let mut nvlink = Command::new(&self.nvlink);
         nvlink.arg("-o").arg(image).args(["-arch", &self.processor]);
         nvlink
-            .args(self.has_debug_part.load(Ordering::Relaxed).then_some("-g"))
+            .args((is_for_debugger || self.keeps_lines && self.level == 0).then_some("-g"))
             .args(objects)
             .args(&self.linker_arguments);
         nvlink

@@ -1,14 +1,16 @@
-//! A module's named metadata: its flags, annotations and the like.
+//! A module's metadata: its flags, annotations and the like.
 
 use super::bindings::LLVMValueRef;
-use super::{Module, Value, api, borrow_bytes, loaded};
+use super::{Module, Value, ValueKind, api, borrow_bytes, loaded};
+use rustc_hash::FxHashSet;
 use std::ffi::CStr;
 use std::ptr::null_mut;
 
 /// The merge behaviour of a module flag that takes the larger value.
 const MAXIMUM: u64 = 7;
+const DECLARES_SCOPE: &str = "llvm.experimental.noalias.scope.decl";
 
-/// One node in a list of named metadata. Nodes with the same contents are equal.
+/// A node. Nodes with the same contents are equal.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Entry<'c>(Value<'c>);
 
@@ -21,6 +23,12 @@ impl<'c> Entry<'c> {
             let raw = if is_there { api().LLVMGetOperand(self.0.raw, index) } else { null_mut() };
             (!raw.is_null()).then(|| Value::from_raw(raw))
         }
+    }
+
+    /// The operand, if it is a node.
+    fn node(self, index: u32) -> Option<Entry<'c>> {
+        // SAFETY: the operand is live.
+        self.operand(index).filter(|operand| unsafe { !api().LLVMIsAMDNode(operand.raw).is_null() }).map(Entry)
     }
 
     /// The operand, if it is a string. A module flag has its name at 1.
@@ -44,6 +52,44 @@ impl<'c> Module<'c> {
             if !list.is_null() {
                 (loaded().clear_named_metadata)(list);
                 kept.iter().for_each(|entry| api().LLVMAddNamedMetadataOperand(self.raw, name.as_ptr(), entry.0.raw));
+            }
+        }
+    }
+
+    pub fn has_debug_info(&self) -> bool {
+        !self.named_metadata(c"llvm.dbg.cu").is_empty()
+    }
+
+    /// Alias scopes are named after the function that they came from, which only helps a reader.
+    pub fn unname_alias_scopes(&mut self) {
+        let api = api();
+        let mut lists = FxHashSet::default();
+        // SAFETY: the instructions are live. What is attached to one, or passed to that intrinsic, is a node.
+        unsafe {
+            let kinds = [c"alias.scope", c"noalias"]
+                .map(|name| api.LLVMGetMDKindIDInContext(self.context.raw, name.as_ptr(), name.count_bytes() as u32));
+            for function in self.globals() {
+                for instruction in function.instructions() {
+                    let attached = kinds.iter().map(|&kind| api.LLVMGetMetadata(instruction.raw, kind));
+                    lists.extend(attached.filter(|list| !list.is_null()));
+                    if let ValueKind::Call(call) = instruction.kind()
+                        && call.callee().as_global().is_some_and(|callee| callee.name_starts_with(DECLARES_SCOPE))
+                    {
+                        lists.extend(call.arguments().map(|list| list.raw));
+                    }
+                }
+            }
+        }
+        // SAFETY: the lists are nodes, as above. Only a string is replaced, in a node whose identity is its address.
+        unsafe {
+            let nothing = api.LLVMMDStringInContext2(self.context.raw, c"".as_ptr(), 0);
+            let lists = lists.into_iter().map(|list| Entry(Value::from_raw(list)));
+            for scope in lists.flat_map(|list| (0..).map_while(move |index| list.node(index))) {
+                for (node, name) in [(Some(scope), 2), (scope.node(1), 1)] {
+                    if let Some(node) = node.filter(|&node| node.node(0) == Some(node) && node.text(name).is_some()) {
+                        api.LLVMReplaceMDNodeOperandWith(node.0.raw, name, nothing);
+                    }
+                }
             }
         }
     }

@@ -54,6 +54,10 @@ impl<'m> Structor<'m> {
     }
 }
 
+fn used_global(entry: Value) -> Option<Global> {
+    entry.base_global().filter(|global| !global.name_starts_with("llvm."))
+}
+
 impl<'c> Module<'c> {
     /// # Safety
     /// `raw` is a module of `context` that nothing else owns.
@@ -109,9 +113,9 @@ impl<'c> Module<'c> {
             .collect()
     }
 
-    /// The globals that must be emitted though nothing refers to them.
+    /// Those of `globals()` that must be emitted though nothing refers to them.
     pub fn used(&self) -> Vec<Global<'_>> {
-        USED_LISTS.iter().flat_map(|list| self.entries(list)).filter_map(Value::base_global).collect()
+        USED_LISTS.iter().flat_map(|list| self.entries(list)).filter_map(used_global).collect()
     }
 
     pub fn structors(&self, list: StructorList) -> Vec<Structor<'_>> {
@@ -122,7 +126,7 @@ impl<'c> Module<'c> {
     pub fn retain_used(&mut self, keep: impl Fn(usize) -> bool) {
         let mut position = 0..;
         for list in USED_LISTS {
-            let entries = self.entries(list).into_iter().filter(|entry| entry.base_global().is_some());
+            let entries = self.entries(list).into_iter().filter(|&entry| used_global(entry).is_some());
             let kept = entries.zip(&mut position).filter(|entry| keep(entry.1)).map(|entry| entry.0.raw).collect();
             self.replace_list(list, kept);
         }

@@ -1,0 +1,80 @@
+//! Gets each part's object at the least cost: from the cache, from another link that is compiling it, or by compiling.
+//!
+//! A part's key is the hash of its draft and of the tools and settings that compile it. Making a draft takes time,
+//! so a shortcut leads from the hash of a recipe to the key.
+
+mod explain;
+mod identity;
+mod job;
+
+pub use identity::{Identity, of_programs};
+
+use super::messages::Message;
+use super::{Environment, Link, llvm_options};
+use crate::input::in_order;
+use crate::session::progress::{self, Progress};
+use anyhow::Result;
+use job::Job;
+use rayon::prelude::*;
+use std::cmp::Reverse;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// A part's object, with its real names.
+pub struct Finished {
+    pub path: PathBuf,
+    pub is_for_debugger: bool,
+    pub messages: Vec<Message>,
+    pub tool_messages: String,
+    is_reused: bool,
+}
+
+/// The parts of each link.
+pub fn finish_parts(environment: &Environment, links: &[Link]) -> Result<Vec<Vec<Finished>>> {
+    let identities: Vec<_> = links.iter().map(|link| Identity::of(environment, link)).collect::<Result<_>>()?;
+    let places = links.iter().zip(&identities);
+    let places: Vec<_> = places.flat_map(|place| (0..place.0.parts.len()).map(move |index| (place, index))).collect();
+    let new_job = |((link, identity), index)| Job::new(environment, link, index, identity);
+    let jobs = in_order(places.into_par_iter().with_max_len(1).map(new_job).collect())?;
+
+    let finished = run(environment, &jobs)?;
+    let kernels = |is_reused| {
+        let alike = jobs.iter().zip(&finished).filter(|(_, finished)| finished.is_reused == is_reused);
+        alike.map(|(job, _)| job.part().kernels.len()).sum()
+    };
+    progress::record_link(kernels(false), kernels(true));
+    explain::explain(environment, &jobs, &finished)?;
+    let mut finished = finished.into_iter();
+    Ok(links.iter().map(|link| finished.by_ref().take(link.parts.len()).collect()).collect())
+}
+
+/// Runs the largest jobs first, so that none is left running alone at the end.
+fn run(environment: &Environment, jobs: &[Job]) -> Result<Vec<Finished>> {
+    let results: Vec<OnceLock<Result<Finished>>> = jobs.iter().map(|_| OnceLock::new()).collect();
+    let mut queue: Vec<_> = jobs.iter().zip(&results).collect();
+    queue.sort_by_key(|(job, _)| (options(job), Reverse(job.part().cost)));
+    let wanted: Vec<_> = queue.iter().filter_map(|(job, _)| job.key_to_look_up()).collect();
+    environment.session.cache()?.prefetch(&wanted);
+
+    let (progress, has_failed) = (Progress::start(jobs.len()), AtomicBool::new(false));
+    // LLVM holds one set of options at a time.
+    for turn in queue.chunk_by(|one, other| options(one.0) == options(other.0)) {
+        llvm_options::apply(environment, std::iter::once(&turn[0].0.link.settings))?;
+        // What another link is compiling waits for the second round.
+        for waits in [false, true] {
+            let pending = turn.iter().filter(|(_, slot)| slot.get().is_none());
+            pending.take_while(|_| !has_failed.load(Ordering::Relaxed)).par_bridge().for_each(|(job, slot)| {
+                if let Some(result) = job.run(waits).transpose() {
+                    has_failed.fetch_or(slot.get_or_init(|| result).is_err(), Ordering::Relaxed);
+                    progress.part_done(&job.link.id);
+                }
+            });
+        }
+    }
+    results.into_iter().filter_map(OnceLock::into_inner).collect()
+}
+
+fn options<'a>(job: &Job<'a>) -> &'a [String] {
+    &job.link.settings.llvm_options
+}
