@@ -2,7 +2,7 @@
 
 use super::messages::{Listener, Message};
 use super::target::Object;
-use super::{Environment, Link, optimize};
+use super::{Environment, Link, optimize, runtime};
 use crate::ffi::llvm::Context;
 use crate::session::timing;
 use anyhow::Result;
@@ -24,7 +24,8 @@ pub fn compile(environment: &Environment, link: &Link, bitcode: &[u8], stem: &st
     context.discard_value_names();
     let listener = Listener::start(session, &context, optimization)?;
     let mut module = timing::step("import", || {
-        let module = context.parse_bitcode(bitcode)?;
+        let mut module = context.parse_bitcode(bitcode)?;
+        runtime::specialize(llvm, &context, &machine, &mut module)?;
         module.verify().map(|()| module)
     })?;
     session.save(&format!("{stem}.bc"), || bitcode.to_vec())?;

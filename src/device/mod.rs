@@ -23,6 +23,7 @@ mod undefined;
 
 use crate::ffi::llvm::{Llvm, TargetMachine};
 use crate::host::HostLinker;
+use crate::image::kernel_name;
 use crate::input::{Line, in_order};
 use crate::select::{Group, TargetId};
 use crate::session::{Session, ToolFailure, diagnostics, timing};
@@ -137,14 +138,4 @@ impl Link {
         resources::check(session, &self.id, &self.settings, &bytes)?;
         Ok(LinkedImage { target: self.id.clone(), bytes })
     }
-}
-
-/// Turns `__omp_offloading_<device>_<inode>_<function>_l<line>` into what the user wrote.
-fn kernel_name(symbol: &[u8]) -> String {
-    let in_source = || {
-        let place = str::from_utf8(symbol).ok()?.strip_prefix(summary::KERNEL_PREFIX)?.splitn(3, '_').nth(2)?;
-        let (function, line) = place.rsplit_once("_l")?;
-        Some(format!("{} line {line}", diagnostics::demangle_briefly(function.as_bytes())))
-    };
-    in_source().unwrap_or_else(|| diagnostics::demangle_briefly(symbol))
 }

@@ -32,6 +32,11 @@ pub(super) fn start() {
     LazyLock::force(&START);
 }
 
+/// How long the link has run.
+pub fn elapsed() -> Duration {
+    START.elapsed()
+}
+
 /// Times one of the link's phases, which follow each other.
 pub fn phase<T>(name: &str, work: impl FnOnce() -> T) -> T {
     record(Kind::Phase, name, work)

@@ -6,6 +6,7 @@
 mod elf;
 
 use super::summary::Name;
+use crate::image::KERNEL_PREFIX;
 use memchr::memmem;
 use regex::bytes::{Captures, Regex};
 use serde::{Deserialize, Serialize};
@@ -35,7 +36,7 @@ static FIELD: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Fields(Vec<Name>);
 
 fn replace_fields(name: &[u8], mut replacement: impl FnMut(&[u8]) -> String) -> Name {
-    let is_kernels = memmem::find(name, super::summary::KERNEL_PREFIX.as_bytes()).is_some();
+    let is_kernels = memmem::find(name, KERNEL_PREFIX.as_bytes()).is_some();
     let replace = |found: &Captures| match found.extract() {
         (whole, [b"_l", _]) if !is_kernels => whole.to_vec(),
         (_, [before, field]) => [before, replacement(field).as_bytes()].concat(),

@@ -20,6 +20,9 @@ const KEPT_FOR_OPENMP_OPT: [&str; 7] = [
 const LARGEST_COPIED_CONSTANT: u64 = 256;
 /// NVIDIA has 64 KiB of this address space for a whole image.
 const CONSTANT_MEMORY: u32 = 4;
+/// CUDA's and HIP's list of what only the host uses. It has pulled in archive members by now, and if it were kept,
+/// all the kernels in it would share a part.
+const USED_BY_HOST: &[u8] = b"__clang_gpu_used_external";
 
 pub struct Facts<'a> {
     graph: &'a Graph,
@@ -63,7 +66,9 @@ impl<'a> Facts<'a> {
             for node in assembly.flat_map(|words| graph.named_in_assembly(index, words)) {
                 (of[node].is_used_unseen, of[node].is_named_in_assembly) = (true, true);
             }
-            summary.used.iter().for_each(|symbol| of[graph.resolved(start + symbol)].is_root = true);
+            for &symbol in summary.used.iter().filter(|&&symbol| *summary.symbols[symbol].name != *USED_BY_HOST) {
+                of[graph.resolved(start + symbol)].is_root = true;
+            }
             structors.extend(summary.structors.iter().flatten().filter_map(|entry| live_structor(graph, index, entry)));
         }
         for (node, fact) in of.iter_mut().enumerate() {

@@ -51,7 +51,8 @@ pub fn plan(graph: &Graph, partition: Partition) -> Vec<Part> {
     let assembly_units: Vec<_> =
         (0..graph.units.len()).filter(|&unit| graph.units[unit].summary.assembly.is_some()).collect();
     // Assembly may define and use symbols that we cannot see.
-    let roots_of_parts = if partition == Partition::None || !assembly_units.is_empty() {
+    let is_indivisible = !assembly_units.is_empty() || graph.units.iter().any(|unit| unit.summary.has_format_table);
+    let roots_of_parts = if partition == Partition::None || is_indivisible {
         vec![facts.roots.clone()]
     } else {
         pack::pack(graph, &facts, atoms::atoms(graph, &facts), partition)

@@ -2,12 +2,12 @@
 
 use super::{Depth, Name, Reference, Structor, Summary, Symbol};
 use crate::ffi::llvm::{Call, Context, Global, GlobalKind, Linkage, Llvm, StructorList, Value, ValueKind, Visibility};
+use crate::image::KERNEL_PREFIX;
 use anyhow::{Context as _, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The runtime's entry points use a function pointer only while the kernel that passed it runs.
 pub const RUNTIME_PREFIX: &str = "__kmpc_";
-pub const KERNEL_PREFIX: &str = "__omp_offloading_";
 /// The type of the source locations that runtime calls carry. Nothing depends on their addresses.
 const LOCATION_TYPE: &str = "struct.ident_t";
 
@@ -29,6 +29,12 @@ pub fn summarize(llvm: &Llvm, code: &'static [u8], depth: Depth) -> Result<Summa
         symbol.text = is_in_many_files(symbol).then(|| global.value().to_text());
     }
     let index = |global: Option<Global>| indices.get(&global?).copied();
+    // In CUDA code from LLVM 19, nothing else marks a kernel.
+    for mark in module.named_metadata(c"nvvm.annotations").into_iter().filter(|mark| mark.text(1) == Some(b"kernel")) {
+        if let Some(kernel) = index(mark.operand(0).and_then(Value::as_global)) {
+            symbols[kernel].is_kernel = true;
+        }
+    }
     let structors = StructorList::BOTH.map(|list| {
         module
             .structors(list)
@@ -42,6 +48,7 @@ pub fn summarize(llvm: &Llvm, code: &'static [u8], depth: Depth) -> Result<Summa
         used: module.used().into_iter().filter_map(|global| index(Some(global))).collect(),
         structors,
         assembly: (!assembly.trim_ascii().is_empty()).then(|| words(&assembly).collect()),
+        has_format_table: !module.named_metadata(c"llvm.printf.fmts").is_empty(),
         ..Summary::default()
     })
 }

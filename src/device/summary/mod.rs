@@ -3,7 +3,7 @@
 mod bitcode;
 mod ready_made;
 
-pub use bitcode::{KERNEL_PREFIX, RUNTIME_PREFIX};
+pub use bitcode::RUNTIME_PREFIX;
 
 use super::{Environment, reuse};
 use crate::cache::{Key, Kind};
@@ -29,6 +29,8 @@ pub struct Summary {
     pub structors: [Vec<Structor>; 2],
     /// The words of the module's own assembly, if it has any.
     pub assembly: Option<Vec<Name>>,
+    /// HIP's buffered `printf` lists its formats in the image's metadata, and ROCm refuses an image with two lists.
+    pub has_format_table: bool,
     pub is_ready_made: bool,
 }
 

@@ -106,7 +106,7 @@ impl<'c> Module<'c> {
         }
     }
 
-    fn named_metadata(&self, name: &CStr) -> Vec<Entry<'c>> {
+    pub fn named_metadata(&self, name: &CStr) -> Vec<Entry<'c>> {
         // SAFETY: the vector has room for the count that LLVM gave, and the nodes live as long as the context.
         unsafe {
             let count = api().LLVMGetNamedMetadataNumOperands(self.raw, name.as_ptr());
