@@ -3,25 +3,30 @@
 
 // Narrows `first` and `last` to the first chunk of sharer `own` among `sharers`.
 template <class T, class Unsigned>
-INLINE void share_statically(u32 own, u32 sharers, i32 schedule, Unsigned chunk, i32 *has_last, T *first, T *last,
-                             T *stride) {
+INLINE void share_statically(u32 own, u32 sharers, i32 schedule, T chunk, i32 *has_last, T *first, T *last, T *stride) {
   Unsigned start = *first, span = Unsigned(*last) - start, count = span + 1;
   schedule = without_modifiers(schedule);
   bool is_chunked = schedule == STATIC_CHUNKED || schedule == DISTRIBUTE_CHUNKED || schedule == STATIC_FOR_SIMD;
-  if (is_chunked && T(chunk) > 0) {
-    if (schedule == STATIC_FOR_SIMD) chunk *= divide_up(divide_up(count, Unsigned(sharers)), chunk);
-    *first = start + own * chunk;
-    *last = start + own * chunk + chunk - 1;
-    *stride = sharers * chunk;
-    *has_last = span / chunk % sharers == own;
-  } else {
+  if (!is_chunked || chunk <= 0) {
     Unsigned least = count / sharers, longer = count % sharers;
     Unsigned before = own * least + min(Unsigned(own), longer), length = least + (own < longer);
     *first = start + before;
     *last = start + before + length - 1;
     *stride = count;
     *has_last = length > 0 && before + length == count;
+    return;
   }
+  if (schedule == STATIC_FOR_SIMD) chunk *= divide_up(divide_up(count, Unsigned(sharers)), Unsigned(chunk));
+  *has_last = span / chunk % sharers == own;
+  if (chunk > T(gpu::MOST_THREADS)) {
+    // The products below could overflow. The compilers' own chunks are small, and this folds away for them.
+    chunk = min(Unsigned(chunk), count);
+    sharers = min(Unsigned(sharers), span / chunk + 1);
+    own = min(own, sharers);
+  }
+  *first += T(own) * chunk;
+  *last = *first + chunk - 1;
+  *stride = T(sharers) * chunk;
 }
 
 #define DEFINE_STATIC_INIT(suffix, T, Unsigned)                                                                        \
