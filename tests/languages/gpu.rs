@@ -3,6 +3,7 @@
 use crate::common::{Device, Image, Language, Target, cuda, repository, shim_dir, stdout_of};
 use crate::project::Project;
 use assert_cmd::Command;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 pub const RELEASES: [u32; 2] = [19, 22];
@@ -81,6 +82,23 @@ impl Project {
         self.assert_no_temporaries();
         stdout_of(&mut self.tool("./app"))
     }
+
+/// What each image of the registered bundle exports, as LLVM's own bundler unpacks it into a file named by its ID.
+pub fn registered_images(&self) -> BTreeMap<String, BTreeSet<String>> {
+    let bundler = || {
+        let mut bundler = self.target.llvm_tool("clang-offload-bundler", self.path());
+        bundler.args(["-type=o", "-input=registered"]);
+        bundler
+    };
+    let unpack = |id: &str| {
+        bundler().args(["-unbundle", &format!("-output={id}"), &format!("-targets={id}")]).assert().success();
+        let mut names = self.image(id, id).exported();
+        // clang's marker for each file differs between compiles.
+        names.retain(|name| !name.starts_with("__hip_cuid_"));
+        (id.to_owned(), names)
+    };
+    stdout_of(bundler().arg("-list")).lines().filter(|id| !id.starts_with("host-")).map(unpack).collect()
+}
 
     pub fn image(&self, file: impl AsRef<Path>, arch: &str) -> Image {
         Image { triple: self.target.triple(), arch: arch.into(), bytes: std::fs::read(self.join(file)).unwrap() }

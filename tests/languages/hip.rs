@@ -1,30 +1,12 @@
 //! HIP. Nothing here can run amdgcn code, so what gets registered is compared with the stock wrapper's.
 
-use crate::common::{Target, stdout_of};
+use crate::common::Target;
 use crate::gpu::{Linker, RELEASES, hip_project, source};
-use crate::project::{Project, kernel};
+use crate::project::kernel;
 use predicates::str::contains;
-use std::collections::{BTreeMap, BTreeSet};
 
 const OBJECTS: [&str; 2] = ["entries.o", "limit.o"];
 const MANAGED: &str = "hip managed both_sides host=both_sides value=both_sides.managed size=16 align=16\n";
-
-/// What each image of the registered bundle exports, as LLVM's own bundler unpacks it.
-pub fn registered_images(project: &Project) -> BTreeMap<String, BTreeSet<String>> {
-    let bundler = || {
-        let mut bundler = project.target.llvm_tool("clang-offload-bundler", project.path());
-        bundler.args(["-type=o", "-input=registered"]);
-        bundler
-    };
-    let unpack = |id: &str| {
-        bundler().args(["-unbundle", "-output=image", &format!("-targets={id}")]).assert().success();
-        let mut names = project.image("image", id).exported();
-        // clang's marker for each file differs between compiles.
-        names.retain(|name| !name.starts_with("__hip_cuid_"));
-        (id.to_owned(), names)
-    };
-    stdout_of(bundler().arg("-list")).lines().filter(|id| !id.starts_with("host-")).map(unpack).collect()
-}
 
 #[test]
 fn registration_and_bundle_are_the_stock_wrappers() {
@@ -46,7 +28,7 @@ fn registration_and_bundle_are_the_stock_wrappers() {
             let [stock, ours] = [Linker::Stock, Linker::Offlink].map(|linker| {
                 assert_eq!(project.registration(linker, &[&OBJECTS, flags].concat()), expected);
                 // The magic number, and if compressed the version and method.
-                (project.read("registered")[..8].to_vec(), registered_images(&project))
+                (project.read("registered")[..8].to_vec(), project.registered_images())
             });
             assert_eq!(ours, stock);
             assert!(ours.1["hip-amdgcn-amd-amdhsa--gfx90a:xnack+"].contains("second.kd"));
@@ -75,7 +57,7 @@ fn without_relocatable_device_code_the_link_is_part_of_the_compile() {
             compile.args(["-x", "hip", "-nogpuinc", "--offload-arch=gfx90a,gfx908", "-c"]).args(flags);
             compile.arg(source("limit.cu")).assert().success().stderr("");
             let printed = project.registration(linker, &["limit.o", "-xc", "main.c", "-xnone"]);
-            (printed, project.read("registered")[..8].to_vec(), registered_images(&project))
+            (printed, project.read("registered")[..8].to_vec(), project.registered_images())
         });
         assert_eq!(ours, stock);
         assert_eq!(ours.2.len(), 2);
@@ -104,7 +86,7 @@ fn each_runtime_gets_only_its_own_entries_and_images() {
              hip container magic=48495046 version=1\nhip kernel second host=second\n\
              42\nhip unregister\ncuda unregister",
         );
-        assert_eq!(Vec::from_iter(registered_images(&project).into_keys()), ["hip-amdgcn-amd-amdhsa--gfx90a"]);
+        assert_eq!(Vec::from_iter(project.registered_images().into_keys()), ["hip-amdgcn-amd-amdhsa--gfx90a"]);
         assert_eq!(crate::common::only_image(project.join("app")).triple, project.target.triple());
     }
 }
