@@ -136,10 +136,6 @@ impl Remarks {
         *self != Remarks::default()
     }
 
-    pub fn record(&mut self) {
-        self.recorded.get_or_insert_with(|| ".*".into());
-    }
-
     /// As in clang, no pattern means every pass.
     pub fn pattern(text: &str) -> Result<Option<String>> {
         let text = if text.is_empty() { ".*" } else { text };

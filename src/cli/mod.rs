@@ -1,5 +1,6 @@
 //! The command line: which way offlink was called, and with what options.
 
+pub mod controls;
 mod flags;
 pub mod ld_syntax;
 mod options;

@@ -1,6 +1,8 @@
 //! What the flags of a link ask for.
 
+use super::controls::Controls;
 use super::ld_syntax;
+use anyhow::Result;
 use std::ffi::{OsStr, OsString};
 use std::num::NonZeroUsize;
 use std::os::unix::ffi::OsStrExt;
@@ -48,8 +50,7 @@ pub struct Options {
     pub linker_path: Option<PathBuf>,
     pub host_triple: Option<String>,
     pub cuda_path: Option<PathBuf>,
-    pub opt_level: Option<u8>,
-    pub device_debug: bool,
+    pub choices: Vec<Choice>,
     pub partition: Partition,
     pub threads: Option<NonZeroUsize>,
     pub wrapper_jobs: Option<OsString>,
@@ -58,10 +59,8 @@ pub struct Options {
     pub compress: bool,
     pub compression_level: Option<i32>,
     pub emit_fatbin_only: bool,
-    pub ptxas_arguments: Vec<OsString>,
     pub device_compiler: TargetArguments,
     pub device_linker: TargetArguments,
-    pub llvm_options: Vec<String>,
     pub requested_archs: Vec<String>,
     pub save_temps: bool,
     pub verbose: bool,
@@ -75,6 +74,38 @@ pub struct Options {
     pub host_arguments: Vec<OsString>,
     /// The whole line but the flags that clang-linker-wrapper does not know.
     pub stock_arguments: Vec<OsString>,
+}
+
+pub type Control = fn(&mut Controls, &OsStr) -> Result<()>;
+
+/// One use of a control.
+#[derive(Debug)]
+pub struct Choice {
+    pub name: &'static str,
+    pub(super) control: Control,
+    pub(super) value: OsString,
+    /// None for all targets.
+    pub target: Option<String>,
+    /// Whether the compiler driver derived it from a flag of its own, such as `-O3`.
+    pub is_drivers: bool,
+    /// Whether it is among the `stock_arguments`.
+    pub is_stock: bool,
+}
+
+impl Choice {
+    pub fn apply(&self, controls: &mut Controls) {
+        (self.control)(controls, &self.value).expect("the parser has tried the value");
+    }
+}
+
+impl Options {
+    /// The choices for a target that goes by these names, the weakest first.
+    pub fn choices_for(&self, names: &[&str]) -> Vec<&Choice> {
+        let applies = |choice: &&Choice| choice.target.as_deref().is_none_or(|target| names.contains(&target));
+        let mut choices: Vec<_> = self.choices.iter().filter(applies).collect();
+        choices.sort_by_key(|choice| (!choice.is_drivers, choice.target.is_some()));
+        choices
+    }
 }
 
 /// Values of a flag that takes `[TRIPLE=]ARGUMENT`.
@@ -92,7 +123,7 @@ impl TargetArguments {
 }
 
 /// Tells `nvptx64-nvidia-cuda=-g` from `--defsym=a=b` and `max-page-size=4096`.
-fn split_triple(value: &[u8]) -> Option<(&[u8], &OsStr)> {
+pub(super) fn split_triple(value: &[u8]) -> Option<(&[u8], &OsStr)> {
     const ARCHITECTURES: [&str; 9] =
         ["amdgcn", "nvptx", "spir", "x86_64", "aarch64", "powerpc", "ppc", "riscv", "s390x"];
     let (prefix, rest) = ld_syntax::split_value(value);

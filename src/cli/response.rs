@@ -53,7 +53,7 @@ impl Expansion {
     }
 }
 
-fn split(text: &[u8]) -> Result<Vec<OsString>> {
+pub fn split(text: &[u8]) -> Result<Vec<OsString>> {
     ensure!(!text.contains(&0), "it holds NUL bytes; if it is UTF-16, save it as UTF-8");
     let mut bytes = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).iter().copied();
     let mut words = Vec::new();

@@ -67,12 +67,23 @@ pub fn link(environment: &Environment, groups: &[Group]) -> Result<Vec<LinkedIma
     let for_target = |id: &TargetId| format!("linking for {id}");
     let plan = |group: &Group| Link::plan(environment, group).with_context(|| for_target(&group.target));
     let links = timing::phase("plan parts", || in_order(groups.par_iter().map(plan).collect()))?;
+    Settings::warn_of_absent_targets(environment.session.options, links.iter().map(|link| &link.id));
+    for Link { id, settings, graph, .. } in &links {
+        let ready_made = graph.units.iter().filter(|unit| unit.summary.is_ready_made);
+        settings.warn_of_ready_made(id, ready_made.map(|unit| &*unit.input.origin));
+        optimize::explain(environment, id, settings)?;
+    }
     let parts = timing::phase("compile parts", || reuse::finish_parts(environment, &links))?;
     // In turn, so that the messages keep their order.
     links.iter().zip(&parts).try_for_each(|(link, parts)| link.report(environment.session, parts))?;
     let finish =
         |(link, parts): (&Link, &Vec<_>)| link.finish(environment.session, parts).with_context(|| for_target(&link.id));
-    timing::phase("link images", || in_order(links.par_iter().zip(&parts).map(finish).collect()))
+    let images = timing::phase("link images", || in_order(links.par_iter().zip(&parts).map(finish).collect()))?;
+    for (link, image) in links.iter().zip(&images) {
+        resources::check(environment.session, &link.id, &link.settings, &image.bytes)
+            .with_context(|| for_target(&link.id))?;
+    }
+    Ok(images)
 }
 
 impl Link {
@@ -135,7 +146,6 @@ impl Link {
         })?;
         diagnostics::relay(in_users_terms(&messages));
         let bytes = session.read(&image)?;
-        resources::check(session, &self.id, &self.settings, &bytes)?;
         Ok(LinkedImage { target: self.id.clone(), bytes })
     }
 }

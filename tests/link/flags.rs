@@ -87,10 +87,10 @@ fn arguments_reach_ptxas_the_device_linker_and_llvm() {
 #[test]
 fn a_flag_that_is_not_honoured_is_named() {
     let project = Project::with_answer(Target::CPU_22);
-    let mut link = project.link(&["main.o", "answer.o", "-Rpass=inline", "-Wl,--wrapper-jobs=2"]);
-    link.assert()
-        .success()
-        .stderr(contains("-Rpass=inline is not supported").and(contains("--wrapper-jobs is not supported")));
+    let mut link = project.link(&["main.o", "answer.o", "-ftime-report", "-Wl,--wrapper-time-trace-granularity=2"]);
+    link.assert().success().stderr(
+        contains("-ftime-report is not supported").and(contains("--wrapper-time-trace-granularity is not supported")),
+    );
     project.assert_prints("42");
 }
 

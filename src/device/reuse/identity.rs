@@ -32,8 +32,7 @@ pub struct Programs {
 impl Identity {
     pub(super) fn of(environment: &Environment, link: &Link) -> Result<Identity> {
         let (cache, settings) = (environment.session.cache()?, &link.settings);
-        let llvm_options: Vec<_> =
-            environment.session.options.llvm_options.iter().chain(&settings.llvm_options).collect();
+        let llvm_options = &settings.llvm_options;
 
         let arguments = llvm_options.iter().map(OsStr::new).chain(settings.ptxas_arguments.iter().map(OsStr::new));
         let values = arguments.flat_map(|argument| argument.as_bytes().split(|byte| b"=,@".contains(byte)));
@@ -43,13 +42,7 @@ impl Identity {
             programs: of_programs(environment)?,
             assembler: link.target.assembler().map(|assembler| digest(cache, assembler.program)).transpose()?,
             machine: Key::of(&(&link.id.triple, &link.id.processor, link.target.features())),
-            options: Key::of(&(
-                &settings.optimization,
-                settings.debug,
-                &settings.ptxas_arguments,
-                &llvm_options,
-                files,
-            )),
+            options: Key::of(&(&settings.optimization, settings.debug, &settings.ptxas_arguments, llvm_options, files)),
             watches_llvm: llvm_options.iter().any(|option| WATCHING.iter().any(|word| option.contains(word))),
         })
     }

@@ -60,7 +60,7 @@ fn run(environment: &Environment, jobs: &[Job]) -> Result<Vec<Finished>> {
     let (progress, has_failed) = (Progress::start(jobs.len()), AtomicBool::new(false));
     // LLVM holds one set of options at a time.
     for turn in queue.chunk_by(|one, other| options(one.0) == options(other.0)) {
-        llvm_options::apply(environment, std::iter::once(&turn[0].0.link.settings))?;
+        llvm_options::apply(environment, options(turn[0].0))?;
         // What another link is compiling waits for the second round.
         for waits in [false, true] {
             let pending = turn.iter().filter(|(_, slot)| slot.get().is_none());

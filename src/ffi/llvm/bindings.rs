@@ -53,6 +53,12 @@ pub struct LLVMOpaqueNamedMDNode {
 pub type LLVMNamedMDNodeRef = *mut LLVMOpaqueNamedMDNode;
 #[repr(C)]
 #[derive(Debug)]
+pub struct LLVMOpaqueBuilder {
+    _unused: [u8; 0],
+}
+pub type LLVMBuilderRef = *mut LLVMOpaqueBuilder;
+#[repr(C)]
+#[derive(Debug)]
 pub struct LLVMOpaqueUse {
     _unused: [u8; 0],
 }
@@ -245,6 +251,7 @@ pub const LLVMDSRemark: LLVMDiagnosticSeverity = 2;
 pub const LLVMDSNote: LLVMDiagnosticSeverity = 3;
 pub type LLVMDiagnosticSeverity = ::core::ffi::c_uint;
 pub type LLVMAttributeIndex = ::core::ffi::c_uint;
+pub type LLVMFastMathFlags = ::core::ffi::c_uint;
 pub type LLVMDiagnosticHandler =
     ::core::option::Option<unsafe extern "C" fn(arg1: LLVMDiagnosticInfoRef, arg2: *mut ::core::ffi::c_void)>;
 #[repr(C)]
@@ -343,13 +350,19 @@ pub struct Api {
         Name: *const ::core::ffi::c_char,
         SLen: ::core::ffi::c_uint,
     ) -> ::core::ffi::c_uint,
+    pub LLVMGetEnumAttributeKindForName:
+        unsafe extern "C" fn(Name: *const ::core::ffi::c_char, SLen: usize) -> ::core::ffi::c_uint,
+    pub LLVMCreateEnumAttribute:
+        unsafe extern "C" fn(C: LLVMContextRef, KindID: ::core::ffi::c_uint, Val: u64) -> LLVMAttributeRef,
     pub LLVMModuleCreateWithNameInContext:
         unsafe extern "C" fn(ModuleID: *const ::core::ffi::c_char, C: LLVMContextRef) -> LLVMModuleRef,
+    pub LLVMCloneModule: unsafe extern "C" fn(M: LLVMModuleRef) -> LLVMModuleRef,
     pub LLVMDisposeModule: unsafe extern "C" fn(M: LLVMModuleRef),
     pub LLVMSetTarget: unsafe extern "C" fn(M: LLVMModuleRef, Triple: *const ::core::ffi::c_char),
     pub LLVMGetModuleInlineAsm: unsafe extern "C" fn(M: LLVMModuleRef, Len: *mut usize) -> *const ::core::ffi::c_char,
     pub LLVMGetInlineAsmAsmString:
         unsafe extern "C" fn(InlineAsmVal: LLVMValueRef, Len: *mut usize) -> *const ::core::ffi::c_char,
+    pub LLVMGetModuleContext: unsafe extern "C" fn(M: LLVMModuleRef) -> LLVMContextRef,
     pub LLVMGetNamedMetadata:
         unsafe extern "C" fn(M: LLVMModuleRef, Name: *const ::core::ffi::c_char, NameLen: usize) -> LLVMNamedMDNodeRef,
     pub LLVMGetNamedMetadataNumOperands:
@@ -363,13 +376,21 @@ pub struct Api {
         Name: *const ::core::ffi::c_char,
         FunctionTy: LLVMTypeRef,
     ) -> LLVMValueRef,
+    pub LLVMGetNamedFunction: unsafe extern "C" fn(M: LLVMModuleRef, Name: *const ::core::ffi::c_char) -> LLVMValueRef,
     pub LLVMGetFirstFunction: unsafe extern "C" fn(M: LLVMModuleRef) -> LLVMValueRef,
     pub LLVMGetNextFunction: unsafe extern "C" fn(Fn: LLVMValueRef) -> LLVMValueRef,
     pub LLVMGetTypeKind: unsafe extern "C" fn(Ty: LLVMTypeRef) -> LLVMTypeKind,
     pub LLVMInt32TypeInContext: unsafe extern "C" fn(C: LLVMContextRef) -> LLVMTypeRef,
+    pub LLVMFunctionType: unsafe extern "C" fn(
+        ReturnType: LLVMTypeRef,
+        ParamTypes: *mut LLVMTypeRef,
+        ParamCount: ::core::ffi::c_uint,
+        IsVarArg: LLVMBool,
+    ) -> LLVMTypeRef,
     pub LLVMCountParamTypes: unsafe extern "C" fn(FunctionTy: LLVMTypeRef) -> ::core::ffi::c_uint,
     pub LLVMGetStructName: unsafe extern "C" fn(Ty: LLVMTypeRef) -> *const ::core::ffi::c_char,
     pub LLVMGetPointerAddressSpace: unsafe extern "C" fn(PointerTy: LLVMTypeRef) -> ::core::ffi::c_uint,
+    pub LLVMVoidTypeInContext: unsafe extern "C" fn(C: LLVMContextRef) -> LLVMTypeRef,
     pub LLVMTypeOf: unsafe extern "C" fn(Val: LLVMValueRef) -> LLVMTypeRef,
     pub LLVMGetValueKind: unsafe extern "C" fn(Val: LLVMValueRef) -> LLVMValueKind,
     pub LLVMGetValueName2: unsafe extern "C" fn(Val: LLVMValueRef, Length: *mut usize) -> *const ::core::ffi::c_char,
@@ -392,8 +413,10 @@ pub struct Api {
     pub LLVMGetNextUse: unsafe extern "C" fn(U: LLVMUseRef) -> LLVMUseRef,
     pub LLVMGetUser: unsafe extern "C" fn(U: LLVMUseRef) -> LLVMValueRef,
     pub LLVMGetOperand: unsafe extern "C" fn(Val: LLVMValueRef, Index: ::core::ffi::c_uint) -> LLVMValueRef,
+    pub LLVMSetOperand: unsafe extern "C" fn(User: LLVMValueRef, Index: ::core::ffi::c_uint, Val: LLVMValueRef),
     pub LLVMGetNumOperands: unsafe extern "C" fn(Val: LLVMValueRef) -> ::core::ffi::c_int,
     pub LLVMConstNull: unsafe extern "C" fn(Ty: LLVMTypeRef) -> LLVMValueRef,
+    pub LLVMGetPoison: unsafe extern "C" fn(Ty: LLVMTypeRef) -> LLVMValueRef,
     pub LLVMConstInt:
         unsafe extern "C" fn(IntTy: LLVMTypeRef, N: ::core::ffi::c_ulonglong, SignExtend: LLVMBool) -> LLVMValueRef,
     pub LLVMConstIntGetZExtValue: unsafe extern "C" fn(ConstantVal: LLVMValueRef) -> ::core::ffi::c_ulonglong,
@@ -446,7 +469,9 @@ pub struct Api {
     pub LLVMIsExternallyInitialized: unsafe extern "C" fn(GlobalVar: LLVMValueRef) -> LLVMBool,
     pub LLVMGetFirstGlobalAlias: unsafe extern "C" fn(M: LLVMModuleRef) -> LLVMValueRef,
     pub LLVMGetNextGlobalAlias: unsafe extern "C" fn(GA: LLVMValueRef) -> LLVMValueRef,
+    pub LLVMAliasGetAliasee: unsafe extern "C" fn(Alias: LLVMValueRef) -> LLVMValueRef,
     pub LLVMAliasSetAliasee: unsafe extern "C" fn(Alias: LLVMValueRef, Aliasee: LLVMValueRef),
+    pub LLVMDeleteFunction: unsafe extern "C" fn(Fn: LLVMValueRef),
     pub LLVMGetFunctionCallConv: unsafe extern "C" fn(Fn: LLVMValueRef) -> ::core::ffi::c_uint,
     pub LLVMSetFunctionCallConv: unsafe extern "C" fn(Fn: LLVMValueRef, CC: ::core::ffi::c_uint),
     pub LLVMAddAttributeAtIndex: unsafe extern "C" fn(F: LLVMValueRef, Idx: LLVMAttributeIndex, A: LLVMAttributeRef),
@@ -454,12 +479,16 @@ pub struct Api {
         unsafe extern "C" fn(F: LLVMValueRef, Idx: LLVMAttributeIndex) -> ::core::ffi::c_uint,
     pub LLVMGetAttributesAtIndex:
         unsafe extern "C" fn(F: LLVMValueRef, Idx: LLVMAttributeIndex, Attrs: *mut LLVMAttributeRef),
+    pub LLVMGetEnumAttributeAtIndex:
+        unsafe extern "C" fn(F: LLVMValueRef, Idx: LLVMAttributeIndex, KindID: ::core::ffi::c_uint) -> LLVMAttributeRef,
     pub LLVMGetStringAttributeAtIndex: unsafe extern "C" fn(
         F: LLVMValueRef,
         Idx: LLVMAttributeIndex,
         K: *const ::core::ffi::c_char,
         KLen: ::core::ffi::c_uint,
     ) -> LLVMAttributeRef,
+    pub LLVMRemoveEnumAttributeAtIndex:
+        unsafe extern "C" fn(F: LLVMValueRef, Idx: LLVMAttributeIndex, KindID: ::core::ffi::c_uint),
     pub LLVMCountParams: unsafe extern "C" fn(Fn: LLVMValueRef) -> ::core::ffi::c_uint,
     pub LLVMGetParam: unsafe extern "C" fn(Fn: LLVMValueRef, Index: ::core::ffi::c_uint) -> LLVMValueRef,
     pub LLVMGetFirstGlobalIFunc: unsafe extern "C" fn(M: LLVMModuleRef) -> LLVMValueRef,
@@ -477,21 +506,47 @@ pub struct Api {
     pub LLVMGetBasicBlockTerminator: unsafe extern "C" fn(BB: LLVMBasicBlockRef) -> LLVMValueRef,
     pub LLVMGetFirstBasicBlock: unsafe extern "C" fn(Fn: LLVMValueRef) -> LLVMBasicBlockRef,
     pub LLVMGetNextBasicBlock: unsafe extern "C" fn(BB: LLVMBasicBlockRef) -> LLVMBasicBlockRef,
+    pub LLVMAppendBasicBlockInContext: unsafe extern "C" fn(
+        C: LLVMContextRef,
+        Fn: LLVMValueRef,
+        Name: *const ::core::ffi::c_char,
+    ) -> LLVMBasicBlockRef,
     pub LLVMDeleteBasicBlock: unsafe extern "C" fn(BB: LLVMBasicBlockRef),
     pub LLVMGetFirstInstruction: unsafe extern "C" fn(BB: LLVMBasicBlockRef) -> LLVMValueRef,
     pub LLVMGetMetadata: unsafe extern "C" fn(Val: LLVMValueRef, KindID: ::core::ffi::c_uint) -> LLVMValueRef,
     pub LLVMGetInstructionParent: unsafe extern "C" fn(Inst: LLVMValueRef) -> LLVMBasicBlockRef,
     pub LLVMGetNextInstruction: unsafe extern "C" fn(Inst: LLVMValueRef) -> LLVMValueRef,
+    pub LLVMInstructionEraseFromParent: unsafe extern "C" fn(Inst: LLVMValueRef),
     pub LLVMGetInstructionOpcode: unsafe extern "C" fn(Inst: LLVMValueRef) -> LLVMOpcode,
     pub LLVMGetNumArgOperands: unsafe extern "C" fn(Instr: LLVMValueRef) -> ::core::ffi::c_uint,
+    pub LLVMGetCallSiteEnumAttribute:
+        unsafe extern "C" fn(C: LLVMValueRef, Idx: LLVMAttributeIndex, KindID: ::core::ffi::c_uint) -> LLVMAttributeRef,
+    pub LLVMRemoveCallSiteEnumAttribute:
+        unsafe extern "C" fn(C: LLVMValueRef, Idx: LLVMAttributeIndex, KindID: ::core::ffi::c_uint),
     pub LLVMGetCalledFunctionType: unsafe extern "C" fn(C: LLVMValueRef) -> LLVMTypeRef,
     pub LLVMGetCalledValue: unsafe extern "C" fn(Instr: LLVMValueRef) -> LLVMValueRef,
     pub LLVMGetNumSuccessors: unsafe extern "C" fn(Term: LLVMValueRef) -> ::core::ffi::c_uint,
     pub LLVMGetSuccessor: unsafe extern "C" fn(Term: LLVMValueRef, i: ::core::ffi::c_uint) -> LLVMBasicBlockRef,
     pub LLVMSetSuccessor: unsafe extern "C" fn(Term: LLVMValueRef, i: ::core::ffi::c_uint, block: LLVMBasicBlockRef),
     pub LLVMGetAllocatedType: unsafe extern "C" fn(Alloca: LLVMValueRef) -> LLVMTypeRef,
+    pub LLVMCreateBuilderInContext: unsafe extern "C" fn(C: LLVMContextRef) -> LLVMBuilderRef,
+    pub LLVMPositionBuilderBefore: unsafe extern "C" fn(Builder: LLVMBuilderRef, Instr: LLVMValueRef),
+    pub LLVMPositionBuilderAtEnd: unsafe extern "C" fn(Builder: LLVMBuilderRef, Block: LLVMBasicBlockRef),
+    pub LLVMDisposeBuilder: unsafe extern "C" fn(Builder: LLVMBuilderRef),
+    pub LLVMBuildRetVoid: unsafe extern "C" fn(arg1: LLVMBuilderRef) -> LLVMValueRef,
+    pub LLVMGetFastMathFlags: unsafe extern "C" fn(FPMathInst: LLVMValueRef) -> LLVMFastMathFlags,
+    pub LLVMSetFastMathFlags: unsafe extern "C" fn(FPMathInst: LLVMValueRef, FMF: LLVMFastMathFlags),
+    pub LLVMCanValueUseFastMathFlags: unsafe extern "C" fn(Inst: LLVMValueRef) -> LLVMBool,
     pub LLVMGetVolatile: unsafe extern "C" fn(MemoryAccessInst: LLVMValueRef) -> LLVMBool,
     pub LLVMGetOrdering: unsafe extern "C" fn(MemoryAccessInst: LLVMValueRef) -> LLVMAtomicOrdering,
+    pub LLVMBuildCall2: unsafe extern "C" fn(
+        arg1: LLVMBuilderRef,
+        arg2: LLVMTypeRef,
+        Fn: LLVMValueRef,
+        Args: *mut LLVMValueRef,
+        NumArgs: ::core::ffi::c_uint,
+        Name: *const ::core::ffi::c_char,
+    ) -> LLVMValueRef,
     pub LLVMCreateMemoryBufferWithMemoryRange: unsafe extern "C" fn(
         InputData: *const ::core::ffi::c_char,
         InputDataLength: usize,
@@ -507,6 +562,8 @@ pub struct Api {
     pub LLVMGetBufferSize: unsafe extern "C" fn(MemBuf: LLVMMemoryBufferRef) -> usize,
     pub LLVMDisposeMemoryBuffer: unsafe extern "C" fn(MemBuf: LLVMMemoryBufferRef),
     pub LLVMStripModuleDebugInfo: unsafe extern "C" fn(Module: LLVMModuleRef) -> LLVMBool,
+    pub LLVMDIFileGetFilename:
+        unsafe extern "C" fn(File: LLVMMetadataRef, Len: *mut ::core::ffi::c_uint) -> *const ::core::ffi::c_char,
     pub LLVMParseIRInContext: unsafe extern "C" fn(
         ContextRef: LLVMContextRef,
         MemBuf: LLVMMemoryBufferRef,
@@ -584,24 +641,31 @@ impl Api {
         let LLVMGetDiagInfoDescription = __library.get(b"LLVMGetDiagInfoDescription\0").map(|sym| *sym)?;
         let LLVMGetDiagInfoSeverity = __library.get(b"LLVMGetDiagInfoSeverity\0").map(|sym| *sym)?;
         let LLVMGetMDKindIDInContext = __library.get(b"LLVMGetMDKindIDInContext\0").map(|sym| *sym)?;
+        let LLVMGetEnumAttributeKindForName = __library.get(b"LLVMGetEnumAttributeKindForName\0").map(|sym| *sym)?;
+        let LLVMCreateEnumAttribute = __library.get(b"LLVMCreateEnumAttribute\0").map(|sym| *sym)?;
         let LLVMModuleCreateWithNameInContext =
             __library.get(b"LLVMModuleCreateWithNameInContext\0").map(|sym| *sym)?;
+        let LLVMCloneModule = __library.get(b"LLVMCloneModule\0").map(|sym| *sym)?;
         let LLVMDisposeModule = __library.get(b"LLVMDisposeModule\0").map(|sym| *sym)?;
         let LLVMSetTarget = __library.get(b"LLVMSetTarget\0").map(|sym| *sym)?;
         let LLVMGetModuleInlineAsm = __library.get(b"LLVMGetModuleInlineAsm\0").map(|sym| *sym)?;
         let LLVMGetInlineAsmAsmString = __library.get(b"LLVMGetInlineAsmAsmString\0").map(|sym| *sym)?;
+        let LLVMGetModuleContext = __library.get(b"LLVMGetModuleContext\0").map(|sym| *sym)?;
         let LLVMGetNamedMetadata = __library.get(b"LLVMGetNamedMetadata\0").map(|sym| *sym)?;
         let LLVMGetNamedMetadataNumOperands = __library.get(b"LLVMGetNamedMetadataNumOperands\0").map(|sym| *sym)?;
         let LLVMGetNamedMetadataOperands = __library.get(b"LLVMGetNamedMetadataOperands\0").map(|sym| *sym)?;
         let LLVMAddNamedMetadataOperand = __library.get(b"LLVMAddNamedMetadataOperand\0").map(|sym| *sym)?;
         let LLVMAddFunction = __library.get(b"LLVMAddFunction\0").map(|sym| *sym)?;
+        let LLVMGetNamedFunction = __library.get(b"LLVMGetNamedFunction\0").map(|sym| *sym)?;
         let LLVMGetFirstFunction = __library.get(b"LLVMGetFirstFunction\0").map(|sym| *sym)?;
         let LLVMGetNextFunction = __library.get(b"LLVMGetNextFunction\0").map(|sym| *sym)?;
         let LLVMGetTypeKind = __library.get(b"LLVMGetTypeKind\0").map(|sym| *sym)?;
         let LLVMInt32TypeInContext = __library.get(b"LLVMInt32TypeInContext\0").map(|sym| *sym)?;
+        let LLVMFunctionType = __library.get(b"LLVMFunctionType\0").map(|sym| *sym)?;
         let LLVMCountParamTypes = __library.get(b"LLVMCountParamTypes\0").map(|sym| *sym)?;
         let LLVMGetStructName = __library.get(b"LLVMGetStructName\0").map(|sym| *sym)?;
         let LLVMGetPointerAddressSpace = __library.get(b"LLVMGetPointerAddressSpace\0").map(|sym| *sym)?;
+        let LLVMVoidTypeInContext = __library.get(b"LLVMVoidTypeInContext\0").map(|sym| *sym)?;
         let LLVMTypeOf = __library.get(b"LLVMTypeOf\0").map(|sym| *sym)?;
         let LLVMGetValueKind = __library.get(b"LLVMGetValueKind\0").map(|sym| *sym)?;
         let LLVMGetValueName2 = __library.get(b"LLVMGetValueName2\0").map(|sym| *sym)?;
@@ -624,8 +688,10 @@ impl Api {
         let LLVMGetNextUse = __library.get(b"LLVMGetNextUse\0").map(|sym| *sym)?;
         let LLVMGetUser = __library.get(b"LLVMGetUser\0").map(|sym| *sym)?;
         let LLVMGetOperand = __library.get(b"LLVMGetOperand\0").map(|sym| *sym)?;
+        let LLVMSetOperand = __library.get(b"LLVMSetOperand\0").map(|sym| *sym)?;
         let LLVMGetNumOperands = __library.get(b"LLVMGetNumOperands\0").map(|sym| *sym)?;
         let LLVMConstNull = __library.get(b"LLVMConstNull\0").map(|sym| *sym)?;
+        let LLVMGetPoison = __library.get(b"LLVMGetPoison\0").map(|sym| *sym)?;
         let LLVMConstInt = __library.get(b"LLVMConstInt\0").map(|sym| *sym)?;
         let LLVMConstIntGetZExtValue = __library.get(b"LLVMConstIntGetZExtValue\0").map(|sym| *sym)?;
         let LLVMConstStringInContext2 = __library.get(b"LLVMConstStringInContext2\0").map(|sym| *sym)?;
@@ -661,13 +727,17 @@ impl Api {
         let LLVMIsExternallyInitialized = __library.get(b"LLVMIsExternallyInitialized\0").map(|sym| *sym)?;
         let LLVMGetFirstGlobalAlias = __library.get(b"LLVMGetFirstGlobalAlias\0").map(|sym| *sym)?;
         let LLVMGetNextGlobalAlias = __library.get(b"LLVMGetNextGlobalAlias\0").map(|sym| *sym)?;
+        let LLVMAliasGetAliasee = __library.get(b"LLVMAliasGetAliasee\0").map(|sym| *sym)?;
         let LLVMAliasSetAliasee = __library.get(b"LLVMAliasSetAliasee\0").map(|sym| *sym)?;
+        let LLVMDeleteFunction = __library.get(b"LLVMDeleteFunction\0").map(|sym| *sym)?;
         let LLVMGetFunctionCallConv = __library.get(b"LLVMGetFunctionCallConv\0").map(|sym| *sym)?;
         let LLVMSetFunctionCallConv = __library.get(b"LLVMSetFunctionCallConv\0").map(|sym| *sym)?;
         let LLVMAddAttributeAtIndex = __library.get(b"LLVMAddAttributeAtIndex\0").map(|sym| *sym)?;
         let LLVMGetAttributeCountAtIndex = __library.get(b"LLVMGetAttributeCountAtIndex\0").map(|sym| *sym)?;
         let LLVMGetAttributesAtIndex = __library.get(b"LLVMGetAttributesAtIndex\0").map(|sym| *sym)?;
+        let LLVMGetEnumAttributeAtIndex = __library.get(b"LLVMGetEnumAttributeAtIndex\0").map(|sym| *sym)?;
         let LLVMGetStringAttributeAtIndex = __library.get(b"LLVMGetStringAttributeAtIndex\0").map(|sym| *sym)?;
+        let LLVMRemoveEnumAttributeAtIndex = __library.get(b"LLVMRemoveEnumAttributeAtIndex\0").map(|sym| *sym)?;
         let LLVMCountParams = __library.get(b"LLVMCountParams\0").map(|sym| *sym)?;
         let LLVMGetParam = __library.get(b"LLVMGetParam\0").map(|sym| *sym)?;
         let LLVMGetFirstGlobalIFunc = __library.get(b"LLVMGetFirstGlobalIFunc\0").map(|sym| *sym)?;
@@ -682,21 +752,34 @@ impl Api {
         let LLVMGetBasicBlockTerminator = __library.get(b"LLVMGetBasicBlockTerminator\0").map(|sym| *sym)?;
         let LLVMGetFirstBasicBlock = __library.get(b"LLVMGetFirstBasicBlock\0").map(|sym| *sym)?;
         let LLVMGetNextBasicBlock = __library.get(b"LLVMGetNextBasicBlock\0").map(|sym| *sym)?;
+        let LLVMAppendBasicBlockInContext = __library.get(b"LLVMAppendBasicBlockInContext\0").map(|sym| *sym)?;
         let LLVMDeleteBasicBlock = __library.get(b"LLVMDeleteBasicBlock\0").map(|sym| *sym)?;
         let LLVMGetFirstInstruction = __library.get(b"LLVMGetFirstInstruction\0").map(|sym| *sym)?;
         let LLVMGetMetadata = __library.get(b"LLVMGetMetadata\0").map(|sym| *sym)?;
         let LLVMGetInstructionParent = __library.get(b"LLVMGetInstructionParent\0").map(|sym| *sym)?;
         let LLVMGetNextInstruction = __library.get(b"LLVMGetNextInstruction\0").map(|sym| *sym)?;
+        let LLVMInstructionEraseFromParent = __library.get(b"LLVMInstructionEraseFromParent\0").map(|sym| *sym)?;
         let LLVMGetInstructionOpcode = __library.get(b"LLVMGetInstructionOpcode\0").map(|sym| *sym)?;
         let LLVMGetNumArgOperands = __library.get(b"LLVMGetNumArgOperands\0").map(|sym| *sym)?;
+        let LLVMGetCallSiteEnumAttribute = __library.get(b"LLVMGetCallSiteEnumAttribute\0").map(|sym| *sym)?;
+        let LLVMRemoveCallSiteEnumAttribute = __library.get(b"LLVMRemoveCallSiteEnumAttribute\0").map(|sym| *sym)?;
         let LLVMGetCalledFunctionType = __library.get(b"LLVMGetCalledFunctionType\0").map(|sym| *sym)?;
         let LLVMGetCalledValue = __library.get(b"LLVMGetCalledValue\0").map(|sym| *sym)?;
         let LLVMGetNumSuccessors = __library.get(b"LLVMGetNumSuccessors\0").map(|sym| *sym)?;
         let LLVMGetSuccessor = __library.get(b"LLVMGetSuccessor\0").map(|sym| *sym)?;
         let LLVMSetSuccessor = __library.get(b"LLVMSetSuccessor\0").map(|sym| *sym)?;
         let LLVMGetAllocatedType = __library.get(b"LLVMGetAllocatedType\0").map(|sym| *sym)?;
+        let LLVMCreateBuilderInContext = __library.get(b"LLVMCreateBuilderInContext\0").map(|sym| *sym)?;
+        let LLVMPositionBuilderBefore = __library.get(b"LLVMPositionBuilderBefore\0").map(|sym| *sym)?;
+        let LLVMPositionBuilderAtEnd = __library.get(b"LLVMPositionBuilderAtEnd\0").map(|sym| *sym)?;
+        let LLVMDisposeBuilder = __library.get(b"LLVMDisposeBuilder\0").map(|sym| *sym)?;
+        let LLVMBuildRetVoid = __library.get(b"LLVMBuildRetVoid\0").map(|sym| *sym)?;
+        let LLVMGetFastMathFlags = __library.get(b"LLVMGetFastMathFlags\0").map(|sym| *sym)?;
+        let LLVMSetFastMathFlags = __library.get(b"LLVMSetFastMathFlags\0").map(|sym| *sym)?;
+        let LLVMCanValueUseFastMathFlags = __library.get(b"LLVMCanValueUseFastMathFlags\0").map(|sym| *sym)?;
         let LLVMGetVolatile = __library.get(b"LLVMGetVolatile\0").map(|sym| *sym)?;
         let LLVMGetOrdering = __library.get(b"LLVMGetOrdering\0").map(|sym| *sym)?;
+        let LLVMBuildCall2 = __library.get(b"LLVMBuildCall2\0").map(|sym| *sym)?;
         let LLVMCreateMemoryBufferWithMemoryRange =
             __library.get(b"LLVMCreateMemoryBufferWithMemoryRange\0").map(|sym| *sym)?;
         let LLVMCreateMemoryBufferWithMemoryRangeCopy =
@@ -705,6 +788,7 @@ impl Api {
         let LLVMGetBufferSize = __library.get(b"LLVMGetBufferSize\0").map(|sym| *sym)?;
         let LLVMDisposeMemoryBuffer = __library.get(b"LLVMDisposeMemoryBuffer\0").map(|sym| *sym)?;
         let LLVMStripModuleDebugInfo = __library.get(b"LLVMStripModuleDebugInfo\0").map(|sym| *sym)?;
+        let LLVMDIFileGetFilename = __library.get(b"LLVMDIFileGetFilename\0").map(|sym| *sym)?;
         let LLVMParseIRInContext = __library.get(b"LLVMParseIRInContext\0").map(|sym| *sym)?;
         let LLVMLinkModules2 = __library.get(b"LLVMLinkModules2\0").map(|sym| *sym)?;
         let LLVMParseCommandLineOptions = __library.get(b"LLVMParseCommandLineOptions\0").map(|sym| *sym)?;
@@ -746,23 +830,30 @@ impl Api {
             LLVMGetDiagInfoDescription,
             LLVMGetDiagInfoSeverity,
             LLVMGetMDKindIDInContext,
+            LLVMGetEnumAttributeKindForName,
+            LLVMCreateEnumAttribute,
             LLVMModuleCreateWithNameInContext,
+            LLVMCloneModule,
             LLVMDisposeModule,
             LLVMSetTarget,
             LLVMGetModuleInlineAsm,
             LLVMGetInlineAsmAsmString,
+            LLVMGetModuleContext,
             LLVMGetNamedMetadata,
             LLVMGetNamedMetadataNumOperands,
             LLVMGetNamedMetadataOperands,
             LLVMAddNamedMetadataOperand,
             LLVMAddFunction,
+            LLVMGetNamedFunction,
             LLVMGetFirstFunction,
             LLVMGetNextFunction,
             LLVMGetTypeKind,
             LLVMInt32TypeInContext,
+            LLVMFunctionType,
             LLVMCountParamTypes,
             LLVMGetStructName,
             LLVMGetPointerAddressSpace,
+            LLVMVoidTypeInContext,
             LLVMTypeOf,
             LLVMGetValueKind,
             LLVMGetValueName2,
@@ -785,8 +876,10 @@ impl Api {
             LLVMGetNextUse,
             LLVMGetUser,
             LLVMGetOperand,
+            LLVMSetOperand,
             LLVMGetNumOperands,
             LLVMConstNull,
+            LLVMGetPoison,
             LLVMConstInt,
             LLVMConstIntGetZExtValue,
             LLVMConstStringInContext2,
@@ -822,13 +915,17 @@ impl Api {
             LLVMIsExternallyInitialized,
             LLVMGetFirstGlobalAlias,
             LLVMGetNextGlobalAlias,
+            LLVMAliasGetAliasee,
             LLVMAliasSetAliasee,
+            LLVMDeleteFunction,
             LLVMGetFunctionCallConv,
             LLVMSetFunctionCallConv,
             LLVMAddAttributeAtIndex,
             LLVMGetAttributeCountAtIndex,
             LLVMGetAttributesAtIndex,
+            LLVMGetEnumAttributeAtIndex,
             LLVMGetStringAttributeAtIndex,
+            LLVMRemoveEnumAttributeAtIndex,
             LLVMCountParams,
             LLVMGetParam,
             LLVMGetFirstGlobalIFunc,
@@ -843,27 +940,41 @@ impl Api {
             LLVMGetBasicBlockTerminator,
             LLVMGetFirstBasicBlock,
             LLVMGetNextBasicBlock,
+            LLVMAppendBasicBlockInContext,
             LLVMDeleteBasicBlock,
             LLVMGetFirstInstruction,
             LLVMGetMetadata,
             LLVMGetInstructionParent,
             LLVMGetNextInstruction,
+            LLVMInstructionEraseFromParent,
             LLVMGetInstructionOpcode,
             LLVMGetNumArgOperands,
+            LLVMGetCallSiteEnumAttribute,
+            LLVMRemoveCallSiteEnumAttribute,
             LLVMGetCalledFunctionType,
             LLVMGetCalledValue,
             LLVMGetNumSuccessors,
             LLVMGetSuccessor,
             LLVMSetSuccessor,
             LLVMGetAllocatedType,
+            LLVMCreateBuilderInContext,
+            LLVMPositionBuilderBefore,
+            LLVMPositionBuilderAtEnd,
+            LLVMDisposeBuilder,
+            LLVMBuildRetVoid,
+            LLVMGetFastMathFlags,
+            LLVMSetFastMathFlags,
+            LLVMCanValueUseFastMathFlags,
             LLVMGetVolatile,
             LLVMGetOrdering,
+            LLVMBuildCall2,
             LLVMCreateMemoryBufferWithMemoryRange,
             LLVMCreateMemoryBufferWithMemoryRangeCopy,
             LLVMGetBufferStart,
             LLVMGetBufferSize,
             LLVMDisposeMemoryBuffer,
             LLVMStripModuleDebugInfo,
+            LLVMDIFileGetFilename,
             LLVMParseIRInContext,
             LLVMLinkModules2,
             LLVMParseCommandLineOptions,
@@ -964,12 +1075,30 @@ impl Api {
     ) -> ::core::ffi::c_uint {
         (self.LLVMGetMDKindIDInContext)(C, Name, SLen)
     }
+    pub unsafe fn LLVMGetEnumAttributeKindForName(
+        &self,
+        Name: *const ::core::ffi::c_char,
+        SLen: usize,
+    ) -> ::core::ffi::c_uint {
+        (self.LLVMGetEnumAttributeKindForName)(Name, SLen)
+    }
+    pub unsafe fn LLVMCreateEnumAttribute(
+        &self,
+        C: LLVMContextRef,
+        KindID: ::core::ffi::c_uint,
+        Val: u64,
+    ) -> LLVMAttributeRef {
+        (self.LLVMCreateEnumAttribute)(C, KindID, Val)
+    }
     pub unsafe fn LLVMModuleCreateWithNameInContext(
         &self,
         ModuleID: *const ::core::ffi::c_char,
         C: LLVMContextRef,
     ) -> LLVMModuleRef {
         (self.LLVMModuleCreateWithNameInContext)(ModuleID, C)
+    }
+    pub unsafe fn LLVMCloneModule(&self, M: LLVMModuleRef) -> LLVMModuleRef {
+        (self.LLVMCloneModule)(M)
     }
     pub unsafe fn LLVMDisposeModule(&self, M: LLVMModuleRef) {
         (self.LLVMDisposeModule)(M)
@@ -986,6 +1115,9 @@ impl Api {
         Len: *mut usize,
     ) -> *const ::core::ffi::c_char {
         (self.LLVMGetInlineAsmAsmString)(InlineAsmVal, Len)
+    }
+    pub unsafe fn LLVMGetModuleContext(&self, M: LLVMModuleRef) -> LLVMContextRef {
+        (self.LLVMGetModuleContext)(M)
     }
     pub unsafe fn LLVMGetNamedMetadata(
         &self,
@@ -1026,6 +1158,9 @@ impl Api {
     ) -> LLVMValueRef {
         (self.LLVMAddFunction)(M, Name, FunctionTy)
     }
+    pub unsafe fn LLVMGetNamedFunction(&self, M: LLVMModuleRef, Name: *const ::core::ffi::c_char) -> LLVMValueRef {
+        (self.LLVMGetNamedFunction)(M, Name)
+    }
     pub unsafe fn LLVMGetFirstFunction(&self, M: LLVMModuleRef) -> LLVMValueRef {
         (self.LLVMGetFirstFunction)(M)
     }
@@ -1038,6 +1173,15 @@ impl Api {
     pub unsafe fn LLVMInt32TypeInContext(&self, C: LLVMContextRef) -> LLVMTypeRef {
         (self.LLVMInt32TypeInContext)(C)
     }
+    pub unsafe fn LLVMFunctionType(
+        &self,
+        ReturnType: LLVMTypeRef,
+        ParamTypes: *mut LLVMTypeRef,
+        ParamCount: ::core::ffi::c_uint,
+        IsVarArg: LLVMBool,
+    ) -> LLVMTypeRef {
+        (self.LLVMFunctionType)(ReturnType, ParamTypes, ParamCount, IsVarArg)
+    }
     pub unsafe fn LLVMCountParamTypes(&self, FunctionTy: LLVMTypeRef) -> ::core::ffi::c_uint {
         (self.LLVMCountParamTypes)(FunctionTy)
     }
@@ -1046,6 +1190,9 @@ impl Api {
     }
     pub unsafe fn LLVMGetPointerAddressSpace(&self, PointerTy: LLVMTypeRef) -> ::core::ffi::c_uint {
         (self.LLVMGetPointerAddressSpace)(PointerTy)
+    }
+    pub unsafe fn LLVMVoidTypeInContext(&self, C: LLVMContextRef) -> LLVMTypeRef {
+        (self.LLVMVoidTypeInContext)(C)
     }
     pub unsafe fn LLVMTypeOf(&self, Val: LLVMValueRef) -> LLVMTypeRef {
         (self.LLVMTypeOf)(Val)
@@ -1113,11 +1260,17 @@ impl Api {
     pub unsafe fn LLVMGetOperand(&self, Val: LLVMValueRef, Index: ::core::ffi::c_uint) -> LLVMValueRef {
         (self.LLVMGetOperand)(Val, Index)
     }
+    pub unsafe fn LLVMSetOperand(&self, User: LLVMValueRef, Index: ::core::ffi::c_uint, Val: LLVMValueRef) {
+        (self.LLVMSetOperand)(User, Index, Val)
+    }
     pub unsafe fn LLVMGetNumOperands(&self, Val: LLVMValueRef) -> ::core::ffi::c_int {
         (self.LLVMGetNumOperands)(Val)
     }
     pub unsafe fn LLVMConstNull(&self, Ty: LLVMTypeRef) -> LLVMValueRef {
         (self.LLVMConstNull)(Ty)
+    }
+    pub unsafe fn LLVMGetPoison(&self, Ty: LLVMTypeRef) -> LLVMValueRef {
+        (self.LLVMGetPoison)(Ty)
     }
     pub unsafe fn LLVMConstInt(
         &self,
@@ -1256,8 +1409,14 @@ impl Api {
     pub unsafe fn LLVMGetNextGlobalAlias(&self, GA: LLVMValueRef) -> LLVMValueRef {
         (self.LLVMGetNextGlobalAlias)(GA)
     }
+    pub unsafe fn LLVMAliasGetAliasee(&self, Alias: LLVMValueRef) -> LLVMValueRef {
+        (self.LLVMAliasGetAliasee)(Alias)
+    }
     pub unsafe fn LLVMAliasSetAliasee(&self, Alias: LLVMValueRef, Aliasee: LLVMValueRef) {
         (self.LLVMAliasSetAliasee)(Alias, Aliasee)
+    }
+    pub unsafe fn LLVMDeleteFunction(&self, Fn: LLVMValueRef) {
+        (self.LLVMDeleteFunction)(Fn)
     }
     pub unsafe fn LLVMGetFunctionCallConv(&self, Fn: LLVMValueRef) -> ::core::ffi::c_uint {
         (self.LLVMGetFunctionCallConv)(Fn)
@@ -1279,6 +1438,14 @@ impl Api {
     ) {
         (self.LLVMGetAttributesAtIndex)(F, Idx, Attrs)
     }
+    pub unsafe fn LLVMGetEnumAttributeAtIndex(
+        &self,
+        F: LLVMValueRef,
+        Idx: LLVMAttributeIndex,
+        KindID: ::core::ffi::c_uint,
+    ) -> LLVMAttributeRef {
+        (self.LLVMGetEnumAttributeAtIndex)(F, Idx, KindID)
+    }
     pub unsafe fn LLVMGetStringAttributeAtIndex(
         &self,
         F: LLVMValueRef,
@@ -1287,6 +1454,14 @@ impl Api {
         KLen: ::core::ffi::c_uint,
     ) -> LLVMAttributeRef {
         (self.LLVMGetStringAttributeAtIndex)(F, Idx, K, KLen)
+    }
+    pub unsafe fn LLVMRemoveEnumAttributeAtIndex(
+        &self,
+        F: LLVMValueRef,
+        Idx: LLVMAttributeIndex,
+        KindID: ::core::ffi::c_uint,
+    ) {
+        (self.LLVMRemoveEnumAttributeAtIndex)(F, Idx, KindID)
     }
     pub unsafe fn LLVMCountParams(&self, Fn: LLVMValueRef) -> ::core::ffi::c_uint {
         (self.LLVMCountParams)(Fn)
@@ -1344,6 +1519,14 @@ impl Api {
     pub unsafe fn LLVMGetNextBasicBlock(&self, BB: LLVMBasicBlockRef) -> LLVMBasicBlockRef {
         (self.LLVMGetNextBasicBlock)(BB)
     }
+    pub unsafe fn LLVMAppendBasicBlockInContext(
+        &self,
+        C: LLVMContextRef,
+        Fn: LLVMValueRef,
+        Name: *const ::core::ffi::c_char,
+    ) -> LLVMBasicBlockRef {
+        (self.LLVMAppendBasicBlockInContext)(C, Fn, Name)
+    }
     pub unsafe fn LLVMDeleteBasicBlock(&self, BB: LLVMBasicBlockRef) {
         (self.LLVMDeleteBasicBlock)(BB)
     }
@@ -1359,11 +1542,30 @@ impl Api {
     pub unsafe fn LLVMGetNextInstruction(&self, Inst: LLVMValueRef) -> LLVMValueRef {
         (self.LLVMGetNextInstruction)(Inst)
     }
+    pub unsafe fn LLVMInstructionEraseFromParent(&self, Inst: LLVMValueRef) {
+        (self.LLVMInstructionEraseFromParent)(Inst)
+    }
     pub unsafe fn LLVMGetInstructionOpcode(&self, Inst: LLVMValueRef) -> LLVMOpcode {
         (self.LLVMGetInstructionOpcode)(Inst)
     }
     pub unsafe fn LLVMGetNumArgOperands(&self, Instr: LLVMValueRef) -> ::core::ffi::c_uint {
         (self.LLVMGetNumArgOperands)(Instr)
+    }
+    pub unsafe fn LLVMGetCallSiteEnumAttribute(
+        &self,
+        C: LLVMValueRef,
+        Idx: LLVMAttributeIndex,
+        KindID: ::core::ffi::c_uint,
+    ) -> LLVMAttributeRef {
+        (self.LLVMGetCallSiteEnumAttribute)(C, Idx, KindID)
+    }
+    pub unsafe fn LLVMRemoveCallSiteEnumAttribute(
+        &self,
+        C: LLVMValueRef,
+        Idx: LLVMAttributeIndex,
+        KindID: ::core::ffi::c_uint,
+    ) {
+        (self.LLVMRemoveCallSiteEnumAttribute)(C, Idx, KindID)
     }
     pub unsafe fn LLVMGetCalledFunctionType(&self, C: LLVMValueRef) -> LLVMTypeRef {
         (self.LLVMGetCalledFunctionType)(C)
@@ -1383,11 +1585,46 @@ impl Api {
     pub unsafe fn LLVMGetAllocatedType(&self, Alloca: LLVMValueRef) -> LLVMTypeRef {
         (self.LLVMGetAllocatedType)(Alloca)
     }
+    pub unsafe fn LLVMCreateBuilderInContext(&self, C: LLVMContextRef) -> LLVMBuilderRef {
+        (self.LLVMCreateBuilderInContext)(C)
+    }
+    pub unsafe fn LLVMPositionBuilderBefore(&self, Builder: LLVMBuilderRef, Instr: LLVMValueRef) {
+        (self.LLVMPositionBuilderBefore)(Builder, Instr)
+    }
+    pub unsafe fn LLVMPositionBuilderAtEnd(&self, Builder: LLVMBuilderRef, Block: LLVMBasicBlockRef) {
+        (self.LLVMPositionBuilderAtEnd)(Builder, Block)
+    }
+    pub unsafe fn LLVMDisposeBuilder(&self, Builder: LLVMBuilderRef) {
+        (self.LLVMDisposeBuilder)(Builder)
+    }
+    pub unsafe fn LLVMBuildRetVoid(&self, arg1: LLVMBuilderRef) -> LLVMValueRef {
+        (self.LLVMBuildRetVoid)(arg1)
+    }
+    pub unsafe fn LLVMGetFastMathFlags(&self, FPMathInst: LLVMValueRef) -> LLVMFastMathFlags {
+        (self.LLVMGetFastMathFlags)(FPMathInst)
+    }
+    pub unsafe fn LLVMSetFastMathFlags(&self, FPMathInst: LLVMValueRef, FMF: LLVMFastMathFlags) {
+        (self.LLVMSetFastMathFlags)(FPMathInst, FMF)
+    }
+    pub unsafe fn LLVMCanValueUseFastMathFlags(&self, Inst: LLVMValueRef) -> LLVMBool {
+        (self.LLVMCanValueUseFastMathFlags)(Inst)
+    }
     pub unsafe fn LLVMGetVolatile(&self, MemoryAccessInst: LLVMValueRef) -> LLVMBool {
         (self.LLVMGetVolatile)(MemoryAccessInst)
     }
     pub unsafe fn LLVMGetOrdering(&self, MemoryAccessInst: LLVMValueRef) -> LLVMAtomicOrdering {
         (self.LLVMGetOrdering)(MemoryAccessInst)
+    }
+    pub unsafe fn LLVMBuildCall2(
+        &self,
+        arg1: LLVMBuilderRef,
+        arg2: LLVMTypeRef,
+        Fn: LLVMValueRef,
+        Args: *mut LLVMValueRef,
+        NumArgs: ::core::ffi::c_uint,
+        Name: *const ::core::ffi::c_char,
+    ) -> LLVMValueRef {
+        (self.LLVMBuildCall2)(arg1, arg2, Fn, Args, NumArgs, Name)
     }
     pub unsafe fn LLVMCreateMemoryBufferWithMemoryRange(
         &self,
@@ -1417,6 +1654,13 @@ impl Api {
     }
     pub unsafe fn LLVMStripModuleDebugInfo(&self, Module: LLVMModuleRef) -> LLVMBool {
         (self.LLVMStripModuleDebugInfo)(Module)
+    }
+    pub unsafe fn LLVMDIFileGetFilename(
+        &self,
+        File: LLVMMetadataRef,
+        Len: *mut ::core::ffi::c_uint,
+    ) -> *const ::core::ffi::c_char {
+        (self.LLVMDIFileGetFilename)(File, Len)
     }
     pub unsafe fn LLVMParseIRInContext(
         &self,

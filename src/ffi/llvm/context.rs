@@ -1,7 +1,7 @@
 //! A context: the owner of modules on one thread, and the collector of their diagnostics.
 
 use super::bindings::*;
-use super::{Llvm, Module, api, take_message};
+use super::{Llvm, Module, Remark, api, remark, take_message};
 use anyhow::{Result, bail};
 use std::cell::RefCell;
 use std::ffi::{CString, c_void};
@@ -10,6 +10,7 @@ use std::ptr::null_mut;
 enum Diagnostic {
     Error(String),
     Warning(String),
+    Remark(Remark),
 }
 
 pub struct Context {
@@ -81,9 +82,16 @@ impl Context {
         unsafe { api().LLVMContextSetDiscardValueNames(self.raw, 1) };
     }
 
-    pub fn take_warnings(&self) -> Vec<String> {
-        let warning = |diagnostic| if let Diagnostic::Warning(text) = diagnostic { Some(text) } else { None };
-        self.diagnostics.take().into_iter().filter_map(warning).collect()
+    pub fn take_warnings_and_remarks(&self) -> (Vec<String>, Vec<Remark>) {
+        let (mut warnings, mut remarks) = (Vec::new(), Vec::new());
+        for diagnostic in self.diagnostics.take() {
+            match diagnostic {
+                Diagnostic::Warning(text) => warnings.push(text),
+                Diagnostic::Remark(remark) => remarks.push(remark),
+                Diagnostic::Error(_) => {}
+            }
+        }
+        (warnings, remarks)
     }
 
     /// Fails with the errors that LLVM has reported. Passes report errors without returning a failure.
@@ -116,12 +124,12 @@ unsafe fn borrowing_buffer(bytes: &[u8]) -> LLVMMemoryBufferRef {
 unsafe extern "C" fn collect(info: LLVMDiagnosticInfoRef, diagnostics: *mut c_void) {
     // SAFETY: `info` is live during the call, and `diagnostics` is the box given in `Context::new`.
     unsafe {
-        let kind = match api().LLVMGetDiagInfoSeverity(info) {
-            severity if severity == LLVMDSError => Diagnostic::Error,
-            severity if severity == LLVMDSWarning => Diagnostic::Warning,
-            _ => return,
+        let text = || take_message(api().LLVMGetDiagInfoDescription(info));
+        let diagnostic = match api().LLVMGetDiagInfoSeverity(info) {
+            severity if severity == LLVMDSError => Some(Diagnostic::Error(text())),
+            severity if severity == LLVMDSWarning => Some(Diagnostic::Warning(text())),
+            _ => remark::read(info).map(Diagnostic::Remark),
         };
-        let text = take_message(api().LLVMGetDiagInfoDescription(info));
-        (*diagnostics.cast::<RefCell<Vec<Diagnostic>>>()).borrow_mut().push(kind(text));
+        (*diagnostics.cast::<RefCell<Vec<Diagnostic>>>()).borrow_mut().extend(diagnostic);
     }
 }

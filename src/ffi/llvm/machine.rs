@@ -1,7 +1,7 @@
 //! A target machine: runs passes over a module and generates its code.
 
 use super::bindings::*;
-use super::{Llvm, Module, api, take_buffer, take_message};
+use super::{Llvm, Module, api, loaded, remark, take_buffer, take_message};
 use anyhow::{Result, bail};
 use std::ffi::{CStr, CString};
 use std::ptr::null_mut;
@@ -60,6 +60,15 @@ impl TargetMachine {
             api().LLVMDisposeTargetData(layout);
             api().LLVMSetTarget(module.raw, self.triple.as_ptr());
         }
+    }
+
+    pub fn llvm_major(&self) -> u32 {
+        loaded().major
+    }
+
+    /// Lets contexts collect remarks, which LLVM's options must have turned on.
+    pub fn prepare_remarks(&self) -> Result<()> {
+        remark::calibrate(self)
     }
 
     /// Runs a pipeline written as for `opt -passes=`.

@@ -3,19 +3,24 @@
 //! Raw pointers stay in here. Handles free themselves and borrow their owner: a module its context, a value
 //! its module. Whatever deletes a value takes the module mutably, so no handle outlives what it points to.
 
+mod attribute;
 mod bindings;
+mod calls;
 mod context;
 mod global;
 mod machine;
 mod metadata;
 mod module;
+mod remark;
 mod switch;
 mod value;
 
+pub use attribute::{Attribute, FloatOperation, fast_math};
 pub use context::Context;
 pub use global::{Global, GlobalKind, Linkage, Visibility};
 pub use machine::{FileType, TargetMachine};
 pub use module::{Module, StructorList};
+pub use remark::{Location, Remark};
 pub use switch::Switch;
 pub use value::{Call, Value, ValueKind};
 
@@ -25,6 +30,7 @@ use std::ffi::{CStr, CString, OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Proof that libLLVM is loaded. A process can hold only one.
 pub struct Llvm {
@@ -32,6 +38,9 @@ pub struct Llvm {
     pub major: u32,
     /// `NamedMDNode::clearOperands`, which has no counterpart in the C API.
     clear_named_metadata: unsafe extern "C" fn(bindings::LLVMNamedMDNodeRef),
+    /// `cl::ResetAllOptionOccurrences`, likewise.
+    reset_options: unsafe extern "C" fn(),
+    has_options: AtomicBool,
     on_fatal_error: fn(&str) -> !,
 }
 
@@ -47,9 +56,9 @@ impl Llvm {
             return Ok(llvm);
         }
         // SAFETY: the file is the libLLVM of the user's compiler, trusted as that compiler is. Each symbol is
-        // called with its type in the C API, which does not change between releases. The one C++
-        // method takes only its object, as its name says.
-        let (api, major, clear_named_metadata) = unsafe {
+        // called with its type in the C API, which does not change between releases. The C++
+        // functions take what their names say.
+        let (api, major, clear_named_metadata, reset_options) = unsafe {
             let library = libloading::Library::new(path).map_err(|error| anyhow!(error))?;
             for back_end in BACK_ENDS {
                 for piece in BACK_END_PIECES {
@@ -61,13 +70,22 @@ impl Llvm {
             }
             let clear_named_metadata =
                 *library.get("_ZN4llvm11NamedMDNode13clearOperandsEv").map_err(|error| anyhow!(error))?;
+            let reset_options =
+                *library.get("_ZN4llvm2cl25ResetAllOptionOccurrencesEv").map_err(|error| anyhow!(error))?;
             let api = Api::from_library(library).context("it lacks part of LLVM's C API")?;
             let (mut major, mut minor, mut patch) = (0, 0, 0);
             api.LLVMGetVersion(&mut major, &mut minor, &mut patch);
             api.LLVMInstallFatalErrorHandler(Some(fatal_error));
-            (api, major, clear_named_metadata)
+            (api, major, clear_named_metadata, reset_options)
         };
-        Ok(LLVM.get_or_init(|| Llvm { api, major, clear_named_metadata, on_fatal_error }))
+        Ok(LLVM.get_or_init(|| Llvm {
+            api,
+            major,
+            clear_named_metadata,
+            reset_options,
+            has_options: false.into(),
+            on_fatal_error,
+        }))
     }
 
     /// The library's file, wherever the dynamic loader found it.
@@ -80,8 +98,15 @@ impl Llvm {
         }
     }
 
-    /// Applies `-mllvm` options to the whole process. Call it once, before any other thread uses LLVM.
+    /// Replaces the `-mllvm` options of the whole process. No other thread may be using LLVM.
     pub fn set_options(&self, options: &[String]) -> Result<()> {
+        if self.has_options.swap(!options.is_empty(), Ordering::Relaxed) {
+            // SAFETY: it only puts each option back to its default.
+            unsafe { (self.reset_options)() };
+        }
+        if options.is_empty() {
+            return Ok(());
+        }
         let words = ["offlink"].into_iter().chain(options.iter().map(String::as_str));
         let words = words.map(CString::new).collect::<Result<Vec<_>, _>>()?.leak();
         let pointers: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();

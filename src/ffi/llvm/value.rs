@@ -25,7 +25,7 @@ pub enum ValueKind<'m> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Call<'m>(Value<'m>);
+pub struct Call<'m>(pub(super) Value<'m>);
 
 impl<'m> Value<'m> {
     /// # Safety

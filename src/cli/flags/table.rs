@@ -1,0 +1,217 @@
+//! The linker-style flags. These tables give both the parser and `--help`.
+
+use crate::cli::controls::{Controls, Inlining, Level, Pipeline, Remarks, Style};
+use crate::cli::options::Control;
+use crate::cli::{DeviceRuntime, Options, Partition, Topic};
+use crate::session::diagnostics;
+use anyhow::{Context, Result, bail, ensure};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+pub struct Flag<A> {
+    /// The name, and `=VALUE` if it takes one or `[=VALUE]` if it may.
+    pub spelling: &'static str,
+    /// Whether clang-linker-wrapper may be given it.
+    pub is_stock: bool,
+    /// Empty for a flag that `--help` leaves out.
+    pub help: &'static str,
+    pub action: A,
+}
+
+pub enum Action {
+    Switch(fn(&mut Options)),
+    Set(fn(&mut Options, &OsStr) -> Result<()>),
+    /// The value is an argument for a device tool, unless it is a control.
+    Forward(Tool),
+    ForTarget,
+    HandOver,
+    Unsupported,
+}
+
+#[derive(Clone, Copy)]
+pub enum Tool {
+    Compiler,
+    Linker,
+}
+
+const fn stock<A>(spelling: &'static str, help: &'static str, action: A) -> Flag<A> {
+    Flag { spelling, is_stock: true, help, action }
+}
+
+const fn own<A>(spelling: &'static str, help: &'static str, action: A) -> Flag<A> {
+    Flag { spelling, is_stock: false, help, action }
+}
+
+/// A setter that runs one statement.
+macro_rules! run {
+    (|$options:ident, $value:pat_param| $statement:expr) => {
+        |$options, $value| {
+            $statement;
+            Ok(())
+        }
+    };
+}
+
+macro_rules! set {
+    ($($setter:tt)*) => { Action::Set(run!($($setter)*)) };
+}
+
+use Action::{ForTarget, Forward, HandOver, Switch, Unsupported};
+
+#[rustfmt::skip]
+pub const FLAGS: &[Flag<Action>] = &[
+    own("--partition=HOW", "auto (default), kernel (one a part) or none (one module)", set!(|o, v| o.partition = partition(v)?)),
+    own("--threads=N", "Threads to use (default: one a core)", set!(|o, v| o.threads = Some(count(v)?))),
+    stock("--wrapper-jobs=N", "The same, or jobserver", set!(|o, v| o.wrapper_jobs = Some(v.into()))),
+    own("--device-runtime=WHICH", "auto (default), toolchain, bundled, or a file", set!(|o, v| o.device_runtime = runtime(v))),
+    own("--explain", "Say why each part is compiled and not taken from the cache", Switch(|o| o.explain = true)),
+    stock("--linker-path=PATH", "The host linker (default: ld)", set!(|o, v| o.linker_path = Some(v.into()))),
+    stock("--host-triple=TRIPLE", "The host (default: that of the objects)", set!(|o, v| o.host_triple = Some(text(v)?))),
+    stock("--cuda-path=FOLDER", "The CUDA toolkit, with bin/ptxas", set!(|o, v| o.cuda_path = Some(v.into()))),
+    stock("--device-linker=[TRIPLE=]ARG", "An argument for the device linker, or a control", Forward(Tool::Linker)),
+    stock("--device-compiler=[TRIPLE=]ARG", "A clang option for device code generation", Forward(Tool::Compiler)),
+    own("--target-option=TARGET=CONTROL", "A control for one target, such as gfx90a", ForTarget),
+    stock("--should-extract=ARCH", "Link this arch even if only archives hold it", set!(|o, v| o.requested_archs.push(text(v)?))),
+    stock("--save-temps", "Keep each part's bitcode, PTX and object in this folder", Switch(|o| o.save_temps = true)),
+    stock("--wrapper-verbose", "Print each part and each command", Switch(|o| o.verbose = true)),
+    stock("--dry-run", "Print them, and compile, run and write nothing", Switch(|o| o.dry_run = true)),
+    stock("--print-wrapped-module", "Print the registration code", Switch(|o| o.print_wrapped_module = true)),
+    own("--time", "Print the time of each phase and of the slowest parts", Switch(|o| o.time = true)),
+    own("--time-trace=FILE", "Write a trace for Perfetto", set!(|o, v| o.time_trace = Some(v.into()))),
+    stock("--help", "Print this text", Switch(|o| o.topic = Some(Topic::Help))),
+    stock("--version", "Print the version", Switch(|o| o.topic = Some(Topic::Version))),
+    stock("--help-hidden", "", Switch(|o| o.topic = Some(Topic::Help))),
+    stock("--wrapper-time-trace=FILE", "", set!(|o, v| o.time_trace = Some(v.into()))),
+    stock("--wrapper-time-trace-granularity=N", "", Unsupported),
+    stock("--compress", "", Switch(|o| o.compress = true)),
+    stock("-compress", "", Switch(|o| o.compress = true)),
+    stock("--compression-level=N", "", set!(|o, v| o.compression_level = Some(text(v)?.parse()?))),
+    stock("-compression-level=N", "", set!(|o, v| o.compression_level = Some(text(v)?.parse()?))),
+    stock("--embed-bitcode", "", HandOver),
+    stock("--emit-fatbin-only", "", Switch(|o| o.emit_fatbin_only = true)),
+    stock("--clang-backend", "", HandOver),
+    stock("--bitcode-library=FILE", "", HandOver),
+    stock("--builtin-bitcode=FILE", "", HandOver),
+    stock("--override-image=FILE", "", HandOver),
+];
+
+#[rustfmt::skip]
+pub const CONTROLS: &[Flag<Control>] = &[
+    stock("--opt-level=LEVEL", "O0, O1, O2 (default), O3, O4, Os or Oz", run!(|c, v| c.code.level = Level::parse(&text(v)?)?)),
+    own("--device-pipeline=WHICH", "LLVM's lto pipeline, or its per-module one: default", run!(|c, v| c.code.pipeline = Some(pipeline(v)?))),
+    own("--device-passes=TEXT", "A pipeline of your own, as for opt -passes=", run!(|c, v| c.code.pipeline = Some(passes(v)?))),
+    own("--print-pipeline", "Print the passes and LLVM options in use", run!(|c, _| c.reports.prints_pipeline = true)),
+    own("--no-openmp-opt", "Leave out OpenMPOpt, to isolate a fault", run!(|c, _| c.code.skips_openmp_opt = true)),
+    own("--inline-threshold=N", "How costly a function may be inlined (O2: 225, O4: 1000)", run!(|c, v| c.code.inline_threshold = Some(number(v)?))),
+    own("--device-inline=WHAT", "all, default or none", run!(|c, v| c.code.inlining = inlining(v)?)),
+    own("--device-math=WHAT", "contract, finite, unsafe, fast or none (default); adds up", run!(|c, v| c.code.math.allow(&text(v)?)?)),
+    own("--split-cold-code", "Move rarely run code out of line", run!(|c, _| c.code.splits_cold_code = true)),
+    own("--no-split-cold-code", "Do not (default)", run!(|c, _| c.code.splits_cold_code = false)),
+    own("--print-kernel-resources[=json]", "Print each kernel's registers, memory and occupancy", run!(|c, v| c.reports.resources = Some(style(v)?))),
+    own("--max-kernel-registers=N", "Fail if a kernel needs more registers a thread", run!(|c, v| c.reports.most_registers = Some(number(v)?))),
+    own("--max-kernel-scratch=N", "Fail if a kernel needs more bytes of scratch a thread", run!(|c, v| c.reports.most_scratch = Some(number(v)?))),
+    own("-Rpass[=REGEX]", "Print what the passes of these names did", remarks::<0>),
+    own("-Rpass-missed[=REGEX]", "Print what they failed to do", remarks::<1>),
+    own("-Rpass-analysis[=REGEX]", "Print what they found", remarks::<2>),
+    own("-fsave-optimization-record[=yaml]", "Write all remarks to OUTPUT.TARGET.opt.yaml", record),
+    own("-foptimization-record-file=FILE", "Name the record after FILE instead", |c, v| { c.reports.record_file = Some(v.into()); record(c, "".as_ref()) }),
+    own("-foptimization-record-passes=REGEX", "Record the passes of these names alone", run!(|c, v| c.code.remarks.recorded = Remarks::pattern(&text(v)?)?)),
+    stock("--device-debug", "Keep line tables in NVIDIA code", run!(|c, _| c.debug = true)),
+    stock("--ptxas-arg=ARG", "An argument for ptxas", run!(|c, v| c.ptxas_arguments.push(v.into()))),
+    stock("--offload-opt=OPTION", "An LLVM option for device code; also -mllvm OPTION", |c, v| c.add_llvm_option(text(v)?)),
+    stock("-mllvm=OPTION", "", |c, v| c.add_llvm_option(text(v)?)),
+    stock("--pass-remarks=REGEX", "", remarks::<0>),
+    stock("--pass-remarks-missed=REGEX", "", remarks::<1>),
+    stock("--pass-remarks-analysis=REGEX", "", remarks::<2>),
+];
+
+impl<A> Flag<A> {
+    pub fn name(&self) -> &'static str {
+        self.spelling.split_once(['=', '[']).map_or(self.spelling, |(name, _)| name)
+    }
+}
+
+fn text(value: &OsStr) -> Result<String> {
+    Ok(value.to_str().context("the value must be UTF-8")?.to_owned())
+}
+
+fn count(value: &OsStr) -> Result<std::num::NonZeroUsize> {
+    const MOST: usize = 4096;
+    let count = text(value)?.parse().ok().filter(|count: &std::num::NonZeroUsize| count.get() <= MOST);
+    count.with_context(|| format!("expected a number from 1 to {MOST}"))
+}
+
+fn partition(value: &OsStr) -> Result<Partition> {
+    match value.as_bytes() {
+        b"auto" => Ok(Partition::Auto),
+        b"kernel" => Ok(Partition::Kernel),
+        b"none" => Ok(Partition::None),
+        _ => bail!("expected auto, kernel or none"),
+    }
+}
+
+fn runtime(value: &OsStr) -> DeviceRuntime {
+    match value.as_bytes() {
+        b"auto" => DeviceRuntime::Auto,
+        b"toolchain" => DeviceRuntime::Toolchain,
+        b"bundled" => DeviceRuntime::Bundled,
+        _ => DeviceRuntime::Path(value.into()),
+    }
+}
+
+fn number(value: &OsStr) -> Result<u32> {
+    const MOST: u32 = 10_000_000;
+    let number = text(value)?.parse().ok().filter(|&number| number <= MOST);
+    number.with_context(|| format!("expected a number from 0 to {MOST}"))
+}
+
+fn pipeline(value: &OsStr) -> Result<Pipeline> {
+    match value.as_bytes() {
+        b"lto" => Ok(Pipeline::Lto),
+        b"default" => Ok(Pipeline::PerModule),
+        _ => bail!("expected lto or default"),
+    }
+}
+
+fn passes(value: &OsStr) -> Result<Pipeline> {
+    let passes = text(value)?;
+    ensure!(!passes.is_empty(), "expected passes; for none, write no-op-module");
+    ensure!(
+        passes.matches('(').count() == passes.matches(')').count(),
+        "a parenthesis is not matched; -Wl cuts at commas, so pass this flag with -Xlinker"
+    );
+    Ok(Pipeline::Custom(passes))
+}
+
+fn inlining(value: &OsStr) -> Result<Inlining> {
+    match value.as_bytes() {
+        b"all" => Ok(Inlining::All),
+        b"default" => Ok(Inlining::ByCost),
+        b"none" => Ok(Inlining::None),
+        _ => bail!("expected all, default or none"),
+    }
+}
+
+fn style(value: &OsStr) -> Result<Style> {
+    match value.as_bytes() {
+        b"" | b"table" => Ok(Style::Table),
+        b"json" => Ok(Style::Json),
+        _ => bail!("expected table or json"),
+    }
+}
+
+fn remarks<const KIND: usize>(controls: &mut Controls, value: &OsStr) -> Result<()> {
+    controls.code.remarks.printed[KIND] = Remarks::pattern(&text(value)?)?;
+    Ok(())
+}
+
+fn record(controls: &mut Controls, format: &OsStr) -> Result<()> {
+    match format.as_bytes() {
+        b"" | b"yaml" => {}
+        // The host's code may be recorded so, by the same flag.
+        b"bitstream" => diagnostics::warning("-fsave-optimization-record=bitstream: device code is recorded as YAML"),
+        _ => bail!("expected yaml"),
+    }
+    controls.code.remarks.recorded.get_or_insert_with(|| ".*".into());
+    Ok(())
+}

@@ -1,0 +1,46 @@
+//! `--device-inline=all` and `none`.
+
+use super::defined_functions;
+use crate::cli::controls::{Inlining, Level};
+use crate::ffi::llvm::{Attribute, Call, Global, Module, TargetMachine};
+use anyhow::Result;
+
+/// The OpenMP runtime, and the functions that clang makes for it to call. OpenMPOpt needs some of them inlined and
+/// others not, so the pipeline decides about these.
+const OPENMP_PREFIXES: [&str; 6] = ["__kmpc_", "omp_", "ompx_", "_ZN4ompx", "_omp_", "__omp_"];
+
+pub fn prepare(module: &Module, inlining: Inlining) {
+    let is_users = |function: &Global| !OPENMP_PREFIXES.iter().any(|prefix| function.name_starts_with(prefix));
+    match inlining {
+        Inlining::ByCost => {}
+        Inlining::All => {
+            // Symbols are resolved by now, so even a weak alias is what it seems.
+            defined_functions(module).flat_map(Global::calls).for_each(Call::bypass_aliases);
+            force(module, defined_functions(module).filter(is_users));
+        }
+        Inlining::None => defined_functions(module)
+            .filter(|function| is_users(function) && !function.has(Attribute::AlwaysInline))
+            .for_each(|function| function.set(Attribute::NoInline, true)),
+    }
+}
+
+/// Inlines what the pipeline has left, now that OpenMPOpt is done with the runtime's calls.
+pub fn inline_the_rest(machine: &TargetMachine, module: &mut Module, level: Level) -> Result<()> {
+    force(module, defined_functions(module));
+    let tidy = ",function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)";
+    machine.run_passes(module, &format!("always-inline,globaldce{}", if level == Level::O0 { "" } else { tidy }))
+}
+
+/// Has `always-inline` take these functions, whatever their source or their calls say.
+pub fn force<'m>(module: &Module, functions: impl Iterator<Item = Global<'m>>) {
+    for function in functions.filter(|function| !function.is_gpu_kernel()) {
+        function.set(Attribute::OptNone, false);
+        function.set(Attribute::NoInline, false);
+        function.set(Attribute::AlwaysInline, true);
+    }
+    for call in defined_functions(module).flat_map(Global::calls) {
+        if call.callee().as_global().is_some_and(|callee| callee.has(Attribute::AlwaysInline)) {
+            call.remove(Attribute::NoInline);
+        }
+    }
+}

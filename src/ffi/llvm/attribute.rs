@@ -1,0 +1,112 @@
+//! Attributes of functions and calls, and the fast-math flags of instructions.
+#![allow(non_upper_case_globals)]
+
+use super::bindings::*;
+use super::{Call, Global, GlobalKind, Value, api};
+
+const FUNCTION_INDEX: LLVMAttributeIndex = !0;
+
+/// An attribute of a whole function or call, without a value.
+#[derive(Clone, Copy)]
+pub enum Attribute {
+    AlwaysInline,
+    Convergent,
+    MinSize,
+    NoInline,
+    OptNone,
+    OptSize,
+}
+
+impl Attribute {
+    /// Its number, which differs between releases.
+    fn kind(self) -> u32 {
+        let name = match self {
+            Attribute::AlwaysInline => "alwaysinline",
+            Attribute::Convergent => "convergent",
+            Attribute::MinSize => "minsize",
+            Attribute::NoInline => "noinline",
+            Attribute::OptNone => "optnone",
+            Attribute::OptSize => "optsize",
+        };
+        // SAFETY: the name is only read.
+        unsafe { api().LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) }
+    }
+}
+
+impl Global<'_> {
+    /// False of all but functions.
+    pub fn has(self, attribute: Attribute) -> bool {
+        // SAFETY: only a function is asked.
+        self.kind() == GlobalKind::Function
+            && unsafe { !api().LLVMGetEnumAttributeAtIndex(self.raw(), FUNCTION_INDEX, attribute.kind()).is_null() }
+    }
+
+    /// Does nothing to all but functions.
+    pub fn set(self, attribute: Attribute, is_present: bool) {
+        let (api, raw) = (api(), self.raw());
+        // SAFETY: only a function is changed, and the attribute is of its context.
+        unsafe {
+            if self.kind() == GlobalKind::Function && is_present {
+                let context = api.LLVMGetModuleContext(api.LLVMGetGlobalParent(raw));
+                let attribute = api.LLVMCreateEnumAttribute(context, attribute.kind(), 0);
+                api.LLVMAddAttributeAtIndex(raw, FUNCTION_INDEX, attribute);
+            } else if self.kind() == GlobalKind::Function {
+                api.LLVMRemoveEnumAttributeAtIndex(raw, FUNCTION_INDEX, attribute.kind());
+            }
+        }
+    }
+}
+
+impl Call<'_> {
+    /// Whether the call or the function that it names has the attribute.
+    pub fn has(self, attribute: Attribute) -> bool {
+        // SAFETY: the value is a call.
+        let own = unsafe { api().LLVMGetCallSiteEnumAttribute(self.0.raw, FUNCTION_INDEX, attribute.kind()) };
+        !own.is_null() || self.callee().as_global().is_some_and(|callee| callee.has(attribute))
+    }
+
+    pub fn remove(self, attribute: Attribute) {
+        // SAFETY: the value is a call.
+        unsafe { api().LLVMRemoveCallSiteEnumAttribute(self.0.raw, FUNCTION_INDEX, attribute.kind()) };
+    }
+}
+
+/// LLVM's fast-math flags, as in `llvm-c/Core.h`.
+pub mod fast_math {
+    pub const REASSOCIATE: u32 = 1 << 0;
+    pub const NO_NANS: u32 = 1 << 1;
+    pub const NO_INFINITIES: u32 = 1 << 2;
+    pub const NO_SIGNED_ZEROS: u32 = 1 << 3;
+    pub const RECIPROCALS: u32 = 1 << 4;
+    pub const CONTRACT: u32 = 1 << 5;
+    pub const APPROXIMATE_FUNCTIONS: u32 = 1 << 6;
+}
+
+/// An instruction that can have fast-math flags.
+#[derive(Clone, Copy)]
+pub struct FloatOperation<'m>(Value<'m>);
+
+impl<'m> FloatOperation<'m> {
+    pub fn new(value: Value<'m>) -> Option<Self> {
+        // SAFETY: the value is live.
+        let is_one = unsafe {
+            !api().LLVMIsAInstruction(value.raw).is_null() && api().LLVMCanValueUseFastMathFlags(value.raw) != 0
+        };
+        is_one.then_some(FloatOperation(value))
+    }
+
+    /// True of a subtraction, and of adding a constant, which is how LLVM writes subtracting one.
+    pub fn may_subtract(self) -> bool {
+        // SAFETY: the value is an instruction.
+        match unsafe { api().LLVMGetInstructionOpcode(self.0.raw) } {
+            LLVMFSub => true,
+            LLVMFAdd => self.0.operands().any(Value::is_constant),
+            _ => false,
+        }
+    }
+
+    pub fn allow(self, flags: u32) {
+        // SAFETY: the instruction can have the flags.
+        unsafe { api().LLVMSetFastMathFlags(self.0.raw, api().LLVMGetFastMathFlags(self.0.raw) | flags) };
+    }
+}

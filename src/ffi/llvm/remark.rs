@@ -1,0 +1,174 @@
+//! Optimization remarks. The C API gives only a remark's text, so its pass and kind are read from the C++ object.
+
+use super::bindings::*;
+use super::{Context, Global, TargetMachine, Value, api, borrow_bytes, loaded};
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::sync::OnceLock;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum RemarkKind {
+    Passed,
+    Missed,
+    Analysis,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Location {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Remark {
+    pub kind: RemarkKind,
+    pub pass: String,
+    pub name: String,
+    pub function: String,
+    pub location: Option<Location>,
+    pub pieces: Vec<Piece>,
+}
+
+/// A piece of a remark's text. Its key says what it is, such as `Callee`, or else is `String`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Piece {
+    pub key: String,
+    pub text: String,
+    pub location: Option<Location>,
+    /// False of what is meant for the optimization record alone.
+    pub is_printed: bool,
+}
+
+/// `DiagnosticInfo` of `llvm/IR/DiagnosticInfo.h`.
+#[repr(C)]
+struct RawDiagnostic {
+    vtable: *const c_void,
+    kind: c_int,
+    severity: c_char,
+}
+
+/// `DiagnosticInfoOptimizationBase`.
+#[repr(C)]
+struct RawRemark {
+    base: RawDiagnostic,
+    function: LLVMValueRef,
+    location: RawLocation,
+    pass: *const c_char,
+    name: RawText,
+    hotness: [u64; 2],
+    pieces: *const RawPiece,
+    piece_count: u32,
+    piece_capacity: u32,
+    inline_pieces: [RawPiece; 4],
+    is_verbose: bool,
+    /// Negative if all are printed.
+    printed_count: c_int,
+}
+
+#[repr(C)]
+struct RawPiece {
+    key: RawString,
+    text: RawString,
+    location: RawLocation,
+}
+
+#[repr(C)]
+struct RawLocation {
+    file: LLVMMetadataRef,
+    line: u32,
+    column: u32,
+}
+
+/// libstdc++'s `std::string`.
+#[repr(C)]
+struct RawString {
+    text: RawText,
+    short_text: [u8; 16],
+}
+
+#[repr(C)]
+struct RawText {
+    start: *const c_char,
+    length: usize,
+}
+
+use RemarkKind::{Analysis, Missed, Passed};
+
+/// The kinds of diagnostic from `DK_OptimizationRemark` on. The sixth is a warning, and the last three are the
+/// code generator's.
+const KINDS: [RemarkKind; 9] = [Passed, Missed, Analysis, Analysis, Analysis, Missed, Passed, Missed, Analysis];
+
+/// The number of `DK_OptimizationRemark`, which differs between releases. Set once the layout has been tried.
+static FIRST_KIND: OnceLock<c_int> = OnceLock::new();
+
+/// Has LLVM make one known remark, to learn its kind's number and to see that it is laid out as expected.
+/// LLVM's options must turn remarks on.
+pub(super) fn calibrate(machine: &TargetMachine) -> Result<()> {
+    unsafe extern "C" fn examine(info: LLVMDiagnosticInfoRef, caller: *mut c_void) {
+        let raw = info.cast::<RawRemark>();
+        // SAFETY: the only diagnostic here is the inliner's remark, which is larger than the fields read. No
+        // pointer in it is followed.
+        unsafe {
+            let key = &raw const (*raw).inline_pieces[0].key;
+            let is_as_expected = (*raw).function == caller.cast()
+                && ((*raw).name.length, (*raw).printed_count) == ("AlwaysInline".len(), -1)
+                && (*raw).piece_count <= (*raw).piece_capacity;
+            // The pieces have moved to the heap, but their first home still shows what strings look like.
+            if is_as_expected && (*key).text.start == (&raw const (*key).short_text).cast() {
+                FIRST_KIND.get_or_init(|| (*raw).base.kind);
+            }
+        }
+    }
+
+    if FIRST_KIND.get().is_none() {
+        let context = Context::new(loaded());
+        let mut module = context.parse_text(
+            "define void @caller() {\n call void @callee()\n ret void\n}\n\
+             define void @callee() alwaysinline {\n ret void\n}",
+        )?;
+        // SAFETY: the context is live, and `examine` only compares the pointer that it is given.
+        unsafe { api().LLVMContextSetDiagnosticHandler(context.raw, Some(examine), module.globals()[0].raw().cast()) };
+        machine.adopt(&mut module);
+        machine.run_passes(&mut module, "always-inline")?;
+    }
+    ensure!(FIRST_KIND.get().is_some(), "offlink cannot read this libLLVM's remarks: link without asking for them");
+    Ok(())
+}
+
+/// None for any other diagnostic, and until `calibrate` has succeeded.
+///
+/// # Safety
+/// `info` is a live diagnostic.
+pub(super) unsafe fn read(info: LLVMDiagnosticInfoRef) -> Option<Remark> {
+    // SAFETY: every diagnostic starts as `RawDiagnostic`, and those of these kinds go on as `RawRemark`, as
+    // `calibrate` has seen. All that they point to is live, and is copied at once.
+    unsafe {
+        let position = usize::try_from((*info.cast::<RawDiagnostic>()).kind - FIRST_KIND.get()?).ok()?;
+        let (kind, raw) = (*KINDS.get(position)?, info.cast::<RawRemark>());
+        let text = |raw: &RawText| String::from_utf8_lossy(borrow_bytes(raw.start, raw.length)).into_owned();
+        let location = |&RawLocation { file, line, column }: &RawLocation| {
+            let mut length = 0;
+            let start = (!file.is_null()).then(|| api().LLVMDIFileGetFilename(file, &mut length))?;
+            Some(Location { file: text(&RawText { start, length: length as usize }), line, column })
+        };
+        let piece = |index: u32| {
+            let piece = (*raw).pieces.add(index as usize);
+            Piece {
+                key: text(&(*piece).key.text),
+                text: text(&(*piece).text.text),
+                location: location(&(*piece).location),
+                is_printed: index < (*raw).printed_count as u32,
+            }
+        };
+        Some(Remark {
+            kind,
+            pass: CStr::from_ptr((*raw).pass).to_string_lossy().into_owned(),
+            name: text(&(*raw).name),
+            function: String::from_utf8_lossy(&Global(Value::from_raw((*raw).function)).name()).into_owned(),
+            location: location(&(*raw).location),
+            pieces: (0..(*raw).piece_count).map(piece).collect(),
+        })
+    }
+}
