@@ -7,7 +7,12 @@ use crate::project::{MAIN, Project, kernel, on_device};
 fn projects(flags: &[&str]) -> [Project; 2] {
     [Target::CPU_19, Target::CPU_22].map(|target| {
         let project = Project::new(target);
-        project.compile_for(target, "main.c", &(kernel("own", "1") + &MAIN.replace("answer())", "own() + answer())")), flags);
+        project.compile_for(
+            target,
+            "main.c",
+            &(kernel("own", "1") + &MAIN.replace("answer())", "own() + answer())")),
+            flags,
+        );
         project.compile_for(target, "answer.c", &kernel("answer", "41"), flags);
         project
     })

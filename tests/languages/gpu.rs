@@ -83,22 +83,22 @@ impl Project {
         stdout_of(&mut self.tool("./app"))
     }
 
-/// What each image of the registered bundle exports, as LLVM's own bundler unpacks it into a file named by its ID.
-pub fn registered_images(&self) -> BTreeMap<String, BTreeSet<String>> {
-    let bundler = || {
-        let mut bundler = self.target.llvm_tool("clang-offload-bundler", self.path());
-        bundler.args(["-type=o", "-input=registered"]);
-        bundler
-    };
-    let unpack = |id: &str| {
-        bundler().args(["-unbundle", &format!("-output={id}"), &format!("-targets={id}")]).assert().success();
-        let mut names = self.image(id, id).exported();
-        // clang's marker for each file differs between compiles.
-        names.retain(|name| !name.starts_with("__hip_cuid_"));
-        (id.to_owned(), names)
-    };
-    stdout_of(bundler().arg("-list")).lines().filter(|id| !id.starts_with("host-")).map(unpack).collect()
-}
+    /// What each image of the registered bundle exports, as LLVM's own bundler unpacks it into a file named by its ID.
+    pub fn registered_images(&self) -> BTreeMap<String, BTreeSet<String>> {
+        let bundler = || {
+            let mut bundler = self.target.llvm_tool("clang-offload-bundler", self.path());
+            bundler.args(["-type=o", "-input=registered"]);
+            bundler
+        };
+        let unpack = |id: &str| {
+            bundler().args(["-unbundle", &format!("-output={id}"), &format!("-targets={id}")]).assert().success();
+            let mut names = self.image(id, id).exported();
+            // clang's marker for each file differs between compiles.
+            names.retain(|name| !name.starts_with("__hip_cuid_"));
+            (id.to_owned(), names)
+        };
+        stdout_of(bundler().arg("-list")).lines().filter(|id| !id.starts_with("host-")).map(unpack).collect()
+    }
 
     pub fn image(&self, file: impl AsRef<Path>, arch: &str) -> Image {
         Image { triple: self.target.triple(), arch: arch.into(), bytes: std::fs::read(self.join(file)).unwrap() }
