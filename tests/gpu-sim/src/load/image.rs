@@ -54,9 +54,11 @@ pub fn definitions(cubin: &[u8]) -> Result<Vec<Definition<'_>>> {
     for symbol in file.symbols().filter(|symbol| !symbol.is_undefined()) {
         let (name, raw) = (symbol.name()?, symbol.elf_symbol());
         let is_synthetic = name.is_empty() || ["__cuda_", ".", "$", "__U"].iter().any(|start| name.starts_with(start));
-        // With -g, the shared variables that PTX declares inside a kernel have symbols too.
+        // With -g, the shared variables that PTX declares inside a function have symbols too.
         let section = symbol.section_index().and_then(|index| file.section_by_index(index).ok());
-        let is_shared = section.is_some_and(|section| section.name().is_ok_and(|name| name.starts_with(".nv.shared.")));
+        let is_shared = section.is_some_and(|section| {
+            section.name().is_ok_and(|name| name.starts_with(".nv.shared.") || name == ".nv_debug.shared")
+        });
         if !(is_synthetic || is_shared && symbol.is_local()) {
             let is_function = raw.st_type() == elf::STT_FUNC;
             definitions.push(Definition {
