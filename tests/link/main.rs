@@ -3,11 +3,13 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod edits;
 mod errors;
 mod flags;
 mod inputs;
 mod parts;
 mod project;
+mod relinks;
 mod symbols;
 mod targets;
 mod ways_in;

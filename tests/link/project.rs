@@ -65,6 +65,12 @@ impl Project {
         fs::write(self.join(name), contents).unwrap();
     }
 
+    /// Saves as many editors do, which gives the file another inode number.
+    pub fn save_anew(&self, name: &str, contents: &str) {
+        self.write("unsaved", contents);
+        fs::rename(self.join("unsaved"), self.join(name)).unwrap();
+    }
+
     pub fn write_script(&self, name: &str, body: &str) {
         // Written by a child: a file that any of our threads holds open for writing cannot be executed.
         self.write(&format!("{name}.text"), format!("#!/bin/sh\n{body}\n"));
@@ -124,6 +130,13 @@ impl Project {
     pub fn link(&self, arguments: &[&str]) -> Command {
         let mut command = self.with_own_temporaries(self.target.link(self.path(), Language::C));
         command.args(["-o", "app"]).args(arguments);
+        command
+    }
+
+    /// The same with a cache that no other test uses.
+    pub fn cached_link(&self, arguments: &[&str]) -> Command {
+        let mut command = self.link(arguments);
+        command.env("OFFLINK_CACHE_DIR", self.join("cache")).env_remove("OFFLINK_CACHE");
         command
     }
 
