@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from .links import Comparison, Link
+from .relinks import Relinks
 from .targets import RESOURCES, Verdict, speed_up, total, unlike_kernels
 
 ABSENT = "-"
@@ -62,7 +63,24 @@ def kernel_rows(comparison: Comparison) -> Iterator[list[str]]:
         yield [name, *(f"{ours} / {theirs}" for ours, theirs in pairs)]
 
 
-def markdown(comparisons: list[Comparison], verdicts: list[Verdict], per_kernel: bool) -> str:
+def relink_row(comparison: Comparison, relinks: Relinks) -> list[str]:
+    def figure(seconds: float | None, baseline: Link | None) -> str:
+        if seconds is None:
+            return ABSENT
+        return f"{seconds:.2f}" + (f" ({baseline.cost.wall_seconds / seconds:.1f}x)" if baseline else "")
+
+    edits = (relinks.unchanged, relinks.host_edit, relinks.kernel_edit)
+    return [
+        comparison.name,
+        *(figure(seconds, comparison.stock) for seconds in edits),
+        figure(relinks.other_folder, comparison.offlink),
+        ABSENT if relinks.cold_overhead is None else f"{relinks.cold_overhead:+.1%}",
+    ]
+
+
+def markdown(
+    comparisons: list[Comparison], relinks: dict[str, Relinks], verdicts: list[Verdict], per_kernel: bool
+) -> str:
     code = ["Registers", "Scratch (B)", "Shared (B)", "Instructions"]
     blocks = [f"Measured on {machine()}."]
     if comparisons:
@@ -71,6 +89,12 @@ def markdown(comparisons: list[Comparison], verdicts: list[Verdict], per_kernel:
             "Each pair is offlink / stock clang-linker-wrapper. Times are medians. Peak memory is that of the largest\n"
             "process. Registers, scratch, shared memory and executed instructions are summed over the kernels.",
             table(["Workload", *cost, *code, "Kernels, modes"], map(summary_row, comparisons)),
+        ]
+    if relinks:
+        header = ["Workload", "Nothing changed", "Host edit", "Kernel edit", "Another folder", "Empty cache (CPU)"]
+        blocks += [
+            "Relinks, in wall seconds. The speed-up is over stock, and for another folder over offlink's cold link.",
+            table(header, (relink_row(each, relinks[each.name]) for each in comparisons if each.name in relinks)),
         ]
     if alone := [comparison.name for comparison in comparisons if not comparison.stock]:
         blocks.append(f"Not linked with the stock wrapper: {', '.join(alone)}.")

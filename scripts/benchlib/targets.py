@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from . import host_only
 from .links import Comparison, Link
+from .relinks import Relinks
 from .workloads import Workload
 
 RESOURCES = ("registers", "scratch", "shared")
@@ -12,6 +13,12 @@ MAX_RESOURCE_RATIO = 1.01
 MAX_INSTRUCTION_RATIO = 1.02
 MAX_GROWTH = 11
 MAX_ADDED_MILLISECONDS = 5
+RELINKED = "gfx90a-96"
+MIN_UNCHANGED_SPEED_UP = 200
+MIN_EDIT_SPEED_UP = 50
+MIN_OTHER_FOLDER_SPEED_UP = 4
+MAX_COLD_OVERHEAD = 0.03
+MAX_EDIT_GROWTH = 2
 
 
 @dataclass(frozen=True)
@@ -75,6 +82,29 @@ def judge_workload(workload: Workload, results: dict[str, Comparison]) -> Iterat
         peak = offlink.cost.peak_bytes
         yield Verdict(name, f"peak memory under {limit / 1e6:.0f} MB", f"{peak / 1e6:.0f} MB", peak < limit)
     yield from judge_code(results[name])
+
+
+def judge_relinks(relinks: dict[str, Relinks], results: dict[str, Comparison]) -> Iterator[Verdict]:
+    if RELINKED not in relinks:
+        return
+    own, cold, stock = relinks[RELINKED], results[RELINKED].offlink, results[RELINKED].stock
+    speed_ups = [
+        ("nothing changed", own.unchanged, MIN_UNCHANGED_SPEED_UP, stock, "stock"),
+        ("host code edited", own.host_edit, MIN_UNCHANGED_SPEED_UP, stock, "stock"),
+        ("one kernel edited", own.kernel_edit, MIN_EDIT_SPEED_UP, stock, "stock"),
+        ("another folder", own.other_folder, MIN_OTHER_FOLDER_SPEED_UP, cold, "our cold link"),
+    ]
+    for case, seconds, least, baseline, name in speed_ups:
+        if baseline and seconds:
+            ratio = baseline.cost.wall_seconds / seconds
+            yield Verdict(RELINKED, f"{case}: at least {least}x faster than {name}", f"{ratio:.1f}x", ratio >= least)
+    if (overhead := own.cold_overhead) is not None:
+        target = f"an empty cache costs at most {MAX_COLD_OVERHEAD:.0%}"
+        yield Verdict(RELINKED, target, f"{overhead:+.1%}", overhead <= MAX_COLD_OVERHEAD)
+    if larger := relinks.get("gfx90a-480"):
+        ratio = larger.kernel_edit / own.kernel_edit
+        target = f"one kernel edited: at most {MAX_EDIT_GROWTH}x the time of {RELINKED}"
+        yield Verdict("gfx90a-480", target, f"{ratio:.2f}x", ratio <= MAX_EDIT_GROWTH)
 
 
 def judge_overhead(overhead: host_only.Overhead) -> Iterator[Verdict]:

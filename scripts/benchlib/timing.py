@@ -26,11 +26,11 @@ class Cost:
     runs: int = 1
 
 
-def measure_once(command: Command, folder: Path) -> Cost:
+def measure_once(command: Command, folder: Path, env: dict[str, str] | None = None) -> Cost:
     with tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()
         try:
-            child = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
+            child = subprocess.Popen(command, cwd=folder, env=env, stdout=log, stderr=log)
         except OSError as error:
             sys.exit(f"cannot run {command[0]}: {error}")
         _, status, usage = os.wait4(child.pid, 0)

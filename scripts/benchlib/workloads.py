@@ -4,6 +4,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from . import toolchain
 from .toolchain import SCRIPTS, progress, run
@@ -32,14 +33,15 @@ class Workload:
     grows_from: str | None = None
     """A workload a tenth the size. offlink is compared with itself on that one, as stock would take too long here."""
     count_instructions: bool = False
+    relinks: bool = False
 
 
 WORKLOADS = [
-    Workload("gfx90a-96", "gfx90a", files=12, min_speed_up=8),
-    Workload("sm_80-96", "sm_80", files=12, min_speed_up=3.5),
+    Workload("gfx90a-96", "gfx90a", files=12, min_speed_up=8, relinks=True),
+    Workload("sm_80-96", "sm_80", files=12, min_speed_up=3.5, relinks=True),
     Workload("sm_80-48", "sm_80", files=6, count_instructions=True),
     Workload("gfx90a-48", "gfx90a", files=6),
-    Workload("gfx90a-480", "gfx90a", files=60, grows_from="gfx90a-48", max_peak_bytes=600_000_000),
+    Workload("gfx90a-480", "gfx90a", files=60, grows_from="gfx90a-48", max_peak_bytes=600_000_000, relinks=True),
     Workload("library-32", "gfx90a", files=4, library=200, min_speed_up=1, max_image_ratio=2),
     Workload("library-96", "gfx90a", files=12, library=200, min_speed_up=2.5, max_image_ratio=2),
     Workload("gfx90a-1", "gfx90a", files=0, min_speed_up=1),
@@ -47,13 +49,20 @@ WORKLOADS = [
 ]
 
 
-def prepare(workload: Workload, linker: str) -> tuple[Path, list[str]]:
+def prepare(
+    workload: Workload, linker: str, *, edit: Literal["host", "kernel"] | None = None, copy: bool = False
+) -> tuple[Path, list[str]]:
     """Generates and compiles the workload. Returns its folder and its link line, without -o."""
-    folder = toolchain.target_folder() / "bench" / workload.name
+    folder = toolchain.target_folder() / "bench" / (workload.name + ("-copy" if copy else ""))
     if workload.files == 0:
         write_source(folder, SAXPY)
     else:
-        run([SCRIPTS / "many-kernels", folder, f"--files={workload.files}", f"--library={workload.library}"])
+        shape = [f"--files={workload.files}", f"--library={workload.library}"]
+        run([SCRIPTS / "many-kernels", folder, *shape, *(["--edit=0"] if edit == "kernel" else [])])
+    if edit == "host":
+        # It moves each of the file's kernels to another line.
+        source = folder / "file0.c"
+        source.write_text("int host_only(void) { return 1; }\n" + source.read_text())
     objects = compile_stale(folder, ["clang-19", "-O3", *toolchain.compile_flags(workload.arch), "-c"])
     rpath = f"-Wl,-rpath,{toolchain.tool_path('OPENMP_19')}"
     return folder, ["clang-19", "-O3", *toolchain.link_flags(workload.arch), rpath, f"-fuse-ld={linker}", *objects]
