@@ -48,6 +48,6 @@ fn in_sections(origin: &str, bytes: &'static [u8]) -> Result<Vec<Found>> {
 }
 
 fn embedded(origin: &str, images: Vec<offload_binary::Image<'static>>) -> Result<Vec<Found>> {
-    let language = |image: &offload_binary::Image| image.is_openmp.then(|| "OpenMP".to_owned());
+    let language = |image: &offload_binary::Image| image.language.map(|language| language.to_string());
     images.iter().map(|image| Found::new(origin, language(image), image.triple, image.arch, image.payload)).collect()
 }
