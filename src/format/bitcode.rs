@@ -1,4 +1,7 @@
-//! Reads which LLVM release wrote a bitcode file, which must be known before a libLLVM can be chosen.
+//! What the C API does not tell about a bitcode file: which release wrote it, and where its modules lie.
+
+use super::fields::Fields;
+use std::borrow::Cow;
 
 pub const MAGIC: &[u8] = b"BC\xc0\xde";
 
@@ -6,6 +9,8 @@ const ENTER_BLOCK: u64 = 1;
 const DEFINE_ABBREVIATION: u64 = 2;
 const FIRST_ABBREVIATION: u64 = 4;
 const IDENTIFICATION_BLOCK: u64 = 13;
+const MODULE_BLOCK: u64 = 8;
+const STRING_TABLE_BLOCK: u64 = 23;
 const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
 /// Such as `LLVM19.1.7`.
@@ -15,6 +20,32 @@ pub fn producer(bitcode: &[u8]) -> Option<String> {
 
 pub fn llvm_major(bitcode: &[u8]) -> Option<u32> {
     producer(bitcode)?.strip_prefix("LLVM")?.split('.').next()?.parse().ok()
+}
+
+/// Each module as a file of its own. `-fsplit-lto-unit` writes two into one file, which the C API does not open.
+pub fn modules(bitcode: &[u8]) -> Vec<Cow<'_, [u8]>> {
+    let (mut modules, mut strings) = (Vec::new(), &[][..]);
+    let (mut position, mut module_start) = (MAGIC.len(), MAGIC.len());
+    while let Some((id, block)) = block_at(Fields(bitcode), position) {
+        match id {
+            IDENTIFICATION_BLOCK => module_start = position,
+            MODULE_BLOCK => modules.push(&bitcode[module_start..position + block.len()]),
+            STRING_TABLE_BLOCK => strings = block,
+            _ => {}
+        }
+        position += block.len();
+    }
+    if modules.len() != 2 {
+        return vec![bitcode.into()];
+    }
+    modules.into_iter().map(|module| [MAGIC, module, strings].concat().into()).collect()
+}
+
+/// An outermost block starts with a word that holds its ID, and one that counts the words after it.
+fn block_at(file: Fields<'_>, start: usize) -> Option<(u64, &[u8])> {
+    let block = file.bytes(start, 8 + 4 * file.integer(start + 4, 4).ok()? as usize).ok()?;
+    let mut bits = Bits { bytes: block, position: 0 };
+    (bits.fixed(2)? == ENTER_BLOCK).then_some((bits.variable(8)?, block))
 }
 
 /// The writer starts with an abbreviation for `[code, array of char6]`, and uses it if the string allows.
@@ -88,6 +119,7 @@ mod tests {
             prop_assert_eq!(llvm_major(&START[..length]), None);
             let mut damaged = START.to_vec();
             damaged[at] = byte;
+            prop_assert_eq!(modules(&damaged), [&damaged[..]]);
             prop_assert!(llvm_major(&damaged).is_none_or(|major| major < 1_000_000));
         }
     }

@@ -1,7 +1,7 @@
 //! One host object: the device images in it, its symbols, and the compiler that made it.
 
 use super::{Line, Member};
-use crate::ffi::llvm::{Context, Linkage};
+use crate::ffi::llvm::{Context, Linkage, Module};
 use crate::format::offload_binary::{self, Image, SECTION};
 use crate::format::{Format, bitcode};
 use crate::toolchain::Toolchain;
@@ -17,8 +17,7 @@ const ENTRY_PREFIX: &[u8] = b".offloading.entry.";
 /// The variable that holds the images in a `-flto` object. Names are plain text in bitcode; contents are not.
 const EMBEDDING_VARIABLE: &[u8] = b"llvm.embedded.object";
 const DAMAGED: &str = "the object is damaged; rebuild it";
-const UNREADABLE_BITCODE: &str =
-    "the bitcode is damaged, or was split by -fsplit-lto-unit; rebuild it, with full LTO if so";
+const UNREADABLE_BITCODE: &str = "the bitcode is damaged; rebuild it";
 
 pub struct HostObject {
     pub origin: String,
@@ -81,8 +80,21 @@ impl HostObject {
 
     fn read_bitcode(&mut self, line: &Line) -> Result<()> {
         let context = self.llvm_context(line)?;
-        let module = context.open_bitcode(self.bytes).context(UNREADABLE_BITCODE)?;
-        module.section_contents(SECTION).into_iter().try_for_each(|bytes| self.add_images(bytes.to_vec().leak()))
+        for module in self.open_modules(&context)? {
+            module
+                .section_contents(SECTION)
+                .into_iter()
+                .try_for_each(|bytes| self.add_images(bytes.to_vec().leak()))?;
+        }
+        Ok(())
+    }
+
+    fn open_modules<'c>(&self, context: &'c Context) -> Result<Vec<Module<'c>>> {
+        let open = |module| match module {
+            Cow::Borrowed(bytes) => context.open_bitcode(bytes),
+            Cow::Owned(bytes) => context.open_bitcode(Vec::leak(bytes)),
+        };
+        bitcode::modules(self.bytes).into_iter().map(open).collect::<Result<_>>().context(UNREADABLE_BITCODE)
     }
 
     fn llvm_context(&self, line: &Line) -> Result<Context> {
@@ -169,9 +181,9 @@ impl HostObject {
 
     fn bitcode_symbols(&self, line: &Line) -> Result<Symbols> {
         let context = self.llvm_context(line)?;
-        let module = context.open_bitcode(self.bytes).context(UNREADABLE_BITCODE)?;
+        let modules = self.open_modules(&context)?;
         let mut symbols = Symbols::default();
-        for global in module.globals() {
+        for global in modules.iter().flat_map(Module::globals) {
             let list = match global.linkage() {
                 Linkage::Internal | Linkage::Private | Linkage::ExternalWeak => continue,
                 Linkage::AvailableExternally => &mut symbols.undefined,

@@ -1,8 +1,9 @@
 //! Warnings about code that a device will lack. Such a program links, and fails only on that device.
 
 use super::{Group, TargetId};
+use crate::image::kernel_name;
 use crate::input::{HostObject, Line};
-use crate::session::diagnostics::{self, demangle_briefly, some_of};
+use crate::session::diagnostics::{self, some_of};
 use anyhow::Result;
 use std::collections::BTreeSet;
 
@@ -42,7 +43,7 @@ pub fn warn_of_missing_kernels(group: &Group, linked: &[&HostObject], line: &Lin
             diagnostics::warning(format_args!(
                 "{} has no device code for {target}, where the program will lack {}: compile it for {target} too",
                 object.origin,
-                some_of(missing.iter().map(|name| demangle_briefly(name)))
+                some_of(missing.iter().map(|name| kernel_name(name)))
             ));
         }
     }

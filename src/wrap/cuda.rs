@@ -36,5 +36,5 @@ fn create(session: &Session, images: &[&LinkedImage]) -> Result<Vec<u8>> {
         fatbinary.arg(format!("--image3=kind=elf,sm={model},file={index}.cubin"));
     }
     diagnostics::relay(session.run_tool(fatbinary)?);
-    Ok(if session.options.dry_run { Vec::new() } else { fs::read(output)? })
+    session.read(&output)
 }

@@ -115,6 +115,20 @@ fn host_lto() {
 }
 
 #[test]
+fn host_lto_with_a_split_unit() {
+    for project in projects(&[]) {
+        let class = "struct Base { virtual int get(); };\nint Base::get() { return 0; }\n";
+        let source = format!("#include <omp.h>\n{class}extern \"C\" {{\n{}}}", kernel("answer", "41"));
+        let flags =
+            ["-Xarch_host", "-flto=thin", "-Xarch_host", "-fsplit-lto-unit", "-Xarch_host", "-fwhole-program-vtables"];
+        project.compile_for(project.target, "answer.cpp", &source, &[&flags[..], &["-fno-rtti", "-w"]].concat());
+        project.run_tool("llvm-modextract-22", &["-n=1", "answer.o", "-o", "second.bc"]);
+        project.archive("rc", "libanswer.a", &["answer.o"]);
+        project.assert_links(&["-flto=thin", "main.o", "libanswer.a"], "42");
+    }
+}
+
+#[test]
 fn reproducible_output() {
     for project in projects(&["-g"]) {
         crate::assert_reproducible(&project, || project.link(&["main.o", "answer.o", "-g"]));

@@ -33,7 +33,7 @@ fn an_object_without_kernels_may_lack_a_target() {
     project.link(&["main.o", "six.o"]).assert().success().stderr("");
     project.compile("more.c", &kernel("more", "1"));
     let said = stderr_of(project.link(&["main.o", "more.o"]).assert().success());
-    assert!(said.contains("more.o has no device code for gfx908"), "{said}");
+    assert!(said.contains("more.o has no device code for gfx908, where the program will lack more line 4"), "{said}");
 }
 
 #[test]
