@@ -27,9 +27,9 @@ pub fn explain(graph: &Graph, messages: &str) -> Option<String> {
     let lines: String =
         referrers.iter().map(|(name, files)| format!("\n  {name}, used in {}", some_of(files))).collect();
     let advice = if referrers.contains_key("rpc_fprintf") {
-        "on this GPU, printf and assert need LLVM's GPU C library: link it, or remove those calls"
+        "on this GPU, printf and assert need LLVM's GPU C library: link it, remove those calls, or use --device-runtime=bundled"
     } else {
-        "define them in a `declare target` region, or link the file that does, compiled for this target"
+        "define them for the device (`declare target`, or `__device__`), or link the file that does, compiled for this target"
     };
     (!lines.is_empty()).then(|| format!("undefined device symbols; {advice}:{lines}"))
 }
