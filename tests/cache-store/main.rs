@@ -1,0 +1,14 @@
+//! Where the cache keeps things, and how links share it and the machine: real processes, real faults, a real server.
+
+#[path = "../common/mod.rs"]
+mod common;
+#[allow(dead_code)]
+#[path = "../link/project.rs"]
+mod project;
+
+mod commands;
+mod faults;
+mod nginx;
+mod parallel;
+mod program;
+mod team;

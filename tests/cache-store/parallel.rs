@@ -1,0 +1,220 @@
+//! Links in a parallel build. A script in front of ptxas holds each part's compile until the test lets it go.
+
+use crate::common::{Target, cuda};
+use crate::program::{PARTS, Program, Report, wait_until};
+use assert_cmd::Command;
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::os::unix::fs::{OpenOptionsExt, symlink};
+use std::process::{self, Child, ExitStatus};
+use std::thread;
+use std::time::Duration;
+
+/// Notes its parent, offlink, in `started`. Then goes on, or fails, once a file says so.
+const GATE: &str = r#"case "$*" in *.ptx*)
+  echo $PPID >> started
+  until [ -e go ] || [ -e "go.$PPID" ]; do
+    [ -e fail ] || [ ! -e started ] && exit 1
+    sleep 0.05
+  done
+esac"#;
+
+struct Build(Program);
+
+impl Build {
+    fn new() -> Build {
+        let program = Program::new(Target::SM_80);
+        let real = cuda().join("bin");
+        program.write_script("cuda/bin/ptxas", &format!("{GATE}\nexec '{}/ptxas' \"$@\"", real.display()));
+        symlink(real.join("nvlink"), program.join("cuda/bin/nvlink")).unwrap();
+        let build = Build(program);
+        build.reset();
+        build
+    }
+
+    fn reset(&self) {
+        self.0.forget();
+        self.0.write("started", "");
+        ["go", "fail"].iter().for_each(|name| drop(fs::remove_file(self.0.join(name))));
+    }
+
+    fn link(&self, output: &str, flags: &str) -> Command {
+        let mut link = self.0.link_to(output);
+        link.arg(format!("-Wl,--cuda-path=cuda,{flags}"));
+        link
+    }
+
+    fn start(&self, output: &'static str, command: &Command) -> Running<'_> {
+        let mut plain = process::Command::new(command.get_program());
+        plain.args(command.get_args()).current_dir(self.0.path());
+        for (name, value) in command.get_envs() {
+            match value {
+                Some(value) => plain.env(name, value),
+                None => plain.env_remove(name),
+            };
+        }
+        let messages = File::create(self.0.join(format!("{output}.log"))).unwrap();
+        Running { program: &self.0, output, child: plain.stderr(messages).spawn().unwrap() }
+    }
+
+    /// The process of each compile that has reached the gate.
+    fn started(&self) -> Vec<String> {
+        String::from_utf8(self.0.read("started")).unwrap().lines().map(String::from).collect()
+    }
+
+    #[track_caller]
+    fn settles_at(&self, compiles: usize) {
+        wait_until(|| self.started().len() >= compiles);
+        // Time for one more to show up, if the link has wrongly begun it.
+        thread::sleep(Duration::from_millis(400));
+        assert_eq!(self.started().len(), compiles);
+    }
+
+    fn signal(&self, signal: &str, process: &str) {
+        self.0.run_tool("kill", &[signal, process]);
+    }
+}
+
+struct Running<'a> {
+    program: &'a Program,
+    output: &'static str,
+    child: Child,
+}
+
+impl Running<'_> {
+    fn ends(&mut self) -> ExitStatus {
+        wait_until(|| self.child.try_wait().unwrap().is_some());
+        self.child.wait().unwrap()
+    }
+
+    fn succeeds(mut self) -> Report {
+        let status = self.ends();
+        let messages = String::from_utf8(self.program.read(&format!("{}.log", self.output))).unwrap();
+        assert!(status.success(), "{messages}");
+        self.program.report(self.output, messages)
+    }
+}
+
+/// A jobserver as make 4.4 and ninja 1.13 set it up.
+struct Fifo(File);
+
+impl Fifo {
+    fn new(build: &Build) -> Fifo {
+        build.0.run_tool("mkfifo", &["fifo"]);
+        Fifo(File::options().read(true).write(true).custom_flags(libc::O_NONBLOCK).open(build.0.join("fifo")).unwrap())
+    }
+
+    fn start<'a>(&self, build: &'a Build, flags: &str) -> Running<'a> {
+        build.start("app", build.link("app", flags).env("MAKEFLAGS", " -j4 --jobserver-auth=fifo:fifo"))
+    }
+
+    fn add(&self, tokens: &str) {
+        (&self.0).write_all(tokens.as_bytes()).unwrap();
+    }
+
+    fn take_all(&self) -> String {
+        let mut tokens = Vec::new();
+        (&self.0).read_to_end(&mut tokens).unwrap_err();
+        tokens.sort_unstable();
+        String::from_utf8(tokens).unwrap()
+    }
+}
+
+#[test]
+fn links_at_the_same_moment_compile_each_part_once() {
+    let build = Build::new();
+    let links = ["a", "b", "c", "d"].map(|output| build.start(output, &build.link(output, "--threads=2")));
+    build.settles_at(PARTS);
+    build.0.write("go", "");
+    let reused: usize = links.into_iter().map(|link| link.succeeds().reused()).sum();
+    assert_eq!([build.started().len(), reused], [PARTS, 3 * PARTS]);
+}
+
+#[test]
+fn a_link_that_dies_or_is_stopped_holds_up_no_other() {
+    let build = Build::new();
+    for signal in ["-KILL", "-STOP"] {
+        build.reset();
+        let mut first = build.start("a", &build.link("a", "--threads=1"));
+        wait_until(|| build.started().len() == 1);
+        let second = build.start("b", &build.link("b", "--threads=1"));
+        wait_until(|| build.started().len() == 2);
+        let processes = build.started();
+        build.0.write(&format!("go.{}", processes[1]), "");
+        build.settles_at(PARTS);
+
+        build.signal(signal, &processes[0]);
+        second.succeeds().reuses(0).is_quiet();
+        build.0.write("go", "");
+        if signal == "-STOP" {
+            build.signal("-CONT", &processes[0]);
+            first.succeeds().reuses(PARTS - 1).is_quiet();
+        } else {
+            assert!(!first.ends().success());
+        }
+    }
+}
+
+#[test]
+fn each_further_job_takes_a_token_and_every_ending_returns_it() {
+    let build = Build::new();
+    let fifo = Fifo::new(&build);
+
+    // With no token at all, the other threads take turns with the link's own.
+    let link = fifo.start(&build, "--threads=3");
+    build.settles_at(1);
+    build.0.write("go", "");
+    link.succeeds().is_quiet();
+    assert_eq!(fifo.take_all(), "");
+
+    for ending in ["go", "fail", "-TERM"] {
+        build.reset();
+        fifo.add("a");
+        let mut link = fifo.start(&build, "--threads=3,--wrapper-jobs=jobserver");
+        build.settles_at(2);
+        fifo.add("bc");
+        wait_until(|| build.started().len() == 3);
+        match ending {
+            "-TERM" => build.signal(ending, &build.started()[0]),
+            file => build.0.write(file, ""),
+        }
+        assert_eq!(link.ends().success(), ending == "go");
+        assert_eq!(fifo.take_all(), "abc", "{ending}");
+    }
+}
+
+#[test]
+fn make_limits_the_jobs_and_gets_its_tokens_back() {
+    let build = Build::new();
+    // Without the +, make before 4.4 names a pipe that it has closed.
+    for (prefix, jobs) in [("+", 2), ("", PARTS)] {
+        build.reset();
+        let link = build.link("app", "--threads=3");
+        let words = std::iter::once(link.get_program()).chain(link.get_args());
+        let recipe: Vec<_> = words.map(|word| format!("'{}'", word.display())).collect();
+        build.0.write("Makefile", format!("all:\n\t@{prefix}{}\n", recipe.join(" ")));
+        let make = build.start("app", build.0.with_own_cache(build.0.tool("make")).arg(format!("-j{jobs}")));
+        build.settles_at(jobs);
+        build.0.write("go", "");
+        let report = make.succeeds();
+        assert!(!report.0.contains("jobserver"), "{}", report.0);
+    }
+}
+
+#[test]
+fn wrapper_jobs_fixes_the_number_of_jobs() {
+    let build = Build::new();
+    let fifo = Fifo::new(&build);
+    for jobs in [1, 3] {
+        build.reset();
+        let link = fifo.start(&build, &format!("--wrapper-jobs={jobs}"));
+        build.settles_at(jobs);
+        build.0.write("go", "");
+        link.succeeds().is_quiet();
+    }
+    build.start("app", &build.link("app", "--wrapper-jobs=jobserver")).succeeds().warns_once("found no jobserver");
+    for value in ["0", "many", "4097"] {
+        let mut link = build.link("app", &format!("--wrapper-jobs={value}"));
+        build.0.assert_refused(&mut link, &["--wrapper-jobs takes", value]);
+    }
+}
