@@ -1,24 +1,20 @@
 //! Living beside clang-linker-wrapper: links that it has done already, and links that only it can do.
 
-use crate::cli::Options;
+use crate::cli::Line;
 use crate::cli::ld_syntax::joined;
-use crate::host::HostLinker;
-use crate::input::Line;
+use crate::report::diagnostics;
+use crate::report::tally::Tally;
 use crate::select::Selection;
-use crate::session::{Session, diagnostics};
-use crate::toolchain::Installation;
+use crate::session::Session;
+use crate::toolchain::{HostLinker, Installation, Toolchain, Unusable};
 use anyhow::{Context, Result};
+use std::path::Path;
 use std::process::Command;
 
 pub fn note_that_it_ran() {
     diagnostics::note(
         "clang-linker-wrapper has linked the device code already; for a faster link, pass -B\"$(offlink shim-dir)\"",
     );
-}
-
-/// What in this link offlink cannot do.
-pub fn reason_to_hand_over(selection: &Selection, options: &Options) -> Option<String> {
-    options.stock_only_flag.map(String::from).or_else(|| selection.foreign_code.clone())
 }
 
 pub fn take_over(
@@ -28,12 +24,36 @@ pub fn take_over(
     linker: &HostLinker,
     reason: &str,
 ) -> Result<()> {
-    let options = session.options;
     let wrapper = Installation::find(selection.release.as_ref().map(|release| release.major), line)
-        .program("clang-linker-wrapper", "clang-tools")
+        .stock_wrapper()
         .with_context(|| format!("offlink does not implement {reason}, and needs clang-linker-wrapper for it"))?;
     diagnostics::note(format_args!("offlink does not implement {reason}, so {} does this link", wrapper.display()));
+    run(session, &wrapper, linker)
+}
+
+/// Hands over a link that failed for want of its compiler's own libLLVM: turning offlink on must not break a build.
+pub fn rescue(session: &Session, line: &Line, error: anyhow::Error) -> Result<()> {
+    let (major, excuse) = match (error.downcast_ref::<Unusable>(), Toolchain::loaded()) {
+        (Some(unusable), _) => (unusable.major, "offlink has no libLLVM to use"),
+        (None, Some(toolchain)) if toolchain.is_borrowed => {
+            (toolchain.llvm.major, "offlink failed with a libLLVM that is not the compiler's own")
+        }
+        _ => return Err(error),
+    };
+    // The stock wrapper would drop a control such as `--max-kernel-scratch`.
+    let is_stock_line = session.options.choices.iter().all(|choice| choice.is_stock);
+    let Some(wrapper) = Installation::find(Some(major), line).stock_wrapper().ok().filter(|_| is_stock_line) else {
+        return Err(error);
+    };
+    let cause = format!("{error:#}");
+    let (name, cause) = (wrapper.display(), diagnostics::headline(&cause));
+    diagnostics::warning(format_args!("{name} does this link, since {excuse}: {cause}"));
+    run(session, &wrapper, &HostLinker::find(session.options)?)
+}
+
+fn run(session: &Session, wrapper: &Path, linker: &HostLinker) -> Result<()> {
+    Tally { handed_over: 1, ..Tally::default() }.add();
     let mut command = Command::new(wrapper);
-    command.args(&options.stock_arguments).arg(joined("--linker-path=", &linker.path));
+    command.args(&session.options.stock_arguments).arg(joined("--linker-path=", &linker.path));
     session.hand_over(command)
 }

@@ -5,11 +5,12 @@ use super::ledger::Counts;
 use super::settings::{self, Settings};
 use super::store::Store;
 use super::{Kind, folder};
+use crate::report::print;
 use anyhow::{Context, Result};
 use bytesize::ByteSize;
 use serde::Serialize;
 use std::fmt::{self, Display};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::Duration;
 
@@ -44,10 +45,7 @@ impl Command {
         let folder = folder().context("there is no cache folder: set OFFLINK_CACHE_DIR or HOME")?;
         let report = self.report(&folder, Settings::from_environment()?);
         let report = report.with_context(|| format!("cannot use the cache in {}", folder.display()))?;
-        match writeln!(io::stdout(), "{report}") {
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-            written => written.context("cannot write to standard output"),
-        }
+        print(report + "\n")
     }
 
     fn report(&self, folder: &Path, settings: Settings) -> Result<String> {

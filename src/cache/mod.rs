@@ -19,8 +19,7 @@ pub use key::{Key, Kind};
 pub use locks::Claim;
 pub use settings::{folder, hide_token};
 
-use crate::cli::Options;
-use crate::session::diagnostics;
+use crate::report::diagnostics;
 use anyhow::Result;
 use envelope::Envelope;
 use locks::Subject;
@@ -58,9 +57,9 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub fn open(options: &Options) -> Result<Cache> {
+    pub fn open(is_wanted: bool) -> Result<Cache> {
         let mut settings = Settings::from_environment()?;
-        settings.is_on &= !options.dry_run;
+        settings.is_on &= is_wanted;
         Ok(Cache::new(folder().as_deref(), settings))
     }
 

@@ -59,6 +59,10 @@ pub struct Options {
     pub compress: bool,
     pub compression_level: Option<i32>,
     pub emit_fatbin_only: bool,
+    pub embed_bitcode: bool,
+    pub bitcode_libraries: Vec<OsString>,
+    pub builtin_bitcode: TargetArguments,
+    pub overriding_images: Vec<OsString>,
     pub device_compiler: TargetArguments,
     pub device_linker: TargetArguments,
     pub requested_archs: Vec<String>,
@@ -68,8 +72,9 @@ pub struct Options {
     pub print_wrapped_module: bool,
     pub time: bool,
     pub time_trace: Option<PathBuf>,
-    /// The first flag that only clang-linker-wrapper implements.
-    pub stock_only_flag: Option<&'static str>,
+    pub reproduce: Option<PathBuf>,
+    /// Each flag of ours as one word, in order.
+    pub own_arguments: Vec<OsString>,
     /// Everything that is not ours, unchanged and in order.
     pub host_arguments: Vec<OsString>,
     /// The whole line but the flags that clang-linker-wrapper does not know.
@@ -119,6 +124,10 @@ impl TargetArguments {
             None => Some(value.clone()),
         };
         self.0.iter().filter_map(applying).collect()
+    }
+
+    pub fn for_all_triples(&self) -> Vec<OsString> {
+        self.0.iter().map(|value| split_triple(value.as_bytes()).map_or(&**value, |split| split.1).into()).collect()
     }
 }
 

@@ -1,15 +1,44 @@
-//! The subcommands other than `link`.
+//! The subcommands.
 
+mod doctor;
+mod environment;
 mod inspect;
+mod manual;
+mod run;
+mod shim;
 
-use anyhow::{Context, Result};
-use std::io::{self, Write};
+use crate::cli::Mode;
+use crate::link;
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Subcommand)]
-pub enum Command {
+/// A fast GPU offload linker: a drop-in replacement for clang-linker-wrapper.
+#[derive(Parser)]
+#[command(name = "offlink", version, after_help = "To use it, put `offlink run --` before your build command.")]
+struct Program {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a build with offlink in place of clang-linker-wrapper
+    Run(run::Arguments),
+    /// Print the settings of `run`, for a shell or a module file
+    Env(environment::Arguments),
+    /// Check the compilers and GPU tools, and say how to get what is missing
+    Doctor(doctor::Arguments),
     /// List the device images in files, and what their kernels need
     Inspect(inspect::Arguments),
+    /// Link the device code on a host linker's command line, then run the host linker
+    #[command(disable_help_flag = true)]
+    Link {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true, required = true)]
+        arguments: Vec<OsString>,
+    },
     /// Print the folder to give the compiler as -B, creating it if need be
     ShimDir {
         /// A folder in which offlink is named ld, for gcc
@@ -18,27 +47,26 @@ pub enum Command {
     },
     /// Show, shrink or empty the cache of compiled parts
     Cache(crate::cache::Command),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    Man { folder: PathBuf },
+    #[command(hide = true)]
+    FindLibllvm,
 }
 
-impl Command {
-    pub fn run(self) -> Result<ExitCode> {
-        match self {
-            Command::Inspect(arguments) => return inspect::run(&arguments),
-            Command::ShimDir { as_ld } => crate::cli::print_shim_dir(as_ld)?,
-            Command::Cache(command) => command.run()?,
-        }
-        Ok(ExitCode::SUCCESS)
+pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
+    match Program::parse_from(arguments).command {
+        Command::Run(arguments) => return run::run(&arguments),
+        Command::Env(arguments) => environment::run(&arguments)?,
+        Command::Doctor(arguments) => return doctor::run(&arguments),
+        Command::Inspect(arguments) => return inspect::run(&arguments),
+        Command::Link { arguments } => link::run(Mode::Direct, arguments)?,
+        Command::ShimDir { as_ld } => shim::print_shim_dir(as_ld)?,
+        Command::Cache(command) => command.run()?,
+        Command::Completions { shell } => manual::print_completions(shell)?,
+        Command::Man { folder } => manual::write_pages(&folder)?,
+        Command::FindLibllvm => doctor::print_library()?,
     }
-}
-
-/// A reader that has seen enough, such as `head`, is no error.
-fn print(text: impl AsRef<[u8]>) -> Result<()> {
-    match io::stdout().write_all(text.as_ref()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("cannot write to standard output"),
-    }
-}
-
-fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    print(serde_json::to_string_pretty(value)? + "\n")
+    Ok(ExitCode::SUCCESS)
 }

@@ -4,7 +4,7 @@ use super::messages::{Listener, Message};
 use super::target::Object;
 use super::{Environment, Link, optimize, runtime};
 use crate::ffi::llvm::Context;
-use crate::session::timing;
+use crate::report::timing;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,7 @@ pub fn compile(environment: &Environment, link: &Link, bitcode: &[u8], stem: &st
     // A context of its own, so that nothing but the bitcode can decide the result.
     let context = Context::new(llvm);
     context.discard_value_names();
-    let listener = Listener::start(session, &context, optimization)?;
+    let listener = Listener::start(&context, optimization)?;
     let mut module = timing::step("import", || {
         let mut module = context.parse_bitcode(bitcode)?;
         runtime::specialize(llvm, &context, &machine, &mut module)?;

@@ -3,7 +3,7 @@
 use super::extract::Unit;
 use super::summary::{Name, Symbol};
 use crate::ffi::llvm::{GlobalKind, Linkage};
-use crate::session::diagnostics::{demangle, some_of};
+use crate::report::diagnostics::{demangle, some_of};
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 use std::ops::Range;

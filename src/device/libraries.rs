@@ -3,11 +3,11 @@
 use super::extract::{Extraction, Unit};
 use super::settings::Settings;
 use super::{Environment, runtime};
-use crate::cli::DeviceRuntime;
+use crate::cli::{DeviceRuntime, Line, Source};
 use crate::format::{Format, bitcode};
-use crate::input::{self, HostObject, Line, Search, Source};
+use crate::input::{self, HostObject, Search};
+use crate::report::diagnostics;
 use crate::select::{self, DeviceInput, TargetId, Vendor};
-use crate::session::diagnostics;
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -48,6 +48,9 @@ impl Libraries<'_> {
         let mut extraction = Extraction::new(self.environment);
         extraction.skips_runtimes = is_gpu && matches!(choice, DeviceRuntime::Bundled | DeviceRuntime::Path(_));
         extraction.add(own)?;
+        for path in self.environment.session.options.builtin_bitcode.for_triple(&self.target.triple) {
+            extraction.add_fallbacks(self.read(path.as_ref(), true)?)?;
+        }
         if is_gpu {
             self.add_runtime(&mut extraction, choice, search)?;
             if extraction.missing().any(|(_, name)| runtime::is_math_function(name)) {

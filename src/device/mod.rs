@@ -21,13 +21,14 @@ mod summary;
 mod target;
 mod undefined;
 
+use crate::cli::Line;
 use crate::ffi::llvm::{Llvm, TargetMachine};
-use crate::host::HostLinker;
 use crate::image::kernel_name;
-use crate::input::{Line, in_order};
+use crate::input::in_order;
+use crate::report::{diagnostics, timing};
 use crate::select::{Group, TargetId};
-use crate::session::{Session, ToolFailure, diagnostics, timing};
-use crate::toolchain::Toolchain;
+use crate::session::{Session, ToolFailure};
+use crate::toolchain::{HostLinker, Toolchain};
 use anyhow::{Context, Result, anyhow};
 use graph::Graph;
 use libraries::Libraries;
@@ -64,6 +65,10 @@ struct Link {
 }
 
 pub fn link(environment: &Environment, groups: &[Group]) -> Result<Vec<LinkedImage>> {
+    if !environment.session.options.overriding_images.is_empty() {
+        let finished = |group: &Group| LinkedImage { target: group.target.clone(), bytes: group.inputs[0].code.into() };
+        return Ok(groups.iter().map(finished).collect());
+    }
     let for_target = |id: &TargetId| format!("linking for {id}");
     let plan = |group: &Group| Link::plan(environment, group).with_context(|| for_target(&group.target));
     let links = timing::phase("plan parts", || in_order(groups.par_iter().map(plan).collect()))?;

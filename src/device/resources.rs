@@ -3,10 +3,10 @@
 use super::settings::Settings;
 use crate::cli::controls::{Reports, Style};
 use crate::image::{self, Kernel};
+use crate::report::{diagnostics, print};
 use crate::select::{TargetId, Vendor};
-use crate::session::{Session, diagnostics};
-use anyhow::{Context, Result, ensure};
-use std::io::{self, Write};
+use crate::session::Session;
+use anyhow::{Result, ensure};
 
 pub fn check(session: &Session, target: &TargetId, settings: &Settings, image: &[u8]) -> Result<()> {
     let Reports { resources, most_registers, most_scratch, .. } = settings.reports;
@@ -19,7 +19,7 @@ pub fn check(session: &Session, target: &TargetId, settings: &Settings, image: &
             Style::Table => format!("{target}:\n{}", image::table(&kernels)),
             Style::Json => format!("{}\n", serde_json::json!({ "target": target.to_string(), "kernels": kernels })),
         };
-        io::stdout().write_all(text.as_bytes()).context("cannot print the kernels' resources")?;
+        print(text)?;
     }
 
     let limits: [(_, _, Excess); 2] = [

@@ -3,7 +3,7 @@
 //! The linker is the judge, because the optimizer removes some references and the driver answers others.
 
 use super::graph::Graph;
-use crate::session::diagnostics::{demangle, some_of};
+use crate::report::diagnostics::{demangle, some_of};
 use rustc_hash::FxHashSet;
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -6,8 +6,8 @@ use md5::{Digest, Md5};
 use std::io::{Cursor, Read};
 use zstd::zstd_safe::CParameter;
 
-const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
-const COMPRESSED_MAGIC: &[u8] = b"CCOB";
+pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
+pub const COMPRESSED_MAGIC: &[u8] = b"CCOB";
 /// The runtime maps each image where it lies.
 pub const ALIGNMENT: usize = 4096;
 /// An entry's offset, size and length of ID.
@@ -33,7 +33,6 @@ pub enum Compression {
 
 impl Entry {
     /// The triple and the arch. None for the host's entry.
-    #[allow(dead_code)]
     pub fn target(&self) -> Option<(&str, &str)> {
         let (language, target) = self.id.split_once('-')?;
         target.split_once("--").filter(|_| language != "host")
@@ -69,7 +68,6 @@ pub fn compress(plain: &[u8], version: Compression, level: i32) -> Result<Vec<u8
 }
 
 /// The entries of bundles that lie one after another, as in a program's section.
-#[allow(dead_code)]
 pub fn parse(mut bytes: &[u8]) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     while let Some(start) = bytes.iter().position(|&byte| byte != 0) {

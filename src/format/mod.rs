@@ -1,7 +1,9 @@
 //! File formats: bytes in, values out.
 
+pub mod archive;
 pub mod bitcode;
 pub mod bundle;
+pub mod fat_binary;
 pub mod fields;
 pub mod offload_binary;
 pub mod script;
@@ -21,7 +23,7 @@ impl Format {
             (b"\x7fELF", Format::Elf),
             (bitcode::MAGIC, Format::Bitcode),
             (b"!<arch>\n", Format::Archive),
-            (b"!<thin>\n", Format::Archive),
+            (archive::THIN_MAGIC, Format::Archive),
             (offload_binary::MAGIC, Format::OffloadBinary),
         ];
         magics.iter().find(|(magic, _)| bytes.starts_with(magic)).map_or(Format::Other, |(_, format)| *format)

@@ -12,6 +12,7 @@ const HEADER_BYTES: usize = 32;
 const ENTRY_BYTES: usize = 40;
 
 const OBJECT_IMAGE: u16 = 1;
+const BITCODE_IMAGE: u16 = 2;
 const HAS_NO_IMAGE: u64 = 1;
 
 /// The numbers are LLVM's offload kinds, from release 21 on.
@@ -122,7 +123,8 @@ pub fn pack(triple: &str, arch: &str, payload: &[u8]) -> (Vec<u8>, Range<usize>)
 
     let words = |values: &[usize]| values.iter().flat_map(|&value| (value as u64).to_le_bytes()).collect::<Vec<_>>();
     let mut bytes = [MAGIC, &1u32.to_le_bytes(), &words(&[size, HEADER_BYTES, ENTRY_BYTES])].concat();
-    bytes.extend([OBJECT_IMAGE, Language::OpenMp as u16, 0, 0].into_iter().flat_map(u16::to_le_bytes));
+    let kind = if payload.starts_with(super::bitcode::MAGIC) { BITCODE_IMAGE } else { OBJECT_IMAGE };
+    bytes.extend([kind, Language::OpenMp as u16, 0, 0].into_iter().flat_map(u16::to_le_bytes));
     bytes.extend(words(&[pairs_start, strings.len() / 2, start, payload.len()]));
     bytes.extend(words(&string_starts));
     bytes.extend(strings.iter().flat_map(|text| text.bytes().chain([0])));

@@ -6,6 +6,8 @@ use anyhow::{Context, Result, bail};
 pub enum Command<'a> {
     /// Paths and `-lname` words.
     Input(Vec<&'a [u8]>),
+    /// The same, searched again and again.
+    Group(Vec<&'a [u8]>),
     Include(&'a [u8]),
     SearchDir(Vec<&'a [u8]>),
     /// Symbols that pull in archive members.
@@ -38,7 +40,8 @@ pub fn parse(text: &[u8]) -> Result<Vec<Command<'_>>> {
                 commands.push(Command::Include(path));
                 continue;
             }
-            Token::Word(b"INPUT" | b"GROUP" | b"STARTUP") => Command::Input,
+            Token::Word(b"INPUT" | b"STARTUP") => Command::Input,
+            Token::Word(b"GROUP") => Command::Group,
             Token::Word(b"SEARCH_DIR") => Command::SearchDir,
             Token::Word(b"EXTERN" | b"ENTRY") => Command::Require,
             _ => continue,
@@ -104,7 +107,7 @@ mod tests {
             SECTIONS { .text : { INCLUDE inner *(.text) } } GROUP ( x.so, -lm AS_NEEDED ( y.so ) ) INCLUDE z";
         let expected = [
             Command::SearchDir(vec![b"=/a b"]),
-            Command::Input(vec![b"x.so", b"-lm", b"y.so"]),
+            Command::Group(vec![b"x.so", b"-lm", b"y.so"]),
             Command::Include(b"z"),
         ];
         assert_eq!(parse(text).unwrap(), expected);

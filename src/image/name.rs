@@ -1,6 +1,6 @@
 //! Kernel names as the user wrote them.
 
-use crate::session::diagnostics::demangle_briefly;
+use crate::report::diagnostics::demangle_briefly;
 
 pub const KERNEL_PREFIX: &str = "__omp_offloading_";
 

@@ -1,7 +1,7 @@
 //! Kernels as a table for people.
 
 use super::Kernel;
-use crate::session::diagnostics::printable;
+use crate::report::diagnostics::printable;
 
 type Cell = fn(&Kernel) -> Option<String>;
 

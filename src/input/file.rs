@@ -1,9 +1,9 @@
 //! Mapped files, and the members of those that are archives.
 
 use crate::ffi;
-use crate::format::Format;
+use crate::format::{Format, archive};
 use anyhow::{Context, Result};
-use object::read::archive::ArchiveFile;
+use rustc_hash::FxHashMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::io::Read;
@@ -59,42 +59,47 @@ impl File {
     }
 
     pub fn members(&self) -> Result<Vec<Member>> {
+        let origin = self.path.display();
         if Format::of(self.bytes) != Format::Archive {
-            return Ok(vec![Member {
-                origin: self.path.display().to_string(),
-                bytes: self.bytes,
-                is_in_archive: false,
-            }]);
+            return Ok(vec![Member { origin: origin.to_string(), bytes: self.bytes, is_in_archive: false }]);
         }
-        self.archive_members().with_context(|| {
-            format!(
-                "{}: the archive is damaged, or is a thin one that holds archives; rebuild it from objects",
-                self.path.display()
-            )
-        })
+        let members = if archive::is_thin(self.bytes) { self.thin_members() } else { archive::members(self.bytes) };
+        let members = members.with_context(|| format!("{origin}: the archive is damaged; rebuild it"))?;
+        let named = |archive::Member { name, bytes, .. }| Member {
+            origin: format!("{origin}({})", String::from_utf8_lossy(name)),
+            bytes,
+            is_in_archive: true,
+        };
+        Ok(members.into_iter().map(named).collect())
     }
 
-    fn archive_members(&self) -> Result<Vec<Member>> {
-        let mut members = Vec::new();
-        for member in ArchiveFile::parse(self.bytes)?.members() {
-            let member = member?;
-            let name = OsStr::from_bytes(member.name());
-            let bytes = if member.is_thin() {
-                let path = self.path.parent().unwrap_or("".as_ref()).join(name);
-                // The host linker reports a lost member if it needs it.
-                if identity(&path).is_none() {
-                    continue;
-                }
-                File::open(&path)?.bytes
-            } else {
-                member.data(self.bytes).with_context(|| format!("member {}", name.display()))?
+    /// The files that a thin archive names.
+    pub fn thin_paths(&self) -> Vec<PathBuf> {
+        archive::references(self.bytes).iter().flatten().map(|reference| self.beside(reference.path)).collect()
+    }
+
+    fn thin_members(&self) -> Result<Vec<archive::Member<'static>>> {
+        let (mut members, mut nested) = (Vec::new(), FxHashMap::default());
+        for archive::Reference { path: name, place } in archive::references(self.bytes)? {
+            let path = self.beside(name);
+            // The host linker reports a lost member if it needs it.
+            if identity(&path).is_none() {
+                continue;
+            }
+            let Some(place) = place else {
+                members.push(archive::Member { name, bytes: File::open(&path)?.bytes, place: 0 });
+                continue;
             };
-            members.push(Member {
-                origin: format!("{}({})", self.path.display(), name.display()),
-                bytes,
-                is_in_archive: true,
-            });
+            if !nested.contains_key(name) {
+                nested.insert(name, archive::members(File::open(&path)?.bytes)?);
+            }
+            let found = nested[name].binary_search_by_key(&place, |member| member.place).ok();
+            members.push(nested[name][found.with_context(|| format!("{} has changed", path.display()))?]);
         }
         Ok(members)
+    }
+
+    fn beside(&self, name: &[u8]) -> PathBuf {
+        self.path.parent().unwrap_or("".as_ref()).join(OsStr::from_bytes(name))
     }
 }

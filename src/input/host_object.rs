@@ -1,13 +1,15 @@
 //! One host object: the device images in it, its symbols, and the compiler that made it.
 
-use super::{Line, Member};
+use super::Member;
+use super::resolve::{Strength, Symbols};
+use crate::cli::Line;
 use crate::ffi::llvm::{Context, Linkage, Module};
 use crate::format::offload_binary::{self, Image, SECTION};
 use crate::format::{Format, bitcode};
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Release, Toolchain};
 use anyhow::{Context as _, Result};
 use memchr::memmem;
-use object::{Architecture, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionFlags, elf};
+use object::{Architecture, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionFlags, SymbolKind, elf};
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
@@ -24,23 +26,6 @@ pub struct HostObject {
     pub images: Vec<Image<'static>>,
     bytes: &'static [u8],
     has_linked_images: bool,
-}
-
-/// An LLVM release, and the input that shows it.
-#[derive(Clone)]
-pub struct Release {
-    pub major: u32,
-    pub origin: String,
-}
-
-#[derive(Default)]
-pub(super) struct Symbols {
-    pub defined: Vec<Cow<'static, [u8]>>,
-    /// Those that pull in archive members: weak references do not.
-    pub undefined: Vec<Cow<'static, [u8]>>,
-    /// GCC's LTO objects keep their symbols where we cannot read them.
-    pub is_opaque: bool,
-    pub is_shared: bool,
 }
 
 impl HostObject {
@@ -140,12 +125,12 @@ impl HostObject {
             .symbols(line)?
             .defined
             .iter()
-            .filter_map(|name| name.strip_prefix(ENTRY_PREFIX))
+            .filter_map(|(name, _)| name.strip_prefix(ENTRY_PREFIX))
             .map(Box::from)
             .collect())
     }
 
-    pub(super) fn symbols(&self, line: &Line) -> Result<Symbols> {
+    pub fn symbols(&self, line: &Line) -> Result<Symbols> {
         match Format::of(self.bytes) {
             Format::Elf => self.elf_symbols(),
             Format::Bitcode => self.bitcode_symbols(line),
@@ -171,7 +156,8 @@ impl HostObject {
             if !symbol.is_undefined() {
                 // `name@@version` is the default version of `name`.
                 let name = &name[..memmem::find(name, b"@@").unwrap_or(name.len())];
-                symbols.defined.extend((!is_old(symbol.index())).then_some(name.into()));
+                let strength = Strength::new(symbol.is_common(), symbol.is_weak(), symbol.kind() == SymbolKind::Text);
+                symbols.defined.extend((!is_old(symbol.index())).then_some((name.into(), strength)));
             } else if !symbol.is_weak() {
                 symbols.undefined.push(name.into());
             }
@@ -184,13 +170,17 @@ impl HostObject {
         let modules = self.open_modules(&context)?;
         let mut symbols = Symbols::default();
         for global in modules.iter().flat_map(Module::globals) {
-            let list = match global.linkage() {
-                Linkage::Internal | Linkage::Private | Linkage::ExternalWeak => continue,
-                Linkage::AvailableExternally => &mut symbols.undefined,
-                _ if global.is_declaration() => &mut symbols.undefined,
-                _ => &mut symbols.defined,
-            };
-            list.push(global.name().into_vec().into());
+            let name = global.name().into_vec().into();
+            match global.linkage() {
+                Linkage::Internal | Linkage::Private | Linkage::ExternalWeak => {}
+                Linkage::AvailableExternally => symbols.undefined.push(name),
+                _ if global.is_declaration() => symbols.undefined.push(name),
+                linkage => {
+                    let strength =
+                        Strength::new(linkage == Linkage::Common, linkage != Linkage::External, global.is_code());
+                    symbols.defined.push((name, strength));
+                }
+            }
         }
         Ok(symbols)
     }

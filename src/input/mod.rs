@@ -2,24 +2,26 @@
 
 mod file;
 mod host_object;
-mod line;
 mod members;
+mod resolve;
 mod search;
 mod walk;
 
 pub use file::{Member, members_of};
-pub use host_object::{HostObject, Release};
-pub use line::{Line, Source};
+pub use host_object::HostObject;
 pub use members::{Inclusion, host_linked};
 pub use search::Search;
 
-use crate::host::{HostLinker, MemberOrder};
-use crate::session::{Session, diagnostics};
+use crate::cli::Line;
+use crate::report::diagnostics;
+use crate::session::Session;
+use crate::toolchain::{Family, HostLinker};
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 use std::ops::Range;
 use std::path::PathBuf;
 
+const DEVICE_RUNTIME: &str = "-lomptarget.devicertl";
 /// Fewer objects are read sooner than threads start.
 const FEWEST_READ_IN_PARALLEL: usize = 1000;
 
@@ -29,7 +31,7 @@ pub struct Inputs {
     mentions: Vec<Mention>,
     /// Symbols that the line or a script asks for.
     required: Vec<Box<[u8]>>,
-    member_order: MemberOrder,
+    linker: Family,
     files: Vec<PathBuf>,
     missing_libraries: Vec<String>,
     library_folders: Vec<PathBuf>,
@@ -42,11 +44,12 @@ struct Mention {
     is_lazy: bool,
     is_as_needed: bool,
     /// The same number for the files of one group.
-    scope: usize,
+    group: Option<usize>,
 }
 
 pub fn scan(session: &Session, line: &Line, linker: &HostLinker) -> Result<Inputs> {
-    let found = walk::walk(line, linker)?;
+    let (found, walked) = walk::walk(line, linker);
+    walked?;
     let (mut objects, mut ranges) = (Vec::<HostObject>::new(), vec![0..0; found.files.len()]);
     for wants_support in [false, true] {
         let mut members = Vec::new();
@@ -63,18 +66,24 @@ pub fn scan(session: &Session, line: &Line, linker: &HostLinker) -> Result<Input
     let mention = |named: &walk::Named| Mention {
         objects: ranges[named.file].clone(),
         is_lazy: named.is_lazy,
-        is_as_needed: named.is_as_needed,
-        scope: named.scope,
+        is_as_needed: named.state.is_as_needed,
+        group: named.state.group,
     };
     Ok(Inputs {
         objects,
         mentions: found.named.iter().map(mention).collect(),
         required: found.required,
-        member_order: linker.member_order(),
+        linker: linker.family,
         files: found.files.into_iter().map(|file| file.path).collect(),
         missing_libraries: found.missing_libraries,
         library_folders: found.search.folders,
     })
+}
+
+/// Every file that the host linker may open for the line, as far as a damaged input lets us tell.
+pub fn paths_of(line: &Line, linker: &HostLinker) -> Vec<PathBuf> {
+    let (found, _) = walk::walk(line, linker);
+    [found.files.iter().flat_map(file::File::thin_paths).collect(), found.paths].concat()
 }
 
 /// Whether it is one of the compiler's large archives. They hold no kernels, so they matter only if something else
@@ -106,17 +115,24 @@ impl Inputs {
             .any(|path| stem_of(path).is_some_and(|own| own == stem) || path.ends_with(format!("{stem}.a")))
     }
 
+    /// The argument with which clang 19 and 20 ask for a device runtime that is not installed. offlink has its own.
+    pub fn absent_runtime(&self) -> Option<&'static str> {
+        self.missing_libraries.iter().any(|name| name == DEVICE_RUNTIME).then_some(DEVICE_RUNTIME)
+    }
+
     /// A library that we cannot see may hold kernels, and would fail the link only after the device code is compiled.
     pub fn require_all_libraries(&self) -> Result<()> {
-        if self.missing_libraries.is_empty() {
+        let missing: Vec<_> =
+            self.missing_libraries.iter().map(String::as_str).filter(|&name| name != DEVICE_RUNTIME).collect();
+        if missing.is_empty() {
             return Ok(());
         }
-        let advice = if self.missing_libraries.iter().any(|name| name.starts_with("-lomp")) {
+        let advice = if missing.iter().any(|name| name.starts_with("-lomp")) {
             "install the OpenMP libraries of your clang (Debian: libomp-N-dev, and from 20 on liboffload-N-dev), or name their folder with -L"
         } else {
             "name its folder with -L"
         };
-        let (names, places) = (self.missing_libraries.join(", "), diagnostics::places(&self.library_folders));
+        let (names, places) = (missing.join(", "), diagnostics::places(&self.library_folders));
         bail!("cannot find {names}: {advice}. Looked in:{places}");
     }
 }

@@ -1,6 +1,6 @@
 //! Library search.
 
-use super::Line;
+use crate::cli::Line;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -15,6 +15,10 @@ impl Search {
         let mut search = Search { folders: Vec::new(), sysroot: line.sysroot.map(Path::to_owned).unwrap_or_default() };
         line.library_folders.iter().for_each(|folder| search.add_folder(folder));
         search
+    }
+
+    pub fn in_folders(folders: Vec<PathBuf>) -> Search {
+        Search { folders, sysroot: PathBuf::new() }
     }
 
     pub fn add_folder(&mut self, folder: &OsStr) {

@@ -1,16 +1,16 @@
 //! Follows the line's inputs through library search and linker scripts, to the files that get linked.
 
+use super::Search;
 use super::file::{self, File, Identity};
-use super::line::{Input, Source, State};
-use super::{Line, Search};
+use crate::cli::{Input, Line, Source, State};
 use crate::format::Format;
 use crate::format::script::{self, Command};
-use crate::host::HostLinker;
+use crate::toolchain::HostLinker;
 use anyhow::{Context, Result, ensure};
 use rustc_hash::FxHashMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const MOST_SCRIPT_NESTING: usize = 64;
 const MOST_SCRIPTS: usize = 10_000;
@@ -18,6 +18,8 @@ const MOST_SCRIPTS: usize = 10_000;
 pub struct Found {
     pub files: Vec<File>,
     pub named: Vec<Named>,
+    /// Each path by which a file or a script was reached.
+    pub paths: Vec<PathBuf>,
     pub required: Vec<Box<[u8]>>,
     pub missing_libraries: Vec<String>,
     pub search: Search,
@@ -26,29 +28,33 @@ pub struct Found {
 pub struct Named {
     pub file: usize,
     pub is_lazy: bool,
-    pub is_as_needed: bool,
-    pub scope: usize,
+    pub state: State,
 }
 
-pub fn walk(line: &Line, linker: &HostLinker) -> Result<Found> {
+/// After a fault, what was found up to there.
+pub fn walk(line: &Line, linker: &HostLinker) -> (Found, Result<()>) {
     let found = Found {
         files: Vec::new(),
         named: Vec::new(),
+        paths: Vec::new(),
         required: line.required.iter().map(|&name| name.into()).collect(),
         missing_libraries: Vec::new(),
         search: Search::new(line),
     };
-    let unasked_linker = line.has_default_folders.then_some(linker);
-    let mut walk =
-        Walk { found, known: FxHashMap::default(), open_scripts: Vec::new(), scripts_read: 0, unasked_linker };
-    for &Input { source, state, scope } in &line.inputs {
-        match source {
-            Source::File(path) => walk.file(path, state, scope)?,
-            Source::Library(name) => walk.library(name, state, scope)?,
-            Source::Script(path) => walk.in_script(path.as_os_str(), "".as_ref(), state, scope)?,
-        }
-    }
-    Ok(walk.found)
+    let mut walk = Walk {
+        found,
+        known: FxHashMap::default(),
+        open_scripts: Vec::new(),
+        scripts_read: 0,
+        last_group: line.inputs.len(),
+        unasked_linker: line.has_default_folders.then_some(linker),
+    };
+    let result = line.inputs.iter().try_for_each(|&Input { source, state }| match source {
+        Source::File(path) => walk.file(path, state),
+        Source::Library(name) => walk.library(name, state),
+        Source::Script(path) => walk.in_script(path.as_os_str(), "".as_ref(), state),
+    });
+    (walk.found, result)
 }
 
 struct Walk<'a> {
@@ -56,33 +62,35 @@ struct Walk<'a> {
     known: FxHashMap<Identity, usize>,
     open_scripts: Vec<Identity>,
     scripts_read: usize,
+    last_group: usize,
     /// The host linker, until its built-in folders have been added to the search.
     unasked_linker: Option<&'a HostLinker>,
 }
 
 impl Walk<'_> {
-    fn library(&mut self, name: &OsStr, state: State, scope: usize) -> Result<()> {
+    fn library(&mut self, name: &OsStr, state: State) -> Result<()> {
         if let Some(path) = self.found.search.library(name, state.is_static) {
-            return self.file(&path, state, scope);
+            return self.file(&path, state);
         }
         let Some(linker) = self.unasked_linker.take() else {
             self.found.missing_libraries.push(format!("-l{}", name.display()));
             return Ok(());
         };
         linker.default_folders().iter().for_each(|folder| self.found.search.add_folder(folder));
-        self.library(name, state, scope)
+        self.library(name, state)
     }
 
     /// A word that names no file is left to the host linker: it may be the value of an option that we do not know.
-    fn file(&mut self, path: &Path, state: State, scope: usize) -> Result<()> {
+    fn file(&mut self, path: &Path, state: State) -> Result<()> {
         let Some(identity) = file::identity(path) else { return Ok(()) };
+        self.found.paths.push(path.to_owned());
         let index = match self.known.get(&identity) {
             Some(&index) => index,
             None => {
                 let file = File::open(path)?;
                 if Format::of(file.bytes) == Format::Other {
                     return self
-                        .script(&file, identity, state, scope)
+                        .script(&file, identity, state)
                         .with_context(|| format!("linker script {}", path.display()));
                 }
                 self.known.insert(identity, self.found.files.len());
@@ -92,11 +100,11 @@ impl Walk<'_> {
         };
         let is_archive = Format::of(self.found.files[index].bytes) == Format::Archive;
         let is_lazy = (is_archive || state.has_lazy_objects) && !state.is_whole_archive;
-        self.found.named.push(Named { file: index, is_lazy, is_as_needed: state.is_as_needed, scope });
+        self.found.named.push(Named { file: index, is_lazy, state });
         Ok(())
     }
 
-    fn script(&mut self, file: &File, identity: Identity, state: State, scope: usize) -> Result<()> {
+    fn script(&mut self, file: &File, identity: Identity, state: State) -> Result<()> {
         if memchr::memchr(0, file.bytes).is_some() {
             // Not text. The host linker knows the format, or names the file.
             return Ok(());
@@ -107,13 +115,18 @@ impl Walk<'_> {
         self.scripts_read += 1;
         self.open_scripts.push(identity);
         for command in script::parse(file.bytes)? {
+            let mut state = state;
+            if matches!(command, Command::Group(_)) {
+                self.last_group += 1;
+                state.group.get_or_insert(self.last_group);
+            }
             match command {
-                Command::Input(names) => {
+                Command::Input(names) | Command::Group(names) => {
                     names
                         .into_iter()
-                        .try_for_each(|name| self.in_script(OsStr::from_bytes(name), &file.path, state, scope))?;
+                        .try_for_each(|name| self.in_script(OsStr::from_bytes(name), &file.path, state))?;
                 }
-                Command::Include(name) => self.in_script(OsStr::from_bytes(name), &file.path, state, scope)?,
+                Command::Include(name) => self.in_script(OsStr::from_bytes(name), &file.path, state)?,
                 Command::SearchDir(folders) => {
                     folders.into_iter().for_each(|folder| self.found.search.add_folder(OsStr::from_bytes(folder)));
                 }
@@ -124,10 +137,10 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn in_script(&mut self, name: &OsStr, script: &Path, state: State, scope: usize) -> Result<()> {
+    fn in_script(&mut self, name: &OsStr, script: &Path, state: State) -> Result<()> {
         if let Some(library) = name.as_bytes().strip_prefix(b"-l") {
-            return self.library(OsStr::from_bytes(library), state, scope);
+            return self.library(OsStr::from_bytes(library), state);
         }
-        self.found.search.named_by_script(name, script).map_or(Ok(()), |path| self.file(&path, state, scope))
+        self.found.search.named_by_script(name, script).map_or(Ok(()), |path| self.file(&path, state))
     }
 }

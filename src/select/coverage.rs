@@ -1,9 +1,10 @@
 //! Warnings about code that a device will lack. Such a program links, and fails only on that device.
 
 use super::{Group, TargetId};
+use crate::cli::Line;
 use crate::image::kernel_name;
-use crate::input::{HostObject, Line};
-use crate::session::diagnostics::{self, some_of};
+use crate::input::HostObject;
+use crate::report::diagnostics::{self, some_of};
 use anyhow::Result;
 use std::collections::BTreeSet;
 

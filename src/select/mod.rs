@@ -1,14 +1,17 @@
 //! Decides which devices the link is for, and which images belong to each.
 
 mod coverage;
+mod named_files;
 mod target_id;
 
 pub use target_id::{TargetId, Vendor};
 
+use crate::cli::Line;
 use crate::format::offload_binary::{Image, Language};
-use crate::input::{self, HostObject, Inclusion, Inputs, Line, Release};
+use crate::input::{self, HostObject, Inclusion, Inputs};
 use crate::session::Session;
-use anyhow::{Result, bail};
+use crate::toolchain::Release;
+use anyhow::{Result, bail, ensure};
 use std::collections::BTreeSet;
 
 pub struct Selection {
@@ -51,17 +54,29 @@ pub fn select(session: &Session, inputs: &Inputs, line: &Line) -> Result<Selecti
         let images = linked.iter().flat_map(|object| images_for(object, &target));
         Group { inputs: inputs.collect(), languages: images.filter_map(|image| image.language).collect(), target }
     };
-    let requested_archs = &session.options.requested_archs;
+    let (options, requested_archs) = (session.options, &session.options.requested_archs);
     let mut groups: Vec<_> = targets(&holders, requested_archs).into_iter().rev().map(group).collect();
     // A plain device library serves the program's targets. Where there is nothing else, it counts as OpenMP.
     if groups.iter().all(|group| group.languages.is_empty()) {
         groups.iter_mut().for_each(|group| group.languages.extend([Language::OpenMp]));
     }
     groups.retain(|group| !group.languages.is_empty());
-    if !groups.is_empty() {
+    if !options.overriding_images.is_empty() {
+        groups = options
+            .overriding_images
+            .iter()
+            .map(|value| named_files::overriding_group(value))
+            .collect::<Result<_>>()?;
+    } else if !groups.is_empty() {
+        named_files::add_bitcode_libraries(&mut groups, &options.bitcode_libraries)?;
         coverage::warn_of_unmatched_requests(&groups, requested_archs);
         groups.iter().try_for_each(|group| coverage::warn_of_missing_kernels(group, &linked, line))?;
     }
+    let is_openmp = |group: &Group| group.languages.iter().eq([&Language::OpenMp]);
+    ensure!(
+        !options.embed_bitcode || groups.iter().all(is_openmp),
+        "only OpenMP's runtime can compile bitcode: leave out --embed-bitcode (-fopenmp-target-jit)"
+    );
 
     let releases: Vec<_> = linked.iter().filter_map(|object| object.release()).collect();
     Ok(Selection {

@@ -1,11 +1,16 @@
 //! Removes what a link leaves behind, whether it ends by itself, by a crash or by a signal.
 
-use super::diagnostics;
 use crate::ffi::signals::{self, Signal, ThreadId};
+use crate::report::{diagnostics, progress};
+use anyhow::{Context, Result};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
-use std::{fs, io, mem, thread};
+use std::{env, fs, io, mem, thread};
+
+const CRASH_VARIABLE: &str = "OFFLINK_EARLIER_CRASH";
 
 /// Held while a file or a child is made, so that none appears behind the clean-up's back.
 pub(super) struct Leftovers {
@@ -13,10 +18,16 @@ pub(super) struct Leftovers {
     pub children: Vec<u32>,
     output: Option<PathBuf>,
     activities: Vec<(ThreadId, String)>,
+    starts_again: bool,
 }
 
-static LEFTOVERS: Mutex<Leftovers> =
-    Mutex::new(Leftovers { folder: None, children: Vec::new(), output: None, activities: Vec::new() });
+static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers {
+    folder: None,
+    children: Vec::new(),
+    output: None,
+    activities: Vec::new(),
+    starts_again: false,
+});
 
 pub(super) fn leftovers() -> MutexGuard<'static, Leftovers> {
     LEFTOVERS.lock().unwrap_or_else(PoisonError::into_inner)
@@ -64,13 +75,31 @@ impl Drop for Guard {
     }
 }
 
+/// The temporary folder, created on first use.
+pub(super) fn folder() -> Result<PathBuf> {
+    let mut leftovers = leftovers();
+    if let Some(folder) = &leftovers.folder {
+        return Ok(folder.clone());
+    }
+    let created = tempfile::Builder::new().prefix("offlink-").tempdir().with_context(|| {
+        format!("cannot create a folder in {} (set TMPDIR to a writable folder)", env::temp_dir().display())
+    })?;
+    Ok(leftovers.folder.insert(created.keep()).clone())
+}
+
+/// Gives `work` an empty folder, for a command that is no link.
+pub fn in_temporary_folder<T>(work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+    let _guard = Guard::new(None);
+    work(&folder()?)
+}
+
 /// Runs `work`, and adds "while `activity`" to its error or to the report of a crash inside it.
-pub fn doing<T>(activity: String, work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
+pub fn doing<T>(activity: String, work: impl FnOnce() -> Result<T>) -> Result<T> {
     let entry = (signals::current_thread(), activity);
     leftovers().activities.push(entry.clone());
     let result = work();
     leftovers().activities.retain(|other| *other != entry);
-    anyhow::Context::context(result, entry.1)
+    result.context(entry.1)
 }
 
 pub fn watch_signals() -> io::Result<()> {
@@ -91,10 +120,26 @@ pub fn llvm_failed(reason: &str) -> ! {
 /// Keeps the lock for good, so that other threads stop at their next step until the process ends.
 fn give_up(message: impl FnOnce(&Leftovers) -> Option<String>) {
     let mut leftovers = leftovers();
-    if let Some(message) = message(&leftovers) {
-        diagnostics::error(message);
-    }
+    progress::clear();
+    let message = message(&leftovers);
+    message.iter().filter(|_| !leftovers.starts_again).for_each(diagnostics::error);
     leftovers.remove();
     super::jobs::leave_jobserver();
+    if let Some(message) = message.filter(|_| leftovers.starts_again) {
+        signals::cancel_deadline();
+        let mut arguments = env::args_os();
+        let mut again = Command::new("/proc/self/exe");
+        let _ = again.arg0(arguments.next().unwrap_or_default()).args(arguments).env(CRASH_VARIABLE, &message).exec();
+        diagnostics::error(message);
+    }
     mem::forget(leftovers);
+}
+
+/// Makes a crash start the program again, which then learns of it from `earlier_crash`.
+pub fn start_again_on_crash() {
+    leftovers().starts_again = true;
+}
+
+pub fn earlier_crash() -> Option<String> {
+    env::var(CRASH_VARIABLE).ok()
 }

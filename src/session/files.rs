@@ -3,16 +3,20 @@
 use super::{Session, cleanup};
 use anyhow::{Context, Result};
 use std::ffi::OsString;
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 const SAVED_SUFFIXES: [&str; 5] = [".bc", ".opt.bc", ".ptx", ".cubin", ".o"];
 
 impl Session<'_> {
     /// Where the intermediate file `name` goes.
     pub fn file(&self, name: &str) -> Result<PathBuf> {
-        Ok(if self.options.save_temps { Path::new(".").join(self.saved_name(name)) } else { self.folder()?.join(name) })
+        Ok(if self.options.save_temps {
+            Path::new(".").join(self.saved_name(name))
+        } else {
+            cleanup::folder()?.join(name)
+        })
     }
 
     pub fn write(&self, name: &str, contents: &[u8]) -> Result<PathBuf> {
@@ -59,17 +63,5 @@ impl Session<'_> {
 
     fn saved_name(&self, name: &str) -> OsString {
         [self.output_name.as_os_str(), name.as_ref()].join(".".as_ref())
-    }
-
-    /// The temporary folder, created on first use.
-    pub(super) fn folder(&self) -> Result<PathBuf> {
-        let mut leftovers = cleanup::leftovers();
-        if let Some(folder) = &leftovers.folder {
-            return Ok(folder.clone());
-        }
-        let created = tempfile::Builder::new().prefix("offlink-").tempdir().with_context(|| {
-            format!("cannot create a folder in {} (set TMPDIR to a writable folder)", env::temp_dir().display())
-        })?;
-        Ok(leftovers.folder.insert(created.keep()).clone())
     }
 }

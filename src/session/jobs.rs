@@ -3,9 +3,9 @@
 //! A process under a jobserver may run one job. Each further job needs a token, which goes back as soon as no job
 //! runs on it or waits for it.
 
-use super::diagnostics;
 use crate::cli::Options;
 use crate::ffi;
+use crate::report::diagnostics;
 use anyhow::{Context, Result};
 use jobserver::{Acquired, HelperThread};
 use std::num::NonZeroUsize;

@@ -1,19 +1,17 @@
 //! What every step of one link shares: options, threads, the cache, intermediate files, child processes and clean-up.
 
 pub mod cleanup;
-pub mod diagnostics;
 mod files;
 mod jobs;
 mod process;
-pub mod progress;
-pub mod timing;
 
 pub use jobs::JobSlot;
-pub use process::ToolFailure;
+pub use process::{ToolFailure, output_of, quote};
 
 use crate::cache::{self, Cache};
-use crate::cli::Options;
-use crate::input::Line;
+use crate::cli::{Line, Options};
+use crate::report::tally::Tally;
+use crate::report::timing;
 use anyhow::{Context, Result, anyhow};
 use jobs::Jobs;
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
@@ -45,6 +43,8 @@ impl Session<'_> {
             pool: OnceLock::new(),
         };
         timing::start();
+        // Counted at once, since the link may end in `exec`.
+        Tally { links: usize::from(cleanup::earlier_crash().is_none()), ..Tally::default() }.add();
         let mut guard = cleanup::Guard::new((!options.dry_run && !line.reads(output)).then_some(output));
         let linked = link(&session, &line);
         jobs::leave_jobserver();
@@ -52,8 +52,12 @@ impl Session<'_> {
         if let Some(Ok(cache)) = session.cache.into_inner() {
             timing::phase("update the cache", || cache.finish());
         }
+        Tally { seconds: timing::elapsed().as_secs_f64(), ..Tally::default() }.add();
         linked?;
-        timing::report(options)?;
+        if options.time {
+            timing::print_summary();
+        }
+        options.time_trace.iter().filter(|_| !options.dry_run).try_for_each(|path| timing::write_trace(path))?;
         guard.keep_output();
         Ok(())
     }
@@ -75,7 +79,7 @@ impl Session<'_> {
 
     /// Opened on first use, so that a link without device code never touches it.
     pub fn cache(&self) -> Result<&Cache> {
-        self.cache.get_or_init(|| Cache::open(self.options)).as_ref().map_err(|error| anyhow!("{error:#}"))
+        self.cache.get_or_init(|| Cache::open(!self.options.dry_run)).as_ref().map_err(|error| anyhow!("{error:#}"))
     }
 
     /// Starts the part of a link that has device code: from here on there are tokens to return and files to remove.

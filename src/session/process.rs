@@ -1,7 +1,9 @@
 //! Runs other programs, or with `--dry-run` only prints their commands.
 
-use super::{Session, cleanup, diagnostics};
+use super::{Session, cleanup};
 use crate::cli::{ld_syntax, response};
+use crate::ffi::signals;
+use crate::report::diagnostics;
 use anyhow::{Context, Result, bail};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -31,7 +33,7 @@ impl Session<'_> {
         if !self.announce(&command) {
             return Ok(String::new());
         }
-        let folder = self.folder()?;
+        let folder = cleanup::folder()?;
         self.finish(&mut command, |command| {
             command.env("TMPDIR", &folder).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         })
@@ -48,7 +50,8 @@ impl Session<'_> {
     /// Becomes the program, where nothing is left for us to do after it.
     pub fn hand_over(&self, mut command: Command) -> Result<()> {
         let options = self.options;
-        if !(options.verbose || options.dry_run || options.time || options.time_trace.is_some()) {
+        let has_report = options.verbose || options.dry_run || options.time || options.time_trace.is_some();
+        if !has_report && !signals::is_watching() {
             // Returns only if it fails. The ordinary way then shortens the line or reports the cause.
             let _ = command.exec();
         }
@@ -76,23 +79,33 @@ impl Session<'_> {
             }
             child => child,
         };
-        let Output { status, stdout, stderr } =
-            child.and_then(wait).with_context(|| format!("cannot run {}", program.display()))?;
-        let messages = String::from_utf8_lossy(&[stdout, stderr].concat()).trim_end().to_owned();
-        if !status.success() {
-            bail!(ToolFailure { program, status, messages });
-        }
-        Ok(messages)
+        outcome(program, child)
     }
 
     fn with_response_file(&self, program: &Path, command: &Command) -> Result<Command> {
-        let file = tempfile::Builder::new().suffix(".rsp").tempfile_in(self.folder()?)?.keep()?.1;
+        let file = tempfile::Builder::new().suffix(".rsp").tempfile_in(cleanup::folder()?)?.keep()?.1;
         std::fs::write(&file, response::join(command.get_args()))
             .with_context(|| format!("cannot write {}", file.display()))?;
         let mut shorter = Command::new(program);
         shorter.arg(ld_syntax::joined("@", file));
         Ok(shorter)
     }
+}
+
+/// Runs a program outside any link. Returns what it printed.
+pub fn output_of(command: &mut Command) -> Result<String> {
+    let child = spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()));
+    outcome(command.get_program().into(), child)
+}
+
+fn outcome(program: PathBuf, child: io::Result<Child>) -> Result<String> {
+    let Output { status, stdout, stderr } =
+        child.and_then(wait).with_context(|| format!("cannot run {}", program.display()))?;
+    let messages = String::from_utf8_lossy(&[stdout, stderr].concat()).trim_end().to_owned();
+    if !status.success() {
+        bail!(ToolFailure { program, status, messages });
+    }
+    Ok(messages)
 }
 
 fn spawn(command: &mut Command) -> io::Result<Child> {
@@ -108,7 +121,7 @@ fn wait(child: Child) -> io::Result<Output> {
 }
 
 /// Quotes a word for a POSIX shell, if it needs that.
-fn quote(word: &str) -> String {
+pub fn quote(word: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=+/.,:@%".contains(c);
     if !word.is_empty() && word.chars().all(is_plain) {
         word.into()

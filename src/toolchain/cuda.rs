@@ -1,6 +1,6 @@
 //! Finds NVIDIA's tools.
 
-use crate::session::diagnostics;
+use crate::report::diagnostics;
 use anyhow::{Result, anyhow};
 use std::env;
 use std::path::{Path, PathBuf};

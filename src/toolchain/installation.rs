@@ -1,8 +1,8 @@
 //! Finds the folder into which one release of LLVM is installed.
 
 use crate::cli;
-use crate::input::Line;
-use crate::session::diagnostics;
+use crate::cli::Line;
+use crate::report::diagnostics;
 use anyhow::{Result, anyhow};
 use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
@@ -23,10 +23,9 @@ impl Installation {
         }
         let prefix_of = |program: PathBuf| Some(program.canonicalize().ok()?.parent()?.parent()?.to_owned());
         let on_path = |name: String| which::which_all(name).into_iter().flatten();
-        let caller = PathBuf::from(format!("/proc/{}/exe", parent_id()));
         let beside_libraries = line.library_folders.iter().map(|folder| Path::new(folder).join("../bin/clang"));
         let versioned = major.into_iter().flat_map(|major| on_path(format!("clang-{major}")));
-        let programs = [caller].into_iter().chain(beside_libraries).chain(versioned).chain(on_path("clang".into()));
+        let programs = [caller()].into_iter().chain(beside_libraries).chain(versioned).chain(on_path("clang".into()));
         let found =
             programs.filter_map(prefix_of).filter(|prefix| prefix.join("bin/clang").is_file()).find_map(|prefix| {
                 let own = majors(&prefix).filter(|&own| major.is_none_or(|wanted| wanted == own)).max()?;
@@ -46,17 +45,40 @@ impl Installation {
         folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))).collect()
     }
 
+    /// Whether this libLLVM belongs to another installation. Vendors link theirs into clang, and change it.
+    pub(super) fn is_stranger_to(&self, library: &Path) -> bool {
+        let Some(prefix) = &self.prefix else { return false };
+        let needs = needs_of(&prefix.join("bin/clang")).unwrap_or_default().1;
+        !library.starts_with(prefix) && !needs.iter().any(|name| name.starts_with("libLLVM"))
+    }
+
+    /// The wrapper that the calling compiler would have run, or else this installation's.
+    pub fn stock_wrapper(&self) -> Result<PathBuf> {
+        const NAME: &str = "clang-linker-wrapper";
+        let driver = caller().canonicalize().ok();
+        let driver =
+            driver.filter(|program| program.file_name().is_some_and(|name| name.to_string_lossy().contains("lang")));
+        let beside = driver
+            .map(|driver| driver.with_file_name(NAME))
+            .filter(|path| path.is_file() && !cli::names::is_offlink(path));
+        beside.map_or_else(|| self.program(NAME, "clang-tools"), Ok)
+    }
+
     /// Finds one of LLVM's programs, which Debian has in `<package>-<major>`.
     pub fn program(&self, name: &str, package: &str) -> Result<PathBuf> {
         let suffix = self.major.map(|major| format!("-{major}")).unwrap_or_default();
         let beside = self.prefix.iter().map(|prefix| prefix.join("bin").join(name));
         let places: Vec<_> = beside.chain([format!("{name}{suffix}").into(), name.into()]).collect();
         let mut found = places.iter().flat_map(|place| which::which_all(place).into_iter().flatten());
-        found.find(|path| !cli::is_offlink(path)).ok_or_else(|| {
+        found.find(|path| !cli::names::is_offlink(path)).ok_or_else(|| {
             let places = diagnostics::places(&places);
             anyhow!("cannot find {name}: install it (Debian: {package}{suffix}). Looked for, on PATH too:{places}")
         })
     }
+}
+
+fn caller() -> PathBuf {
+    format!("/proc/{}/exe", parent_id()).into()
 }
 
 /// The releases whose resource folders a prefix holds.

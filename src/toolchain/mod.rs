@@ -1,31 +1,45 @@
 //! Finds the tools and libraries that belong to the inputs' compiler.
 
 mod cuda;
+mod host_linker;
 mod installation;
+mod library;
+mod math;
 
 pub use cuda::cuda_tool;
+pub use host_linker::{Family, HostLinker};
 pub use installation::Installation;
+pub use library::Unusable;
+pub use math::{libdevice_places, ocml_places};
 
+use crate::cli::Line;
 use crate::ffi::llvm::Llvm;
-use crate::input::{Line, Release};
-use crate::session::{cleanup, diagnostics};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use std::env;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-const OLDEST_LLVM: u32 = 19;
-const LIBRARY_VARIABLE: &str = "OFFLINK_LIBLLVM";
+pub const OLDEST_LLVM: u32 = 19;
+
+static LOADED: Mutex<Option<&Toolchain>> = Mutex::new(None);
+
+/// An LLVM release, and the input that shows it.
+#[derive(Clone)]
+pub struct Release {
+    pub major: u32,
+    pub origin: String,
+}
 
 pub struct Toolchain {
     pub llvm: &'static Llvm,
     pub installation: Installation,
+    /// Whether the libLLVM is another installation's, because the compiler has none.
+    pub is_borrowed: bool,
 }
 
 impl Toolchain {
     /// Loads the libLLVM of `release`, or of the compiler that called us if the inputs name none.
     pub fn load(release: Option<&Release>, line: &Line) -> Result<&'static Toolchain> {
-        static LOADED: Mutex<Option<&Toolchain>> = Mutex::new(None);
         let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
         let toolchain = match *loaded {
             Some(toolchain) => toolchain,
@@ -52,29 +66,13 @@ impl Toolchain {
             Some(release) => format!("{} was compiled by LLVM {major}", release.origin),
             None => format!("the compiler is LLVM {major}"),
         };
-        ensure!(major >= OLDEST_LLVM, "{need}, and offlink needs {OLDEST_LLVM} or later: use a newer clang");
+        let (llvm, is_borrowed) = library::load(&installation, major, &need)?;
+        Ok(Toolchain { llvm, installation, is_borrowed })
+    }
 
-        let chosen = env::var_os(LIBRARY_VARIABLE).filter(|path| !path.is_empty());
-        let places = chosen.map_or_else(|| installation.libllvm_places(major), |path| vec![path.into()]);
-        let advice = format!("install it (Debian: libllvm{major}), or set {LIBRARY_VARIABLE} to its path");
-        let mut failure = None;
-        // A bare name is left to the dynamic loader's own search.
-        for place in places.iter().filter(|place| place.is_file() || place.parent() == Some("".as_ref())) {
-            match Llvm::load(place, cleanup::llvm_failed) {
-                Ok(llvm) if llvm.major == major => return Ok(Toolchain { llvm, installation }),
-                Ok(llvm) => bail!(
-                    "{need}, but {} is LLVM {}. The matching libLLVM is needed: {advice}",
-                    place.display(),
-                    llvm.major
-                ),
-                Err(error) if place.is_file() => failure = failure.or(Some((place, error))),
-                Err(_) => {}
-            }
-        }
-        if let Some((place, error)) = failure {
-            return Err(error).context(format!("{need}, but {} is not a usable libLLVM ({advice})", place.display()));
-        }
-        bail!("{need}, and its libLLVM is missing: {advice}. Looked for:{}", diagnostics::places(&places))
+    /// The toolchain that this process has loaded.
+    pub fn loaded() -> Option<&'static Toolchain> {
+        *LOADED.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn library_folders(&self) -> Vec<PathBuf> {
@@ -92,7 +90,8 @@ pub fn own_triple() -> String {
     format!("{}-unknown-linux-gnu", env::consts::ARCH)
 }
 
-pub fn openmp_advice(major: u32) -> String {
-    let offload = if major > OLDEST_LLVM { format!(" and liboffload-{major}-dev") } else { String::new() };
-    format!("install the OpenMP libraries of LLVM {major} (Debian: libomp-{major}-dev{offload})")
+/// Debian's packages of a release's OpenMP libraries.
+pub fn openmp_packages(major: u32) -> String {
+    let offload = if major > OLDEST_LLVM { format!(" liboffload-{major}-dev") } else { String::new() };
+    format!("libomp-{major}-dev{offload}")
 }

@@ -3,7 +3,8 @@
 use super::fat_binary::{self, Runtime};
 use super::{Entries, Package};
 use crate::device::{Environment, LinkedImage};
-use crate::session::{Session, diagnostics};
+use crate::report::diagnostics;
+use crate::session::Session;
 use crate::toolchain::cuda_tool;
 use anyhow::{Context, Result};
 use std::fs;

@@ -4,7 +4,7 @@ use super::fat_binary::{self, Call, Runtime};
 use super::{Entries, Package};
 use crate::device::{Environment, LinkedImage};
 use crate::format::bundle::{self, Compression, Entry};
-use crate::session::diagnostics;
+use crate::report::diagnostics;
 use anyhow::{Context, Result, bail};
 use object::{Object, ObjectSymbol};
 use std::collections::BTreeSet;

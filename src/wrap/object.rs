@@ -3,8 +3,8 @@
 use super::{Entries, Package};
 use crate::device::Environment;
 use crate::ffi::llvm::{Context, FileType, Llvm, TargetMachine};
+use crate::report::diagnostics;
 use crate::select::Selection;
-use crate::session::diagnostics;
 use crate::toolchain;
 use anyhow::{Context as _, Result};
 

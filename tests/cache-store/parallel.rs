@@ -95,6 +95,15 @@ impl Running<'_> {
     }
 }
 
+/// Leaves no process stopped, even if the test fails.
+struct Resume<'a>(&'a Build, &'a str);
+
+impl Drop for Resume<'_> {
+    fn drop(&mut self) {
+        let _ = self.0.0.tool("kill").args(["-CONT", self.1]).output();
+    }
+}
+
 /// A jobserver as make 4.4 and ninja 1.13 set it up.
 struct Fifo(File);
 
@@ -144,10 +153,11 @@ fn a_link_that_dies_or_is_stopped_holds_up_no_other() {
         build.settles_at(PARTS);
 
         build.signal(signal, &processes[0]);
+        let stopped = (signal == "-STOP").then(|| Resume(&build, &processes[0]));
         second.succeeds().reuses(0).is_quiet();
         build.0.write("go", "");
-        if signal == "-STOP" {
-            build.signal("-CONT", &processes[0]);
+        if let Some(stopped) = stopped {
+            drop(stopped);
             first.succeeds().reuses(PARTS - 1).is_quiet();
         } else {
             assert!(!first.ends().success());

@@ -1,6 +1,6 @@
 //! A program of three parts with a cache of its own.
 
-use crate::common::{Target, stdout_of};
+use crate::common::{Device, Target, stdout_of};
 use crate::project::{Project, kernel, stderr_of};
 use assert_cmd::Command;
 use serde_json::Value;
@@ -29,8 +29,10 @@ impl Deref for Program {
 impl Program {
     pub fn new(target: Target) -> Program {
         let project = Project::new(target);
-        let kernels: String = (0..PARTS).map(|index| kernel(&format!("f{index}"), &index.to_string())).collect();
-        project.compile("main.c", &format!("{kernels}int main(void) {{ return f0() + f1() + f2() != 3; }}\n"));
+        // On a GPU, the runtime's variables make one part.
+        let kernels = if target.device == Device::Cpu { PARTS } else { PARTS - 1 };
+        let kernels: String = (0..kernels).map(|index| kernel(&format!("f{index}"), &index.to_string())).collect();
+        project.compile("main.c", &format!("{kernels}int main(void) {{ return f0() != 0 || f1() != 1; }}\n"));
         let mut program = Program { project, uncached: Vec::new() };
         program.link_to("app").env("OFFLINK_CACHE", "off").assert().success();
         program.uncached = program.read("app");

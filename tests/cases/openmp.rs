@@ -119,8 +119,7 @@ fn host_lto_with_a_split_unit() {
     for project in projects(&[]) {
         let class = "struct Base { virtual int get(); };\nint Base::get() { return 0; }\n";
         let source = format!("#include <omp.h>\n{class}extern \"C\" {{\n{}}}", kernel("answer", "41"));
-        let flags =
-            ["-Xarch_host", "-flto=thin", "-Xarch_host", "-fsplit-lto-unit", "-Xarch_host", "-fwhole-program-vtables"];
+        let flags = ["-flto=thin", "-fsplit-lto-unit", "-fwhole-program-vtables"];
         project.compile_for(project.target, "answer.cpp", &source, &[&flags[..], &["-fno-rtti", "-w"]].concat());
         project.run_tool("llvm-modextract-22", &["-n=1", "answer.o", "-o", "second.bc"]);
         project.archive("rc", "libanswer.a", &["answer.o"]);

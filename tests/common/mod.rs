@@ -8,5 +8,5 @@ mod target;
 mod tools;
 
 pub use image::{Image, images, only_image};
-pub use target::{Device, Language, Target};
+pub use target::{Device, LAUNCHES, Language, Target};
 pub use tools::*;

@@ -7,10 +7,18 @@ use std::time::Duration;
 
 use assert_cmd::Command;
 
-use super::tools::{cuda, openmp_19, repository, rocm_device_libs, shim_dir, simulator_library, tool};
+use super::tools::{conda_llvm, cuda, openmp_19, repository, rocm_device_libs, shim_dir, simulator_library, tool};
 
 /// Ends a miscompiled program that loops for ever.
 const HANG: Duration = Duration::from_secs(120);
+
+/// Orders of the simulator's threads, and shapes for the launches that leave theirs open.
+pub const LAUNCHES: [&[(&str, &str)]; 4] = [
+    &[],
+    &[("GPU_SIM_SEED", "1"), ("OMP_NUM_TEAMS", "1"), ("OMP_TEAMS_THREAD_LIMIT", "77")],
+    &[("GPU_SIM_SEED", "2"), ("OMP_NUM_TEAMS", "33"), ("OMP_TEAMS_THREAD_LIMIT", "97")],
+    &[("GPU_SIM_SEED", "3"), ("OMP_NUM_TEAMS", "1100"), ("OMP_TEAMS_THREAD_LIMIT", "65")],
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Device {
@@ -40,15 +48,32 @@ pub struct Target {
     /// Major version of clang.
     pub llvm: u32,
     pub device: Device,
+    /// Asks for offlink's device runtime where the toolchain has one.
+    pub asks_for_bundled: bool,
 }
 
 impl Target {
-    pub const CPU_19: Self = Self { llvm: 19, device: Device::Cpu };
-    pub const CPU_22: Self = Self { llvm: 22, device: Device::Cpu };
-    pub const SM_80: Self = Self { llvm: 19, device: Device::Nvidia };
-    pub const GFX90A: Self = Self { llvm: 19, device: Device::Amd };
-    /// LLVM 22 has no packaged device runtime, so it covers the CPU alone.
+    pub const CPU_19: Self = Self::new(19, Device::Cpu);
+    pub const CPU_22: Self = Self::new(22, Device::Cpu);
+    pub const SM_80: Self = Self::new(19, Device::Nvidia);
+    pub const GFX90A: Self = Self::new(19, Device::Amd);
+    pub const SM_80_BUNDLED: Self = Self { asks_for_bundled: true, ..Self::SM_80 };
+    pub const SM_80_22: Self = Self::new(22, Device::Nvidia);
+    pub const GFX90A_22: Self = Self::new(22, Device::Amd);
+    /// Those that the stock wrapper can link for too: only LLVM 19 is packaged with a device runtime.
     pub const ALL: [Self; 4] = [Self::SM_80, Self::GFX90A, Self::CPU_19, Self::CPU_22];
+
+    pub const fn new(llvm: u32, device: Device) -> Self {
+        Self { llvm, device, asks_for_bundled: false }
+    }
+
+    pub fn has_bundled_runtime(self) -> bool {
+        self.device != Device::Cpu && (self.asks_for_bundled || self.llvm != 19)
+    }
+
+    fn is_debians(self) -> bool {
+        matches!(self.llvm, 19 | 22)
+    }
 
     pub fn triple(self) -> String {
         match self.device {
@@ -70,7 +95,17 @@ impl Target {
 
     /// One of this release's tools, such as `llvm-readelf`.
     pub fn llvm_tool(self, name: &str, folder: &Path) -> Command {
-        tool(format!("{name}-{}", self.llvm), folder)
+        if self.is_debians() {
+            return tool(format!("{name}-{}", self.llvm), folder);
+        }
+        // conda-forge has only the compiler of 23.
+        let own = conda_llvm(self.llvm).join("bin").join(name);
+        let mut command = tool(if own.exists() { own } else { format!("{name}-22").into() }, folder);
+        if matches!(name, "clang" | "clang++") {
+            command.args(["--no-default-config", &format!("--target={}", Self::CPU_22.triple())]);
+            command.env("COMPILER_PATH", "/usr/lib/llvm-22/bin");
+        }
+        command
     }
 
     /// The flags that choose the device, for compiling and linking alike.
@@ -82,6 +117,8 @@ impl Target {
                 format!("--cuda-path={}", cuda().display()),
                 "-Wno-unknown-cuda-version".into(),
             ],
+            // Debian's ROCm libraries lack the code object version of later releases.
+            Device::Amd if self.llvm > 19 => vec![format!("--offload-arch={}", self.arch()), "-nogpulib".into()],
             Device::Amd => vec![
                 format!("--offload-arch={}", self.arch()),
                 format!("--rocm-device-lib-path={}", rocm_device_libs().display()),
@@ -93,7 +130,9 @@ impl Target {
     pub fn library_flags(self) -> Vec<String> {
         match self.llvm {
             19 => vec![format!("-L{}", openmp_19().display()), format!("-Wl,-rpath,{}", openmp_19().display())],
-            _ => Vec::new(),
+            22 => Vec::new(),
+            // conda-forge has no libomptarget, and that of 22 serves the releases since 20.
+            _ => vec!["-L/usr/lib/llvm-22/lib".into(), "-Wl,-rpath,/usr/lib/llvm-22/lib".into()],
         }
     }
 
@@ -114,7 +153,8 @@ impl Target {
 
     /// Like `compile`, but the device code is a cubin or a CPU object. amdgcn has no such form and gets bitcode.
     pub fn compile_ready_made(self, folder: &Path, source: impl AsRef<Path>, flags: &[&str]) -> PathBuf {
-        let runtime = format!("--libomptarget-nvptx-bc-path={}", openmp_19().display());
+        let runtime = if self.has_bundled_runtime() { shim_dir().into() } else { openmp_19() };
+        let runtime = format!("--libomptarget-nvptx-bc-path={}", runtime.display());
         // The simulator reads the cubin's PTX, which -save-temps keeps.
         let own: &[&str] = if self.device == Device::Nvidia { &[&runtime, "-save-temps"] } else { &[] };
         self.compile_with(folder, source.as_ref(), &[own, flags].concat())
@@ -144,7 +184,7 @@ impl Target {
         clang.args(["-O2", "-Wall", "-Werror", "-fvisibility=hidden", "-flto", "-c"]);
         clang.arg(source.as_ref()).arg("-o").arg(&bitcode).assert().success();
 
-        let arch = if self == Self::CPU_22 { "generic" } else { self.arch() };
+        let arch = if self.device == Device::Cpu && self.llvm > 20 { "generic" } else { self.arch() };
         let image = format!("--image=file={},triple={},arch={arch},kind=openmp", bitcode.display(), self.triple());
         let packager = if self.llvm < 22 { "clang-offload-packager" } else { "llvm-offload-binary" };
         self.llvm_tool(packager, folder).arg(image).arg("-o").arg(&package).assert().success();
@@ -165,7 +205,7 @@ impl Target {
     /// The same link through offlink.
     pub fn link(self, folder: &Path, language: Language) -> Command {
         let mut clang = self.stock_link(folder, language);
-        clang.arg("-B").arg(shim_dir());
+        clang.arg("-B").arg(shim_dir()).args(self.asks_for_bundled.then_some("-Wl,--device-runtime=bundled"));
         clang
     }
 
@@ -194,8 +234,8 @@ impl Target {
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.device {
-            Device::Cpu => write!(f, "cpu{}", self.llvm),
-            _ => f.write_str(self.arch()),
+            Device::Cpu => write!(f, "cpu-{}", self.llvm),
+            _ => write!(f, "{}-{}{}", self.arch(), self.llvm, if self.asks_for_bundled { "-bundled" } else { "" }),
         }
     }
 }

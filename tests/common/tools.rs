@@ -27,6 +27,16 @@ pub fn openmp_19() -> PathBuf {
     in_tools("omp19/usr/lib/llvm-19/lib")
 }
 
+/// conda-forge's build of a release that Debian lacks. `scripts/setup --wide` installs it.
+pub fn conda_llvm(major: u32) -> PathBuf {
+    in_tools(&format!("llvm{major}"))
+}
+
+/// Whether to run what takes too long for every change, as `scripts/test --wide` does.
+pub fn is_wide() -> bool {
+    env::var_os("OFFLINK_TEST_WIDE").is_some()
+}
+
 pub fn cuda() -> PathBuf {
     in_tools("cuda/nvidia/cu13")
 }

@@ -3,11 +3,21 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::common::{Device, Image, Target, only_image, stdout_of};
+use crate::common::{Device, Image, LAUNCHES, Target, is_wide, only_image, stdout_of};
 use crate::program::Program;
 use crate::{amdgcn, symbols};
 
 const LEVELS: [&str; 3] = ["O1", "O2", "O3"];
+const CONTROLS: [&str; 8] = [
+    "--opt-level=O0",
+    "--opt-level=O4",
+    "--opt-level=Os",
+    "--opt-level=Oz",
+    "--device-pipeline=default",
+    "--no-openmp-opt",
+    "--device-inline=all",
+    "--split-cold-code",
+];
 const GENERIC: u8 = 1;
 const TURNED_SPMD: u8 = 3;
 
@@ -20,14 +30,26 @@ pub struct Linked {
     pub image: Image,
 }
 
-pub fn check_every_way(program: &Program, target: Target, work: &Path) {
+/// All of them in a wide run. Otherwise programs and targets take turns.
+fn share<'a>(choices: &'a [&str], target: Target, turn: usize) -> &'a [&'a str] {
+    if is_wide() && matches!(target.llvm, 19 | 22) { choices } else { &choices[turn % choices.len()..][..1] }
+}
+
+pub fn check_every_way(program: &Program, target: Target, turn: usize, work: &Path) {
     let objects = program.compile(target, work);
-    for level in LEVELS {
+    let link = |name: String, flags: String| Linked::new(program, target, work, &objects, name, flags);
+    for control in share(&CONTROLS, target, turn).iter().filter(|_| target.device != Device::Cpu) {
+        link(control[2..].into(), (*control).into()).check_behaviour(program);
+    }
+    for level in share(&LEVELS, target, turn) {
         let [unsplit, auto, by_kernel] = ["none", "auto", "kernel"].map(|partition| {
-            let linked = Linked::new(program, target, work, &objects, level, partition);
+            let linked = link(format!("{level}-{partition}"), format!("--opt-level={level},--partition={partition}"));
             linked.check(program);
             linked
         });
+        if target.device == Device::Nvidia && target.has_bundled_runtime() {
+            LAUNCHES[1..].iter().for_each(|launch| auto.run(program, launch));
+        }
         assert_eq!(unsplit.saved(".opt.bc").len(), 1, "{}: number of parts", unsplit.name);
         if target.device != Device::Cpu {
             let is_split = by_kernel.saved(".opt.bc").len() > 1;
@@ -41,13 +63,12 @@ pub fn check_every_way(program: &Program, target: Target, work: &Path) {
 }
 
 impl Linked {
-    fn new(program: &Program, target: Target, work: &Path, objects: &[PathBuf], level: &str, partition: &str) -> Self {
-        let name = format!("{level}-{partition}");
+    fn new(program: &Program, target: Target, work: &Path, objects: &[PathBuf], name: String, flags: String) -> Self {
         let folder = work.join(&name);
         fs::create_dir(&folder).unwrap();
         let mut link = target.link(&folder, program.language);
         link.args(program.words("flags")).args(objects).args(["-lm", "-o", "program"]);
-        link.arg(format!("-Wl,--opt-level={level},--partition={partition},--save-temps")).assert().success();
+        link.arg(format!("-Wl,{flags},--save-temps")).assert().success();
         let image = only_image(folder.join("program"));
         Self { name, folder, target, image }
     }
@@ -67,17 +88,24 @@ impl Linked {
         self.saved(".img").pop().expect("a saved image")
     }
 
-    fn check(&self, program: &Program) {
-        if self.target.device == Device::Amd {
-            amdgcn::check_minimums(self, program);
-        } else {
-            let mut run = self.target.run(&self.folder, "program");
-            // The ready-made code's PTX lies with the objects.
-            for ptx in self.ready_made_ptx() {
-                fs::copy(&ptx, self.folder.join(ptx.file_name().unwrap())).unwrap();
-            }
-            run.assert().append_context("link", self.name.clone()).success().stdout(program.expected_output());
+    fn check_behaviour(&self, program: &Program) {
+        match self.target.device {
+            Device::Amd => amdgcn::check_minimums(self, program),
+            _ => self.run(program, LAUNCHES[0]),
         }
+    }
+
+    fn run(&self, program: &Program, launch: &[(&str, &str)]) {
+        // The ready-made code's PTX lies with the objects.
+        for ptx in self.ready_made_ptx() {
+            fs::copy(&ptx, self.folder.join(ptx.file_name().unwrap())).unwrap();
+        }
+        let finished = self.target.run(&self.folder, "program").envs(launch.iter().copied()).assert();
+        finished.append_context("link", self.name.clone()).success().stdout(program.expected_output());
+    }
+
+    fn check(&self, program: &Program) {
+        self.check_behaviour(program);
         symbols::check_defined_once(self, program);
         if self.target.device != Device::Cpu {
             self.check_execution_modes(program);

@@ -1,4 +1,4 @@
-//! Small self-checking programs, each linked in every partition mode at O1 to O3 for every target.
+//! Small self-checking programs, each linked in every partition mode for every target.
 //! docs/testing.md says how to add one.
 
 #[path = "../common/mod.rs"]
@@ -13,7 +13,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::{env, fs, panic};
 
-use common::{Target, repository, scratch, tool};
+use common::{Device, Target, is_wide, repository, scratch, tool};
 use libtest_mimic::{Arguments, Failed, Trial};
 use program::Program;
 
@@ -21,16 +21,24 @@ const USUAL_SEEDS: RangeInclusive<u32> = 1..=2;
 
 fn main() {
     let mut trials = Vec::new();
-    for target in Target::ALL {
-        for folder in program_folders() {
+    for (shift, target) in targets().into_iter().enumerate() {
+        for (index, folder) in program_folders().into_iter().enumerate() {
             let name = format!("{}::{target}", folder.file_name().unwrap().display());
-            trials.push(trial(name, target, move |_| folder));
+            trials.push(trial(name, target, index + shift, move |_| folder));
         }
         for seed in seeds() {
-            trials.push(trial(format!("random_{seed}::{target}"), target, move |work| generate(seed, work)));
+            let name = format!("random_{seed}::{target}");
+            trials.push(trial(name, target, seed as usize + shift, move |work| generate(seed, work)));
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+fn targets() -> Vec<Target> {
+    let bundled = [Target::SM_80_BUNDLED, Target::SM_80_22, Target::GFX90A_22];
+    let condas =
+        [20, 21].map(|llvm| [Device::Nvidia, Device::Amd, Device::Cpu].map(|device| Target::new(llvm, device)));
+    [&Target::ALL[..], &bundled, if is_wide() { condas.as_flattened() } else { &[] }].concat()
 }
 
 fn program_folders() -> Vec<PathBuf> {
@@ -55,10 +63,10 @@ fn generate(seed: u32, work: &Path) -> PathBuf {
 }
 
 /// `sources` is given the trial's own folder, and returns that of the program.
-fn trial(name: String, target: Target, sources: impl FnOnce(&Path) -> PathBuf + Send + 'static) -> Trial {
+fn trial(name: String, target: Target, turn: usize, sources: impl FnOnce(&Path) -> PathBuf + Send + 'static) -> Trial {
     Trial::test(name, move || {
         let work = scratch();
-        let check = || link::check_every_way(&Program::read(&sources(work.path())), target, work.path());
+        let check = || link::check_every_way(&Program::read(&sources(work.path())), target, turn, work.path());
         panic::catch_unwind(panic::AssertUnwindSafe(check)).map_err(|panic| {
             let message = panic.downcast_ref::<String>().map_or("see the panic above", String::as_str);
             Failed::from(format!("{message}\nThe files are kept in {}", work.keep().display()))

@@ -19,11 +19,11 @@ pub fn source(name: &str) -> PathBuf {
 }
 
 pub fn cuda_project(llvm: u32) -> Project {
-    Project::new(Target { llvm, device: Device::Nvidia })
+    Project::new(Target::new(llvm, Device::Nvidia))
 }
 
 pub fn hip_project(llvm: u32) -> Project {
-    Project::new(Target { llvm, device: Device::Amd })
+    Project::new(Target::new(llvm, Device::Amd))
 }
 
 /// CUDA on an NVIDIA target, HIP on an AMD one.

@@ -11,4 +11,5 @@ mod gpu;
 mod hip;
 mod hosts;
 mod missing;
+mod rare_flags;
 mod relocatable;

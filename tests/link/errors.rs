@@ -91,7 +91,8 @@ fn a_ptxas_that_is_too_old_is_named_with_the_way_out() {
 #[test]
 fn a_missing_device_runtime_says_where_it_was_sought() {
     let project = Project::with_answer(Target::GFX90A);
-    let mut link = direct(&project, &["answer.o", "-Lsomewhere"]);
+    let mut link = direct(&project, &["answer.o", "-Lsomewhere", "--device-runtime=toolchain"]);
+    link.env("OFFLINK_LIBLLVM", "libLLVM.so.19.1");
     let words = ["gfx90a", "answer.o", "libomptarget.devicertl.a", "somewhere", "libomp-19-dev"];
     project.assert_fails(link.env("OFFLINK_LLVM_PREFIX", project.path()), &words);
 }
@@ -99,7 +100,7 @@ fn a_missing_device_runtime_says_where_it_was_sought() {
 #[test]
 fn a_device_runtime_of_another_release_is_refused() {
     let project = Project::with_answer(Target::GFX90A);
-    project.compile_for(Target { llvm: 22, ..Target::GFX90A }, "answer.c", &kernel("answer", "42"), &["-nogpulib"]);
+    project.compile_for(Target::GFX90A_22, "answer.c", &kernel("answer", "42"), &[]);
     let mut link = direct(&project, &["answer.o", &format!("-L{}", openmp_19().display())]);
     project.assert_fails(&mut link, &["libomptarget.devicertl.a(", "from LLVM 19", "from LLVM 22"]);
 }
@@ -167,7 +168,7 @@ fn an_output_that_is_also_an_input_survives_a_failure() {
 fn bad_flag_values_name_the_flag_and_what_it_takes() {
     let project = Project::with_answer(Target::CPU_22);
     for (flag, advice) in [
-        ("--opt-level=fast", "O0, O1, O2 or O3"),
+        ("--opt-level=fast", "O0, O1, O2, O3, O4, Os or Oz"),
         ("--partition=", "auto, kernel or none"),
         ("--threads=0", "a number from 1"),
         ("--time=yes", "takes no value"),

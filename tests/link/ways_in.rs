@@ -112,8 +112,13 @@ fn a_partial_host_link_keeps_the_device_code_for_later() {
 
 #[test]
 fn what_offlink_lacks_goes_to_the_stock_wrapper() {
-    let project = Project::with_answer(Target::SM_80);
-    let mut link = project.link(&["answer.o", "main.o", "-fopenmp-target-jit", "-Wl,--partition=none"]);
-    link.assert().success().stderr(contains("does not implement --embed-bitcode"));
-    assert!(only_image(project.join("app")).bytes.starts_with(b"BC"));
+    let project = Project::new(Target::CPU_22);
+    project.write("code.spv", "\x03\x02\x23\x07");
+    let image = "--image=file=code.spv,triple=spirv64-intel,arch=generic,kind=openmp";
+    project.run_tool("llvm-offload-binary-22", &[image, "-o", "code.bin"]);
+    project.compile_host("main.c", "int main(void) {}", &["-Xclang", "-fembed-offload-object=code.bin"]);
+    let said = stderr_of(project.link(&["main.o", "-Wl,--dry-run,--partition=none"]).assert().success());
+    assert!(said.contains("does not implement spirv64-intel (main.o)"), "{said}");
+    let command = said.lines().find(|line| line.contains("--linker-path")).unwrap();
+    assert!(command.contains("bin/clang-linker-wrapper") && !command.contains("--partition"), "{command}");
 }

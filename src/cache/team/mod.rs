@@ -9,7 +9,7 @@ mod tests;
 
 use super::envelope::Envelope;
 use super::settings::Server;
-use crate::session::diagnostics;
+use crate::report::diagnostics;
 use http::{CONNECTIONS, Client, Failure};
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};

@@ -5,7 +5,7 @@ mod table;
 use super::controls::Controls;
 use super::options::{Choice, Control, split_triple};
 use super::{Mode, Options, ld_syntax, response};
-use crate::session::diagnostics;
+use crate::report::diagnostics;
 use anyhow::{Context, Result, bail, ensure};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -68,6 +68,7 @@ fn take(words: &[OsString], is_drivers: bool, options: &mut Options) -> Result<O
     let Some((length, is_stock)) = apply_first().with_context(|| words[0].display().to_string())? else {
         return Ok(None);
     };
+    options.own_arguments.push(words[..length].join("=".as_ref()));
     if is_stock {
         options.stock_arguments.extend_from_slice(&words[..length]);
     }
@@ -123,7 +124,6 @@ fn apply(flag: &Flag<Action>, value: &OsStr, options: &mut Options) -> Result<()
             let unknown = || format!("{} is not among the controls that `offlink link --help` lists", word.display());
             options.choices.push(control_in(word, Some(target))?.with_context(unknown)?);
         }
-        Action::HandOver => options.stock_only_flag = options.stock_only_flag.or(Some(flag.name())),
         Action::Unsupported => diagnostics::unsupported(flag.name()),
     }
     Ok(())

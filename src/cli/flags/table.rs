@@ -3,7 +3,7 @@
 use crate::cli::controls::{Controls, Inlining, Level, Pipeline, Remarks, Style};
 use crate::cli::options::Control;
 use crate::cli::{DeviceRuntime, Options, Partition, Topic};
-use crate::session::diagnostics;
+use crate::report::diagnostics;
 use anyhow::{Context, Result, bail, ensure};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -24,7 +24,6 @@ pub enum Action {
     /// The value is an argument for a device tool, unless it is a control.
     Forward(Tool),
     ForTarget,
-    HandOver,
     Unsupported,
 }
 
@@ -56,7 +55,7 @@ macro_rules! set {
     ($($setter:tt)*) => { Action::Set(run!($($setter)*)) };
 }
 
-use Action::{ForTarget, Forward, HandOver, Switch, Unsupported};
+use Action::{ForTarget, Forward, Switch, Unsupported};
 
 #[rustfmt::skip]
 pub const FLAGS: &[Flag<Action>] = &[
@@ -78,6 +77,7 @@ pub const FLAGS: &[Flag<Action>] = &[
     stock("--print-wrapped-module", "Print the registration code", Switch(|o| o.print_wrapped_module = true)),
     own("--time", "Print the time of each phase and of the slowest parts", Switch(|o| o.time = true)),
     own("--time-trace=FILE", "Write a trace for Perfetto", set!(|o, v| o.time_trace = Some(v.into()))),
+    own("--reproduce=FILE", "Pack the link into a tar file, for a bug report", set!(|o, v| o.reproduce = Some(v.into()))),
     stock("--help", "Print this text", Switch(|o| o.topic = Some(Topic::Help))),
     stock("--version", "Print the version", Switch(|o| o.topic = Some(Topic::Version))),
     stock("--help-hidden", "", Switch(|o| o.topic = Some(Topic::Help))),
@@ -87,12 +87,12 @@ pub const FLAGS: &[Flag<Action>] = &[
     stock("-compress", "", Switch(|o| o.compress = true)),
     stock("--compression-level=N", "", set!(|o, v| o.compression_level = Some(text(v)?.parse()?))),
     stock("-compression-level=N", "", set!(|o, v| o.compression_level = Some(text(v)?.parse()?))),
-    stock("--embed-bitcode", "", HandOver),
+    stock("--embed-bitcode", "", Switch(|o| o.embed_bitcode = true)),
     stock("--emit-fatbin-only", "", Switch(|o| o.emit_fatbin_only = true)),
-    stock("--clang-backend", "", HandOver),
-    stock("--bitcode-library=FILE", "", HandOver),
-    stock("--builtin-bitcode=FILE", "", HandOver),
-    stock("--override-image=FILE", "", HandOver),
+    stock("--clang-backend", "", Unsupported),
+    stock("--bitcode-library=LANGUAGE-TRIPLE-ARCH=FILE", "", set!(|o, v| o.bitcode_libraries.push(v.into()))),
+    stock("--builtin-bitcode=TRIPLE=FILE", "", set!(|o, v| o.builtin_bitcode.0.push(v.into()))),
+    stock("--override-image=LANGUAGE=FILE", "", set!(|o, v| o.overriding_images.push(v.into()))),
 ];
 
 #[rustfmt::skip]

@@ -1,9 +1,9 @@
 //! `offlink inspect --diff`: which kernels need more or less than before.
 
 use super::find;
-use crate::commands::{print, print_json};
 use crate::image::{self, Kernel};
-use crate::session::diagnostics;
+use crate::report::diagnostics;
+use crate::report::{print, print_json};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::json;

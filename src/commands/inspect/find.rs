@@ -2,52 +2,74 @@
 
 use super::found::Found;
 use super::kind::Kind;
-use crate::format::{Format, offload_binary};
-use crate::input::{self, HostObject, Line, Member};
+use crate::cli::Line;
+use crate::format::offload_binary::{self, Image, Language};
+use crate::format::{Format, bundle, fat_binary};
+use crate::input::{self, HostObject, Member};
 use crate::session::cleanup;
 use anyhow::{Context, Result, bail, ensure};
 use object::{Object, ObjectSection};
 use std::path::Path;
 
-pub fn images_in(path: &Path) -> Result<Vec<Found>> {
-    let metadata = path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(metadata.is_file(), "{} is not a file", path.display());
-    let mut images = Vec::new();
-    for member in input::members_of(path)? {
-        images.extend(cleanup::doing(format!("reading {}", member.origin), || in_member(&member))?);
-    }
-    Ok(images)
-}
-
-fn in_member(member: &Member) -> Result<Vec<Found>> {
-    let Member { origin, bytes, .. } = member;
-    let bare = |triple| Ok(vec![Found::new(origin, None, triple, "", bytes)?]);
-    match (Kind::of(bytes), Format::of(bytes)) {
-        (Kind::Cubin, _) => bare(NVIDIA),
-        (Kind::CodeObject, _) => bare(AMD),
-        (_, Format::Elf) => in_sections(origin, bytes),
-        (_, Format::Bitcode) => embedded(origin, HostObject::read(member.clone(), &Line::default())?.images),
-        (_, Format::OffloadBinary) => embedded(origin, offload_binary::parse(bytes).context(DAMAGED)?),
-        _ if member.is_in_archive => Ok(Vec::new()),
-        _ => bail!("it is not an object, an archive, a library, a program or a device image"),
-    }
-}
-
 const NVIDIA: &str = "nvptx64-nvidia-cuda";
 const AMD: &str = "amdgcn-amd-amdhsa";
 const DAMAGED: &str = "the embedded device code is damaged";
 
-fn in_sections(origin: &str, bytes: &'static [u8]) -> Result<Vec<Found>> {
+pub fn images_in(path: &Path) -> Result<Vec<Found>> {
+    let metadata = path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(metadata.is_file(), "{} is not a file", path.display());
+    let mut found = Vec::new();
+    for member in input::members_of(path)? {
+        cleanup::doing(format!("reading {}", member.origin), || {
+            in_member(&member)?.iter().try_for_each(|image| Found::new(&member.origin, image).map(|it| found.push(it)))
+        })?;
+    }
+    Ok(found)
+}
+
+fn in_member(member: &Member) -> Result<Vec<Image<'static>>> {
+    let bytes = member.bytes;
+    match (Kind::of(bytes), Format::of(bytes)) {
+        (_, Format::OffloadBinary) => offload_binary::parse(bytes).context(DAMAGED),
+        _ if bytes.starts_with(fat_binary::MAGIC) => in_fat_binary(bytes).context(DAMAGED),
+        _ if [bundle::MAGIC, bundle::COMPRESSED_MAGIC].iter().any(|magic| bytes.starts_with(magic)) => {
+            in_bundle(bytes).context(DAMAGED)
+        }
+        (Kind::Cubin, _) => Ok(vec![image(None, NVIDIA, "", bytes)]),
+        (Kind::CodeObject, _) => Ok(vec![image(None, AMD, "", bytes)]),
+        (_, Format::Elf) => in_sections(bytes),
+        (_, Format::Bitcode) => Ok(HostObject::read(member.clone(), &Line::default())?.images),
+        _ if member.is_in_archive => Ok(Vec::new()),
+        _ => bail!("it is not an object, an archive, a library, a program or a linked image"),
+    }
+}
+
+fn in_sections(bytes: &'static [u8]) -> Result<Vec<Image<'static>>> {
     let mut images = Vec::new();
     for section in object::File::parse(bytes).context("it is damaged")?.sections() {
-        if section.name()?.starts_with(".llvm.offloading") {
-            images.extend(embedded(origin, offload_binary::parse(section.data()?).context(DAMAGED)?)?);
-        }
+        let parse: fn(&'static [u8]) -> Result<Vec<Image<'static>>> = match section.name().unwrap_or_default() {
+            ".nv_fatbin" | "__nv_relfatbin" => in_fat_binary,
+            ".hip_fatbin" => in_bundle,
+            name if name.starts_with(".llvm.offloading") => |bytes| offload_binary::parse(bytes),
+            _ => continue,
+        };
+        images.extend(parse(section.data().context(DAMAGED)?).context(DAMAGED)?);
     }
     Ok(images)
 }
 
-fn embedded(origin: &str, images: Vec<offload_binary::Image<'static>>) -> Result<Vec<Found>> {
-    let language = |image: &offload_binary::Image| image.language.map(|language| language.to_string());
-    images.iter().map(|image| Found::new(origin, language(image), image.triple, image.arch, image.payload)).collect()
+fn in_fat_binary(bytes: &'static [u8]) -> Result<Vec<Image<'static>>> {
+    let images = fat_binary::parse(bytes)?.into_iter();
+    Ok(images.map(|(sm, code)| image(Some(Language::Cuda), NVIDIA, format!("sm_{sm}").leak(), code.leak())).collect())
+}
+
+fn in_bundle(bytes: &'static [u8]) -> Result<Vec<Image<'static>>> {
+    let of_entry = |entry: &'static bundle::Entry| {
+        entry.target().map(|(triple, arch)| image(Some(Language::Hip), triple, arch, &entry.payload))
+    };
+    Ok(bundle::parse(bytes)?.leak().iter().filter_map(of_entry).collect())
+}
+
+fn image<'a>(language: Option<Language>, triple: &'a str, arch: &'a str, payload: &'a [u8]) -> Image<'a> {
+    Image { triple, arch, features: Vec::new(), language, payload }
 }

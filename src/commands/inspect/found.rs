@@ -1,13 +1,14 @@
 //! What `offlink inspect` tells of one image.
 
 use super::kind::Kind;
+use crate::cli::Line;
 use crate::ffi::llvm::{Context, Global};
 use crate::format::bitcode;
+use crate::format::offload_binary::Image;
 use crate::image::{self, Kernel};
-use crate::input::{Line, Release};
+use crate::report::diagnostics;
 use crate::select::TargetId;
-use crate::session::diagnostics;
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Release, Toolchain};
 use anyhow::Result;
 use serde::Serialize;
 use std::fmt;
@@ -36,18 +37,16 @@ pub struct Found {
 
 impl Found {
     /// With an empty `arch`, the image's own word counts.
-    pub fn new(
-        origin: &str,
-        language: Option<String>,
-        triple: &str,
-        arch: &str,
-        bytes: &'static [u8],
-    ) -> Result<Found> {
+    pub fn new(origin: &str, image: &Image<'static>) -> Result<Found> {
+        let &Image { triple, arch, payload: bytes, .. } = image;
+        let language = image.language.map(|language| language.to_string());
         let kind = Kind::of(bytes);
         let (own_arch, producer, kernels) = match kind {
-            Kind::Bitcode => {
-                (None, bitcode::llvm_major(bytes).map(|m| format!("LLVM{m}")), bitcode_kernels(origin, bytes))
-            }
+            Kind::Bitcode => (
+                None,
+                bitcode::producer(bytes).map(|name| name.replacen("LLVM", "LLVM ", 1)),
+                bitcode_kernels(origin, bytes),
+            ),
             Kind::Ptx => (None, None, Some(ptx_kernels(bytes))),
             Kind::Unknown => (None, None, None),
             _ => image::read(bytes).map(|contents| (contents.arch, contents.producer, Some(contents.kernels)))?,

@@ -6,8 +6,9 @@ mod find;
 mod found;
 mod kind;
 
-use super::{print, print_json};
-use crate::session::{cleanup, diagnostics};
+use crate::report::diagnostics;
+use crate::report::{print, print_json};
+use crate::session::cleanup;
 use anyhow::{Result, bail};
 use serde_json::json;
 use std::path::PathBuf;

@@ -7,8 +7,9 @@ use super::settings::Settings;
 use crate::cli::controls::Remarks;
 use crate::ffi::llvm::{Context, Location, Remark};
 use crate::image::kernel_name;
+use crate::report::diagnostics;
 use crate::select::TargetId;
-use crate::session::{Session, diagnostics};
+use crate::session::Session;
 use anyhow::Result;
 use regex::Regex;
 use rustc_hash::FxHashSet;
@@ -64,7 +65,7 @@ pub struct Listener<'c> {
 }
 
 impl<'c> Listener<'c> {
-    pub fn start(_session: &Session, context: &'c Context, optimization: &Optimization) -> Result<Self> {
+    pub fn start(context: &'c Context, optimization: &Optimization) -> Result<Self> {
         Ok(Listener { context, filter: Filter::new(&optimization.code.remarks)? })
     }
 

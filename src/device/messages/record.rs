@@ -1,9 +1,8 @@
 //! The optimization record: remarks in the YAML that opt-viewer and llvm-remarkutil read.
 
-use crate::cli::Options;
 use crate::cli::controls::Reports;
+use crate::cli::{Line, Options};
 use crate::ffi::llvm::{Location, Remark};
-use crate::input::Line;
 use crate::select::TargetId;
 use anyhow::{Context, Result};
 use std::fs::Permissions;

@@ -1,15 +1,18 @@
 //! `--split-cold-code`.
 
-use super::{defined_functions, inlining};
+use super::{defined_functions, inlining, kernels};
 use crate::ffi::llvm::{Attribute, Global, Module, TargetMachine};
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 
 pub fn split(machine: &TargetMachine, module: &mut Module) -> Result<()> {
-    // Definitions keep their order, and new ones come last.
-    let earlier = defined_functions(module).count();
+    // The pass spares what is to be inlined, and clang marks kernels so though nothing calls them.
+    kernels(module).for_each(|kernel| kernel.set(Attribute::AlwaysInline, false));
+    let earlier: FxHashSet<_> = defined_functions(module).map(Global::name).collect();
     machine.run_passes(module, "hotcoldsplit")?;
     // The pass outlines barriers like any other call, into functions that are not convergent. Those go back.
     let is_convergent = |function: &Global| function.calls().any(|call| call.has(Attribute::Convergent));
-    inlining::force(module, defined_functions(module).skip(earlier).filter(is_convergent));
+    let outlined = defined_functions(module).filter(|function| !earlier.contains(&function.name()));
+    inlining::force(module, outlined.filter(is_convergent));
     machine.run_passes(module, "always-inline")
 }

@@ -2,10 +2,9 @@
 
 use crate::device::Environment;
 use crate::device::settings::Settings;
+use crate::report::{diagnostics, print};
 use crate::select::TargetId;
-use crate::session::diagnostics;
-use anyhow::{Context, Result};
-use std::io::{self, Write};
+use anyhow::Result;
 use std::process::Command;
 
 pub fn explain(environment: &Environment, target: &TargetId, settings: &Settings) -> Result<()> {
@@ -21,8 +20,7 @@ pub fn explain(environment: &Environment, target: &TargetId, settings: &Settings
         ("code generation", format!("O{}", settings.optimization.code_level())),
     ];
     let shown = lines.iter().filter(|(_, text)| !text.is_empty());
-    let text: String = shown.map(|(label, text)| format!("{target}: {label}: {text}\n")).collect();
-    io::stdout().write_all(text.as_bytes()).context("cannot print the pipeline")
+    print(shown.map(|(label, text)| format!("{target}: {label}: {text}\n")).collect::<String>())
 }
 
 /// Pass by pass, which only `opt` can tell. It need not be installed.

@@ -9,8 +9,20 @@ use anyhow::Result;
 /// others not, so the pipeline decides about these.
 const OPENMP_PREFIXES: [&str; 6] = ["__kmpc_", "omp_", "ompx_", "_ZN4ompx", "_omp_", "__omp_"];
 
+fn is_users(function: &Global) -> bool {
+    !OPENMP_PREFIXES.iter().any(|prefix| function.name_starts_with(prefix))
+}
+
+/// For where the inliner is held back. The runtime's state folds away only once it is inlined, which makes for less
+/// code than calling it does.
+pub fn force_openmp(module: &Module) {
+    force(
+        module,
+        defined_functions(module).filter(|function| !is_users(function) && !function.has(Attribute::NoInline)),
+    );
+}
+
 pub fn prepare(module: &Module, inlining: Inlining) {
-    let is_users = |function: &Global| !OPENMP_PREFIXES.iter().any(|prefix| function.name_starts_with(prefix));
     match inlining {
         Inlining::ByCost => {}
         Inlining::All => {

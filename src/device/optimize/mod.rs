@@ -105,6 +105,9 @@ pub fn run(machine: &TargetMachine, module: &mut Module, optimization: &Optimiza
         machine.prepare_remarks()?;
     }
     favour_size(module, *level);
+    if *level == Level::Oz {
+        inlining::force_openmp(module);
+    }
     math::relax(module, *math);
     inlining::prepare(module, *inlining);
 
@@ -156,4 +159,8 @@ fn favour_size(module: &Module, level: Level) {
 
 fn defined_functions<'m>(module: &'m Module) -> impl Iterator<Item = Global<'m>> {
     module.globals().into_iter().filter(|global| global.kind() == GlobalKind::Function && !global.is_declaration())
+}
+
+fn kernels<'m>(module: &'m Module) -> impl Iterator<Item = Global<'m>> {
+    defined_functions(module).filter(|function| function.is_gpu_kernel())
 }

@@ -4,7 +4,7 @@
 //! allows only for the variables that the possible callees use themselves. Code beyond those traps, or silently uses
 //! memory that its kernel does not have. The less is inlined, the likelier that is.
 
-use super::defined_functions;
+use super::{defined_functions, kernels};
 use crate::ffi::llvm::{Global, GlobalKind, Module, TargetMachine, Value, ValueKind};
 use anyhow::Result;
 use rustc_hash::FxHashSet;
@@ -51,10 +51,6 @@ pub fn is_incomplete(module: &Module) -> bool {
             .flat_map(|&function| shared_memory_of(function))
             .any(|used| !owned.contains(&used))
     })
-}
-
-fn kernels<'m>(module: &'m Module) -> impl Iterator<Item = Global<'m>> {
-    defined_functions(module).filter(|function| function.is_gpu_kernel())
 }
 
 fn address_taken<'m>(module: &'m Module) -> Vec<Global<'m>> {

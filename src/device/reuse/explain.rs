@@ -5,7 +5,7 @@ use super::{Finished, Identity};
 use crate::cache::{Key, Kind};
 use crate::device::summary::{Digest, Name};
 use crate::device::{Environment, neutral};
-use crate::session::diagnostics::{self, some_of};
+use crate::report::diagnostics::{self, some_of};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 

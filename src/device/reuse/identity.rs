@@ -41,7 +41,12 @@ impl Identity {
         Ok(Identity {
             programs: of_programs(environment)?,
             assembler: link.target.assembler().map(|assembler| digest(cache, assembler.program)).transpose()?,
-            machine: Key::of(&(&link.id.triple, &link.id.processor, link.target.features())),
+            machine: Key::of(&(
+                &link.id.triple,
+                &link.id.processor,
+                link.target.features(),
+                environment.session.options.embed_bitcode,
+            )),
             options: Key::of(&(&settings.optimization, settings.debug, &settings.ptxas_arguments, llvm_options, files)),
             watches_llvm: llvm_options.iter().any(|option| WATCHING.iter().any(|word| option.contains(word))),
         })

@@ -9,8 +9,9 @@ use crate::device::plan::Part;
 use crate::device::recipe::{self, Recipe};
 use crate::device::target::Assembler;
 use crate::device::{Environment, Link};
+use crate::report::{diagnostics, timing};
 use crate::select::DeviceInput;
-use crate::session::{cleanup, diagnostics, timing};
+use crate::session::cleanup;
 use anyhow::{Result, anyhow};
 use std::sync::{Mutex, PoisonError};
 
@@ -43,8 +44,7 @@ impl<'a> Job<'a> {
             fields: Fields::default(),
             bitcode: Mutex::new(None),
         };
-        let keeps_names = link.target.assembler().is_some_and(|assembler| assembler.keeps_source);
-        job.with_key(if keeps_names { Names::Real } else { Names::Neutral })
+        job.with_key(if link.target.keeps_names() { Names::Real } else { Names::Neutral })
     }
 
     fn with_key(mut self, names: Names) -> Result<Self> {

@@ -12,7 +12,8 @@ pub use identity::{Identity, of_programs};
 use super::messages::Message;
 use super::{Environment, Link, llvm_options};
 use crate::input::in_order;
-use crate::session::progress::{self, Progress};
+use crate::report::progress::Progress;
+use crate::report::tally::Tally;
 use anyhow::Result;
 use job::Job;
 use rayon::prelude::*;
@@ -43,7 +44,7 @@ pub fn finish_parts(environment: &Environment, links: &[Link]) -> Result<Vec<Vec
         let alike = jobs.iter().zip(&finished).filter(|(_, finished)| finished.is_reused == is_reused);
         alike.map(|(job, _)| job.part().kernels.len()).sum()
     };
-    progress::record_link(kernels(false), kernels(true));
+    Tally { compiled_kernels: kernels(false), reused_kernels: kernels(true), ..Tally::default() }.add();
     explain::explain(environment, &jobs, &finished)?;
     let mut finished = finished.into_iter();
     Ok(links.iter().map(|link| finished.by_ref().take(link.parts.len()).collect()).collect())
@@ -65,6 +66,7 @@ fn run(environment: &Environment, jobs: &[Job]) -> Result<Vec<Finished>> {
         for waits in [false, true] {
             let pending = turn.iter().filter(|(_, slot)| slot.get().is_none());
             pending.take_while(|_| !has_failed.load(Ordering::Relaxed)).par_bridge().for_each(|(job, slot)| {
+                progress.part_started(&job.link.id);
                 if let Some(result) = job.run(waits).transpose() {
                     has_failed.fetch_or(slot.get_or_init(|| result).is_err(), Ordering::Relaxed);
                     progress.part_done(&job.link.id);

@@ -2,8 +2,8 @@
 
 use crate::cache;
 use crate::device::Environment;
+use crate::report::{diagnostics, timing};
 use crate::select::{DeviceInput, TargetId, Vendor};
-use crate::session::{diagnostics, timing};
 use anyhow::{Context, Result, ensure};
 use std::fs;
 use std::io::{self, Seek, Write};

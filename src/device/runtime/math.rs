@@ -4,10 +4,9 @@ use super::build::Compiler;
 use super::sources;
 use crate::device::Environment;
 use crate::select::{DeviceInput, TargetId, Vendor};
-use crate::toolchain::cuda_tool;
+use crate::toolchain::{libdevice_places, ocml_places};
 use anyhow::Result;
-use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub fn is_math_function(name: &[u8]) -> bool {
     let Ok(name) = str::from_utf8(name) else { return false };
@@ -18,27 +17,11 @@ pub fn is_math_function(name: &[u8]) -> bool {
 /// The plain names and the vendor's library, or nothing if that is not installed.
 pub fn math_libraries(environment: &Environment, target: &TargetId, cuda: Option<&Path>) -> Result<Vec<DeviceInput>> {
     let is_amd = target.vendor() == Some(Vendor::Amd);
-    let places = if is_amd { ocml_places(environment) } else { libdevice_places(cuda) };
+    let places = if is_amd { ocml_places(&environment.toolchain.installation) } else { libdevice_places(cuda) };
     let Some(library) = places.iter().find(|place| place.is_file()) else { return Ok(Vec::new()) };
     let compiler = Compiler::find(environment, target)?;
     let isa = is_amd.then(|| format!("-DISA_VERSION={}", isa_version(&target.processor).unwrap_or(0)));
     Ok(vec![compiler.compile("offlink's math functions", &sources::math(), isa)?, compiler.adopt(library)?])
-}
-
-fn libdevice_places(toolkit: Option<&Path>) -> Vec<PathBuf> {
-    let beside_ptxas = cuda_tool("ptxas", toolkit).ok().and_then(|ptxas| ptxas.canonicalize().ok());
-    let beside_ptxas = beside_ptxas.map(|ptxas| ptxas.with_file_name("../nvvm/libdevice"));
-    let folders = beside_ptxas.into_iter().chain(["/usr/lib/nvidia-cuda-toolkit/libdevice".into()]);
-    folders.map(|folder| folder.join("libdevice.10.bc")).collect()
-}
-
-fn ocml_places(environment: &Environment) -> Vec<PathBuf> {
-    let toolchain = environment.toolchain;
-    let own = ["lib".into(), format!("lib/clang/{}/lib", toolchain.llvm.major)];
-    let beside_clang = toolchain.installation.prefix.iter().flat_map(|prefix| own.iter().map(|lib| prefix.join(lib)));
-    let system = ["/opt/rocm".into(), format!("/usr/lib/{}-linux-gnu", env::consts::ARCH).into()];
-    let roots = env::var_os("ROCM_PATH").map(PathBuf::from).into_iter().chain(beside_clang).chain(system);
-    roots.map(|root| root.join("amdgcn/bitcode/ocml.bc")).collect()
 }
 
 /// As the ROCm libraries number it: gfx90a is 9010, and gfx1030 is 10300.

@@ -20,7 +20,7 @@ use std::env;
 
 pub const ORIGIN: &str = "offlink's OpenMP device runtime";
 /// The releases whose programs have been run with it.
-const RELEASES: [u32; 2] = [19, 22];
+const RELEASES: [u32; 4] = [19, 20, 21, 22];
 
 const HEAP_VARIABLE: &str = "OFFLINK_DEVICE_HEAP";
 const AMD_HEAP: ByteSize = ByteSize::mib(16);

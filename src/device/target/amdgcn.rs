@@ -12,24 +12,20 @@ use std::process::Command;
 
 pub struct Amdgcn {
     lld: PathBuf,
-    settings: Vec<String>,
+    features: String,
     linker_arguments: Vec<OsString>,
 }
 
 impl Amdgcn {
     pub fn new(environment: &Environment, id: &TargetId, settings: &Settings) -> Result<Amdgcn> {
         let lld = environment.toolchain.installation.program("ld.lld", "lld")?;
-        Ok(Amdgcn { lld, settings: id.settings.clone(), linker_arguments: settings.linker_arguments.clone() })
+        Ok(Amdgcn { lld, features: features(id), linker_arguments: settings.linker_arguments.clone() })
     }
 }
 
 impl Target for Amdgcn {
     fn features(&self) -> String {
-        let feature = |setting: &String| match setting.strip_suffix('-') {
-            Some(name) => format!("-{name}"),
-            None => format!("+{}", setting.trim_end_matches('+')),
-        };
-        self.settings.iter().map(feature).collect::<Vec<_>>().join(",")
+        self.features.clone()
     }
 
     fn emit(&self, machine: &TargetMachine, mut module: Module) -> Result<Vec<u8>> {
@@ -45,4 +41,12 @@ impl Target for Amdgcn {
         lld.args(objects).args(&self.linker_arguments);
         lld
     }
+}
+
+pub fn features(id: &TargetId) -> String {
+    let feature = |setting: &String| match setting.strip_suffix('-') {
+        Some(name) => format!("-{name}"),
+        None => format!("+{}", setting.trim_end_matches('+')),
+    };
+    id.settings.iter().map(feature).collect::<Vec<_>>().join(",")
 }

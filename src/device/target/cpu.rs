@@ -2,10 +2,10 @@
 
 use super::Target;
 use crate::cli::ld_syntax::joined;
+use crate::cli::{Line, Source};
 use crate::device::Environment;
 use crate::device::settings::Settings;
 use crate::ffi::llvm::{FileType, Module, TargetMachine};
-use crate::input::{Line, Source};
 use crate::select::TargetId;
 use anyhow::Result;
 use std::ffi::{OsStr, OsString};

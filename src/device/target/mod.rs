@@ -2,6 +2,7 @@
 
 mod amdgcn;
 mod cpu;
+mod jit;
 mod nvptx;
 
 use super::Environment;
@@ -47,6 +48,11 @@ pub trait Target: Send + Sync {
         None
     }
 
+    /// Whether the object holds kernel names where they cannot be replaced afterwards.
+    fn keeps_names(&self) -> bool {
+        self.assembler().is_some_and(|assembler| assembler.keeps_source)
+    }
+
     /// Makes an object of what `emit` returned.
     fn assemble(&self, _session: &Session, _stem: &str, code: &[u8]) -> Result<Object> {
         Ok(Object { bytes: code.to_vec(), ..Object::default() })
@@ -60,6 +66,10 @@ pub fn for_id(environment: &Environment, id: &TargetId, settings: &Settings, gra
     Ok(match id.vendor() {
         Some(Vendor::Cpu) => Box::new(cpu::Cpu::new(environment, id, settings)?),
         _ if id.processor.is_empty() => bail!("no input says which GPU its code is for: compile with --offload-arch"),
+        Some(vendor) if environment.session.options.embed_bitcode => {
+            let features = if vendor == Vendor::Amd { amdgcn::features(id) } else { nvptx::features(graph) };
+            Box::new(jit::Jit::new(environment, features, settings, graph)?)
+        }
         Some(Vendor::Amd) => Box::new(amdgcn::Amdgcn::new(environment, id, settings)?),
         Some(Vendor::Nvidia) => Box::new(nvptx::Nvptx::new(id, settings, graph)?),
         None => bail!("offlink cannot link for this device"),

@@ -4,8 +4,9 @@ use super::{Assembler, Object, Target};
 use crate::device::graph::Graph;
 use crate::device::settings::Settings;
 use crate::ffi::llvm::{FileType, Module, TargetMachine};
+use crate::report::timing;
 use crate::select::TargetId;
-use crate::session::{Session, timing};
+use crate::session::Session;
 use crate::toolchain::cuda_tool;
 use anyhow::Result;
 use std::ffi::OsString;
@@ -16,8 +17,7 @@ pub struct Nvptx {
     ptxas: PathBuf,
     nvlink: PathBuf,
     processor: String,
-    /// The newest PTX version that an input asks for, such as 85.
-    ptx_version: Option<u32>,
+    features: String,
     level: u8,
     keeps_lines: bool,
     ptxas_arguments: Vec<OsString>,
@@ -26,12 +26,11 @@ pub struct Nvptx {
 
 impl Nvptx {
     pub fn new(id: &TargetId, settings: &Settings, graph: &Graph) -> Result<Nvptx> {
-        let features = graph.units.iter().flat_map(|unit| &unit.input.features);
         Ok(Nvptx {
             ptxas: cuda_tool("ptxas", settings.cuda_path.as_deref())?,
             nvlink: cuda_tool("nvlink", settings.cuda_path.as_deref())?,
             processor: id.processor.clone(),
-            ptx_version: features.filter_map(|feature| feature.strip_prefix("+ptx")?.parse().ok()).max(),
+            features: features(graph),
             level: settings.optimization.code_level(),
             keeps_lines: settings.debug,
             ptxas_arguments: settings.ptxas_arguments.clone(),
@@ -42,7 +41,7 @@ impl Nvptx {
 
 impl Target for Nvptx {
     fn features(&self) -> String {
-        self.ptx_version.map(|version| format!("+ptx{version}")).unwrap_or_default()
+        self.features.clone()
     }
 
     fn emit(&self, machine: &TargetMachine, module: Module) -> Result<Vec<u8>> {
@@ -93,6 +92,13 @@ impl Target for Nvptx {
             .args(&self.linker_arguments);
         nvlink
     }
+}
+
+/// The newest PTX version that an input asks for, such as `+ptx85`.
+pub fn features(graph: &Graph) -> String {
+    let features = graph.units.iter().flat_map(|unit| &unit.input.features);
+    let newest = features.filter_map(|feature| feature.strip_prefix("+ptx")?.parse::<u32>().ok()).max();
+    newest.map(|version| format!("+ptx{version}")).unwrap_or_default()
 }
 
 fn has_full_debug_info(ptx: &[u8]) -> bool {

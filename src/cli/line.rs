@@ -1,8 +1,9 @@
 //! What a linker's command line says about its inputs and its output.
 
-use crate::cli::ld_syntax::{self, Argument};
+use super::ld_syntax::{self, Argument};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 #[derive(Default)]
@@ -27,8 +28,6 @@ pub struct Line<'a> {
 pub struct Input<'a> {
     pub source: Source<'a>,
     pub state: State,
-    /// The same number for the inputs of one `--start-group`.
-    pub scope: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -46,6 +45,8 @@ pub struct State {
     pub is_whole_archive: bool,
     pub has_lazy_objects: bool,
     pub is_as_needed: bool,
+    /// The same number for the inputs of one `--start-group` or `--start-lib`.
+    pub group: Option<usize>,
     is_raw_data: bool,
 }
 
@@ -75,7 +76,7 @@ impl<'a> Line<'a> {
 
     /// Whether the line names this existing file as an input.
     pub fn reads(&self, file: &Path) -> bool {
-        let identity = super::file::identity;
+        let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
         identity(file).is_some_and(|own| {
             self.inputs.iter().any(|input| match input.source {
                 Source::File(path) | Source::Script(path) => identity(path) == Some(own),
@@ -91,13 +92,14 @@ struct Parser<'a> {
     state: State,
     saved_states: Vec<State>,
     group: Option<usize>,
+    lazy_group: Option<usize>,
 }
 
 impl<'a> Parser<'a> {
     fn add(&mut self, source: Source<'a>) {
         if !self.state.is_raw_data {
-            let scope = self.group.unwrap_or(self.line.inputs.len());
-            self.line.inputs.push(Input { source, state: self.state, scope });
+            let (group, has_lazy_objects) = (self.group.or(self.lazy_group), self.lazy_group.is_some());
+            self.line.inputs.push(Input { source, state: State { group, has_lazy_objects, ..self.state } });
         }
     }
 
@@ -109,8 +111,8 @@ impl<'a> Parser<'a> {
             b"no-whole-archive" => self.state.is_whole_archive = false,
             b"as-needed" => self.state.is_as_needed = true,
             b"no-as-needed" => self.state.is_as_needed = false,
-            b"start-lib" => self.state.has_lazy_objects = true,
-            b"end-lib" => self.state.has_lazy_objects = false,
+            b"start-lib" => self.lazy_group = Some(self.line.inputs.len()),
+            b"end-lib" => self.lazy_group = None,
             b"push-state" => self.saved_states.push(self.state),
             b"pop-state" => self.state = self.saved_states.pop().unwrap_or(self.state),
             b"start-group" | b"(" => self.group = Some(self.line.inputs.len()),

@@ -1,37 +1,17 @@
-//! The names under which compilers call offlink, and the folders that hold links of those names.
+//! `offlink shim-dir`: the folders of links through which compilers find offlink.
 
-use super::Mode;
+use crate::cli::names::{GCC_LDS, OWN_LD, WRAPPER};
 use crate::device::runtime;
+use crate::report::print;
 use anyhow::{Context, Result};
-use std::ffi::OsStr;
 use std::hash::BuildHasher;
-use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
-
-const WRAPPER: &str = "clang-linker-wrapper";
-const OWN_LD: &str = "ld.offlink";
-/// The only linker names that gcc looks for.
-const GCC_LDS: [&str; 5] = ["ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold"];
-
-pub fn mode_of_name(name: &OsStr) -> Option<Mode> {
-    match name.to_str()? {
-        OWN_LD => Some(Mode::Ld { real: "ld" }),
-        name if name.starts_with(WRAPPER) => Some(Mode::Wrapper),
-        name => GCC_LDS.into_iter().find(|real| *real == name).map(|real| Mode::Ld { real }),
-    }
-}
-
-/// Whether a program is offlink under another name, which we must not mistake for the real tool.
-pub fn is_offlink(program: &Path) -> bool {
-    let Ok(real) = program.canonicalize() else { return false };
-    real.ends_with("offlink") || real.ends_with(OWN_LD) || env::current_exe().is_ok_and(|own| own == real)
-}
+use std::{env, fs, io};
 
 pub fn print_shim_dir(as_ld: bool) -> Result<()> {
-    Ok(io::stdout().write_all(&[shim_dir(as_ld)?.as_os_str().as_bytes(), b"\n"].concat())?)
+    print([shim_dir(as_ld)?.as_os_str().as_bytes(), b"\n"].concat())
 }
 
 /// Makes the folder for `-B`. clang's also serves `LIBRARY_PATH`, to compile for NVIDIA without `-foffload-lto`.

@@ -1,5 +1,8 @@
 //! Messages for the user, on standard error.
 
+use super::progress;
+use anstream::{AutoStream, ColorChoice};
+use clap::builder::styling::{AnsiColor, Style};
 use cpp_demangle::DemangleOptions;
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -9,19 +12,29 @@ use std::sync::Mutex;
 
 /// A closed standard error is no reason to stop a link.
 pub fn print(text: impl Display) {
-    let _ = io::stderr().write_all(format!("{text}\n").as_bytes());
+    let _ = progress::out_of_the_way(|| io::stderr().write_all(format!("{text}\n").as_bytes()));
 }
 
 pub fn error(text: impl Display) {
-    print(format_args!("offlink: error: {text}"));
+    print(labelled("error", AnsiColor::Red, text));
 }
 
 pub fn note(text: impl Display) {
-    print(format_args!("offlink: note: {text}"));
+    print(labelled("note", AnsiColor::Cyan, text));
 }
 
 pub fn warning(text: impl Display) {
-    print_once(format!("offlink: warning: {text}"));
+    print_once(labelled("warning", AnsiColor::Magenta, text));
+}
+
+/// In clang's form and colours. A terminal gets those unless `NO_COLOR` is set; `CLICOLOR_FORCE` asks for them.
+fn labelled(label: &str, colour: AnsiColor, text: impl Display) -> String {
+    if AutoStream::choice(&io::stderr()) == ColorChoice::Never {
+        return format!("offlink: {label}: {text}");
+    }
+    let (coloured, bold, text) = (colour.on_default().bold(), Style::new().bold(), text.to_string());
+    let (first, rest) = text.split_at(text.find('\n').unwrap_or(text.len()));
+    format!("offlink: {coloured}{label}:{coloured:#} {bold}{first}{bold:#}{rest}")
 }
 
 pub fn unsupported(flag: impl Display) {
@@ -74,6 +87,12 @@ pub fn some_of(items: impl IntoIterator<Item = impl Display>) -> String {
 pub fn places(paths: &[PathBuf]) -> String {
     let mut seen = BTreeSet::new();
     paths.iter().filter(|path| seen.insert(*path)).map(|path| format!("\n    {}", path.display())).collect()
+}
+
+/// A message without its further lines, such as those of `places`.
+pub fn headline(message: &str) -> &str {
+    let line = message.lines().next().unwrap_or_default();
+    line.split(". Looked ").next().unwrap_or(line).trim_end_matches(':')
 }
 
 /// "1 kernel", "2 kernels".

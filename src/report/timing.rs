@@ -1,10 +1,10 @@
 //! Timed spans, for `--time` and `--time-trace`.
 
 use super::diagnostics;
-use crate::cli::Options;
 use anyhow::{Context, Result};
 use serde_json::json;
 use std::cmp::Reverse;
+use std::path::Path;
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -28,7 +28,7 @@ struct Span {
 static START: LazyLock<Instant> = LazyLock::new(Instant::now);
 static SPANS: Mutex<Vec<Span>> = Mutex::new(Vec::new());
 
-pub(super) fn start() {
+pub fn start() {
     LazyLock::force(&START);
 }
 
@@ -60,17 +60,13 @@ fn record<T>(kind: Kind, name: &str, work: impl FnOnce() -> T) -> T {
     result
 }
 
-pub(super) fn report(options: &Options) -> Result<()> {
-    let spans = SPANS.lock().unwrap_or_else(PoisonError::into_inner);
-    if options.time {
-        diagnostics::print(summary(&spans));
-    }
-    match &options.time_trace {
-        Some(path) if !options.dry_run => {
-            std::fs::write(path, trace(&spans)).with_context(|| format!("cannot write the trace {}", path.display()))
-        }
-        _ => Ok(()),
-    }
+pub fn print_summary() {
+    diagnostics::print(summary(&SPANS.lock().unwrap_or_else(PoisonError::into_inner)));
+}
+
+pub fn write_trace(path: &Path) -> Result<()> {
+    let trace = trace(&SPANS.lock().unwrap_or_else(PoisonError::into_inner));
+    std::fs::write(path, trace).with_context(|| format!("cannot write the trace {}", path.display()))
 }
 
 fn summary(spans: &[Span]) -> String {

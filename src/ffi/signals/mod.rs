@@ -1,5 +1,9 @@
 //! Turns crashes and interrupts into an ordinary call on a thread of its own, where cleaning up is allowed.
 
+mod relay;
+
+pub use relay::Relay;
+
 use std::ffi::{c_int, c_void};
 use std::io::{self, Read};
 use std::os::fd::IntoRawFd;
@@ -48,30 +52,54 @@ pub fn watch(clean_up: fn(Signal)) -> io::Result<()> {
             Some(name) => clean_up(Signal::Crash { name, thread: ThreadId(thread) }),
             None => {
                 clean_up(Signal::Interrupt);
-                // SAFETY: plain calls. Dying of the signal itself tells a shell or make to stop too.
-                unsafe {
-                    libc::signal(number, libc::SIG_DFL);
-                    libc::raise(number);
-                }
+                die_of(number);
             }
         }
         exit_now();
     })?;
 
     for number in CRASHES.map(|(number, _)| number).into_iter().chain(INTERRUPTS) {
-        // SAFETY: all zeros is a valid sigaction, and `forward` makes only async-signal-safe calls.
-        unsafe {
-            let mut action: libc::sigaction = mem::zeroed();
-            libc::sigaction(number, ptr::null(), &mut action);
-            // nohup and background jobs ask for an interrupt to be ignored.
-            if action.sa_sigaction != libc::SIG_IGN {
-                action.sa_sigaction = forward as extern "C" fn(_, _, _) as usize;
-                action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESTART;
-                libc::sigaction(number, &action, ptr::null_mut());
-            }
-        }
+        // SAFETY: `forward` makes only async-signal-safe calls.
+        unsafe { handle(number, forward) };
     }
     Ok(())
+}
+
+pub fn is_watching() -> bool {
+    PIPE.load(Ordering::SeqCst) >= 0
+}
+
+/// # Safety
+/// `handler` makes only async-signal-safe calls.
+unsafe fn handle(number: c_int, handler: extern "C" fn(c_int, &libc::siginfo_t, *mut c_void)) {
+    // SAFETY: all zeros is a valid sigaction, and the caller vouches for the handler.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        libc::sigaction(number, ptr::null(), &mut action);
+        // nohup and background jobs ask for an interrupt to be ignored.
+        if action.sa_sigaction != libc::SIG_IGN {
+            action.sa_sigaction = handler as usize;
+            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESTART;
+            libc::sigaction(number, &action, ptr::null_mut());
+        }
+    }
+}
+
+/// Dying of the signal itself tells a shell or make to stop too.
+pub fn die_of(number: c_int) -> ! {
+    // SAFETY: plain calls. The limit keeps our core dump from replacing that of a child.
+    unsafe {
+        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        libc::signal(number, libc::SIG_DFL);
+        libc::raise(number);
+    }
+    exit_now()
+}
+
+/// Stops the time limit on cleaning up, which would outlast an `exec`.
+pub fn cancel_deadline() {
+    // SAFETY: alarm has no preconditions.
+    unsafe { libc::alarm(0) };
 }
 
 fn crash_name(number: c_int) -> Option<&'static str> {
@@ -94,8 +122,12 @@ extern "C" fn forward(number: c_int, info: &libc::siginfo_t, _context: *mut c_vo
 }
 
 pub fn terminate(process: u32) {
+    send(process, libc::SIGTERM);
+}
+
+fn send(process: u32, number: c_int) {
     // SAFETY: kill touches no memory.
-    unsafe { libc::kill(process as libc::pid_t, libc::SIGTERM) };
+    unsafe { libc::kill(process as libc::pid_t, number) };
 }
 
 /// Fails the process without running libLLVM's destructors under threads that are still inside it.

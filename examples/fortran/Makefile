@@ -1,0 +1,17 @@
+#   offlink run -- make FC=flang-22 OFFLOAD='--offload-arch=gfx90a -nogpulib'
+FC = flang
+OFFLOAD = -fopenmp-targets=$(shell $(FC) -dumpmachine)
+FFLAGS = -O2 -Werror
+OPENMP = -fopenmp $(OFFLOAD)
+
+area: area.o shapes.o
+	$(FC) $(FFLAGS) $(OPENMP) $(LDFLAGS) $^ -o $@
+
+area.o: shapes.o
+
+%.o: %.f90
+	$(FC) $(FFLAGS) $(OPENMP) -c $< -o $@
+
+.PHONY: clean
+clean:
+	rm -f area *.o *.mod

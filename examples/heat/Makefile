@@ -1,0 +1,16 @@
+# An ordinary Makefile: nothing in it knows of offlink.
+#   offlink run -- make CC=clang-22 OFFLOAD=--offload-arch=sm_80
+CC = clang
+OFFLOAD = -fopenmp-targets=$(shell $(CC) -dumpmachine)
+CFLAGS = -O2 -Wall -Werror
+OPENMP = -fopenmp -foffload-lto $(OFFLOAD)
+
+heat: main.o material.o
+	$(CC) $(CFLAGS) $(OPENMP) $(LDFLAGS) $^ -o $@
+
+%.o: %.c heat.h
+	$(CC) $(CFLAGS) $(OPENMP) -c $< -o $@
+
+.PHONY: clean
+clean:
+	rm -f heat *.o

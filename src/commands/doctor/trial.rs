@@ -1,0 +1,114 @@
+//! Builds a tiny program for each kind of device, as `offlink run` would.
+
+use super::compiler::Compiler;
+use super::{Check, apt_install, machine, summary};
+use crate::commands::environment;
+use crate::report::tally::{self, Tally};
+use crate::session::{cleanup, output_of, quote};
+use crate::toolchain::{self, openmp_packages};
+use anyhow::{Result, ensure};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+/// Needs no header, so that it tells of the link and not of the include path.
+const C_PROGRAM: &str =
+    "int main(void) {\nint status = 1;\n#pragma omp target map(from : status)\nstatus = 0;\nreturn status;\n}\n";
+const FORTRAN_PROGRAM: &str = "integer :: status = 1\n!$omp target map(from: status)\nstatus = 0\n!$omp end target\nif (status /= 0) stop 1\nend\n";
+
+struct Trial {
+    name: &'static str,
+    /// Tried in turn, until one set compiles.
+    flag_sets: Vec<Vec<String>>,
+    /// For a failure that is not about the OpenMP libraries.
+    fix: Option<String>,
+}
+
+/// Returns whether offlink linked for any target.
+pub fn try_targets(compiler: &Compiler, checks: &mut Vec<Check>) -> bool {
+    let mut is_ready = false;
+    for trial in [cpu(compiler), nvidia(compiler), amd(compiler)] {
+        let name = format!("link for {}", trial.name);
+        checks.push(match cleanup::in_temporary_folder(|folder| trial.run(compiler, folder)) {
+            Ok(outcome) => {
+                is_ready = true;
+                Check::found(&name, outcome)
+            }
+            Err(error) => {
+                let text = format!("{error:#}");
+                let fix = if ["-lomp", "libomp.", "libomptarget.so"].iter().any(|library| text.contains(library)) {
+                    Some(apt_install(openmp_packages(compiler.major)))
+                } else {
+                    // Such a lack comes first, and its own check has the cure.
+                    checks
+                        .iter()
+                        .find_map(|check| check.fix.clone().filter(|_| text.contains(&check.name)))
+                        .or(trial.fix)
+                };
+                Check::lack(&name, summary(&text), fix)
+            }
+        });
+    }
+    is_ready
+}
+
+fn cpu(compiler: &Compiler) -> Trial {
+    let triple = output_of(Command::new(&compiler.program).arg("-dumpmachine")).unwrap_or(toolchain::own_triple());
+    let fix = Some(apt_install(format_args!("clang-tools-{0} llvm-{0} build-essential", compiler.major)));
+    Trial { name: "the CPU", flag_sets: vec![vec![format!("-fopenmp-targets={triple}")]], fix }
+}
+
+fn nvidia(compiler: &Compiler) -> Trial {
+    let ptxas = toolchain::cuda_tool("ptxas", None).ok().and_then(|ptxas| ptxas.canonicalize().ok());
+    let toolkit = ptxas.as_deref().and_then(|ptxas| ptxas.ancestors().nth(2));
+    let mut flags = vec!["--offload-arch=sm_80".to_owned()];
+    // flang takes neither flag.
+    if !compiler.is_fortran {
+        flags.push("-foffload-lto".into());
+        flags.extend(toolkit.map(|toolkit| format!("--cuda-path={}", toolkit.display())));
+    }
+    Trial { name: "sm_80", flag_sets: vec![flags], fix: Some(machine::install_cuda()) }
+}
+
+fn amd(compiler: &Compiler) -> Trial {
+    let ocml = machine::first_file(toolchain::ocml_places(&compiler.installation));
+    let libraries = ocml.and_then(|ocml| Some(format!("--rocm-device-lib-path={}", ocml.parent()?.display())));
+    // With -nogpulib, offlink adds the math library at link time.
+    let choices = [None].into_iter().chain(libraries.map(Some)).chain([Some("-nogpulib".into())]);
+    let flag_sets = choices.map(|flag| ["--offload-arch=gfx90a".into()].into_iter().chain(flag).collect()).collect();
+    Trial { name: "gfx90a", flag_sets, fix: Some(apt_install(format_args!("clang-tools-{0} lld-{0}", compiler.major))) }
+}
+
+impl Trial {
+    fn run(&self, compiler: &Compiler, folder: &Path) -> Result<String> {
+        let (source, text) = if compiler.is_fortran { ("trial.f90", FORTRAN_PROGRAM) } else { ("trial.c", C_PROGRAM) };
+        let tally_file = folder.join("tally");
+        fs::write(folder.join(source), text)?;
+        fs::write(&tally_file, "")?;
+        let variables = environment::variables()?;
+        let drive = |flags: &[String], arguments: &[&str]| {
+            let mut driver = Command::new(&compiler.program);
+            driver.args(["-O2", "-fopenmp"]).args(flags).args(arguments).current_dir(folder).envs(variables.clone());
+            output_of(driver.env(tally::VARIABLE, &tally_file).env("OFFLINK_CACHE", "off").env("TMPDIR", folder))
+        };
+        let compiled = |flags| drive(flags, &["-c", source]).map(|_| flags);
+        let flags = self.flag_sets[1..]
+            .iter()
+            .fold(compiled(&self.flag_sets[0]), |done, next| done.or_else(|_| compiled(next)))?;
+
+        let log = drive(flags, &["trial.o", "-o", "trial", "-Wl,--wrapper-verbose"])?;
+        let tally = Tally::total(&fs::read_to_string(&tally_file)?);
+        ensure!(tally.links > 0, "the compiler did not call offlink; it may ignore COMPILER_PATH");
+        ensure!(tally.handed_over == 0, "it links, but through the compiler's own wrapper, for want of a libLLVM");
+
+        let words: Vec<_> = flags.iter().map(|flag| quote(flag)).collect();
+        let runtime = log.lines().find_map(|line| line.strip_prefix(&format!(" # {} uses ", self.name)));
+        let outcome = match runtime {
+            Some(runtime) => format!("not run; uses {runtime}"),
+            None if flags[0].starts_with("--offload-arch") => "not run".into(),
+            None => output_of(Command::new(folder.join("trial")).env("OMP_TARGET_OFFLOAD", "mandatory"))
+                .map(|_| "ran".into())?,
+        };
+        Ok(format!("-fopenmp {} ({outcome})", words.join(" ")))
+    }
+}

@@ -1,0 +1,66 @@
+//! `offlink run`: a build with offlink in place of clang-linker-wrapper.
+
+use super::environment;
+use crate::ffi::signals::{self, Relay};
+use crate::report::diagnostics::{self, count};
+use crate::report::tally::{self, Tally};
+use anyhow::{Context, Result};
+use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, ExitCode};
+use std::time::Instant;
+use std::{fs, io};
+
+/// A shell's statuses for a command that it cannot start.
+const NOT_FOUND: u8 = 127;
+const NOT_EXECUTABLE: u8 = 126;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// make, cmake, ninja, a compiler, or anything that runs one
+    #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true)]
+    #[arg(value_hint = clap::ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let (program, rest) = arguments.command.split_first().context("name a command to run")?;
+    let mut command = Command::new(program);
+    command.args(rest).envs(environment::variables()?);
+    let relay = Relay::start();
+    let tally_file = tempfile::Builder::new().prefix("offlink-run-").tempfile();
+    let tally_file = tally_file.context("cannot create a temporary file (set TMPDIR to a writable folder)")?;
+
+    let start = Instant::now();
+    let status = match command.env(tally::VARIABLE, tally_file.path()).spawn() {
+        Ok(child) => relay.wait_for(child)?,
+        Err(error) => {
+            diagnostics::error(format_args!("cannot run {}: {error}", program.display()));
+            return Ok(if error.kind() == io::ErrorKind::NotFound { NOT_FOUND } else { NOT_EXECUTABLE }.into());
+        }
+    };
+    let tally = Tally::total(&fs::read_to_string(tally_file.path()).unwrap_or_default());
+    drop(tally_file);
+    if let Some(signal) = status.signal() {
+        signals::die_of(signal);
+    }
+    report(&tally, start.elapsed().as_secs_f64());
+    // This run may be a step of a larger one.
+    tally.add();
+    Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
+}
+
+fn report(tally: &Tally, seconds: f64) {
+    let Tally { links, handed_over, compiled_kernels, reused_kernels, seconds: linking } = *tally;
+    if links == 0 {
+        return diagnostics::note(
+            "no link went through offlink: the command linked nothing, or not with clang's or flang's offload flags",
+        );
+    }
+    let stock = if handed_over > 0 { format!(" ({handed_over} by clang-linker-wrapper)") } else { String::new() };
+    diagnostics::print(format_args!(
+        "offlink: {}{stock}, {} compiled, {reused_kernels} reused, {linking:.1} s linking, {seconds:.1} s in all",
+        count(links, "link"),
+        count(compiled_kernels, "kernel"),
+    ));
+}

@@ -1,0 +1,69 @@
+//! One link, from its arguments to its output.
+
+use crate::cli::{self, Line, Mode, Options, Topic, response};
+use crate::report::{print, timing};
+use crate::session::Session;
+use crate::toolchain::{HostLinker, Toolchain};
+use crate::{device, host_runtime, input, reproduce, select, stock, wrap};
+use anyhow::{Result, ensure};
+use std::ffi::OsString;
+
+pub fn run(mode: Mode, arguments: Vec<OsString>) -> Result<()> {
+    let options = cli::parse(mode, &response::expand(arguments)?)?;
+    match options.topic {
+        Some(topic) => describe(&options, topic),
+        None => Session::run(&options, |session, line| {
+            link(session, line).or_else(|error| stock::rescue(session, line, error))
+        }),
+    }
+}
+
+fn link(session: &Session, line: &Line) -> Result<()> {
+    let options = session.options;
+    let mut linker = HostLinker::find(options)?;
+    reproduce::pack(options, line, &linker)?;
+    // As the host linker, `-r` keeps the device code for a later link. As the wrapper, it links it now.
+    if line.is_relocatable() && options.mode != Mode::Wrapper {
+        return linker.take_over(session);
+    }
+    let inputs = timing::phase("scan inputs", || input::scan(session, line, &linker))?;
+    linker.omitted_argument = inputs.absent_runtime();
+    if inputs.objects.iter().any(|object| object.is_registration()) {
+        stock::note_that_it_ran();
+        return linker.take_over(session);
+    }
+    let selection = timing::phase("select device code", || select::select(session, &inputs, line))?;
+    if let Some(reason) = &selection.foreign_code {
+        return stock::take_over(session, line, &selection, &linker, reason);
+    }
+    if !selection.has_device_code() {
+        ensure!(!options.emit_fatbin_only, "--emit-fatbin-only needs an input with device code");
+        return linker.take_over(session);
+    }
+    selection.require_one_release()?;
+    inputs.require_all_libraries()?;
+
+    session.clean_up_on_signals()?;
+    let toolchain = timing::phase("load LLVM", || Toolchain::load(selection.release.as_ref(), line))?;
+    let host_runtime = &host_runtime::arguments(options, toolchain, line, &inputs, &selection)?;
+    let environment = device::Environment { session, toolchain, line, host_linker: &linker, host_runtime };
+    let images = session.in_parallel(|| device::link(&environment, &selection.groups))?;
+    if options.emit_fatbin_only {
+        return timing::phase("wrap images", || wrap::write_images(&environment, &selection, &images));
+    }
+    let registration = timing::phase("wrap images", || wrap::wrap(&environment, &selection, &images))?;
+    timing::phase("host link", || linker.link(session, line, &registration, host_runtime))?;
+    if line.is_relocatable() { wrap::seal(&environment, &selection, &images) } else { Ok(()) }
+}
+
+fn describe(options: &Options, topic: Topic) -> Result<()> {
+    print(match topic {
+        Topic::Help => cli::help(),
+        Topic::Version => format!("offlink {}\n", env!("CARGO_PKG_VERSION")),
+    })?;
+    // Build systems ask `ld` for its version and help to learn which options it takes.
+    match options.mode {
+        Mode::Ld { .. } => HostLinker::find(options)?.describe(topic),
+        Mode::Wrapper | Mode::Direct => Ok(()),
+    }
+}

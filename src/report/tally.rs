@@ -1,0 +1,44 @@
+//! How links tell `offlink run` what they did: each appends lines to a file that it names in the environment.
+
+use serde::{Deserialize, Serialize};
+use std::io::Write;
+use std::iter::Sum;
+use std::{env, fs};
+
+pub const VARIABLE: &str = "OFFLINK_RUN_TALLY";
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Tally {
+    pub links: usize,
+    /// Those of the links that went to clang-linker-wrapper.
+    pub handed_over: usize,
+    pub compiled_kernels: usize,
+    pub reused_kernels: usize,
+    pub seconds: f64,
+}
+
+impl Tally {
+    /// One write, so that parallel links do not mix their lines. A lost line is no reason to fail a link.
+    pub fn add(self) {
+        let Some(path) = env::var_os(VARIABLE) else { return };
+        if let (Ok(mut file), Ok(line)) = (fs::File::options().append(true).open(path), serde_json::to_string(&self)) {
+            let _ = file.write_all((line + "\n").as_bytes());
+        }
+    }
+
+    pub fn total(lines: &str) -> Tally {
+        lines.lines().filter_map(|line| serde_json::from_str::<Tally>(line).ok()).sum()
+    }
+}
+
+impl Sum for Tally {
+    fn sum<I: Iterator<Item = Tally>>(tallies: I) -> Tally {
+        tallies.fold(Tally::default(), |total, more| Tally {
+            links: total.links + more.links,
+            handed_over: total.handed_over + more.handed_over,
+            compiled_kernels: total.compiled_kernels + more.compiled_kernels,
+            reused_kernels: total.reused_kernels + more.reused_kernels,
+            seconds: total.seconds + more.seconds,
+        })
+    }
+}

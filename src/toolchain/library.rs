@@ -1,0 +1,72 @@
+//! Chooses and loads a libLLVM.
+
+use super::{Installation, OLDEST_LLVM};
+use crate::ffi::llvm::Llvm;
+use crate::report::diagnostics;
+use crate::session::cleanup;
+use anyhow::{Context, Result, anyhow, bail};
+use std::path::PathBuf;
+use std::{env, fmt};
+
+const LIBRARY_VARIABLE: &str = "OFFLINK_LIBLLVM";
+
+/// offlink has no libLLVM for this compiler, whose own wrapper may still do the link.
+#[derive(Debug)]
+pub struct Unusable {
+    pub major: u32,
+    cause: anyhow::Error,
+}
+
+impl fmt::Display for Unusable {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:#}", self.cause)
+    }
+}
+
+impl std::error::Error for Unusable {}
+
+/// Returns the library, and whether it is borrowed: of the compiler's release, but not its own.
+/// `need` says which input needs release `major`.
+pub fn load(installation: &Installation, major: u32, need: &str) -> Result<(&'static Llvm, bool)> {
+    let unusable = |cause| Unusable { major, cause };
+    if major < OLDEST_LLVM {
+        bail!(unusable(anyhow!("{need}, and offlink needs {OLDEST_LLVM} or later: use a newer clang")));
+    }
+    // The user's choice is not second-guessed.
+    if let Some(chosen) = env::var_os(LIBRARY_VARIABLE).filter(|path| !path.is_empty()) {
+        return Ok((load_first(&[chosen.into()], major, need)?, false));
+    }
+    if let Some(crash) = cleanup::earlier_crash() {
+        bail!(unusable(anyhow!("{need}, and with a libLLVM that is not the compiler's own: {crash}")));
+    }
+    let llvm = load_first(&installation.libllvm_places(major), major, need).map_err(unusable)?;
+    let is_borrowed = llvm.file().is_some_and(|file| installation.is_stranger_to(file));
+    if is_borrowed {
+        cleanup::start_again_on_crash();
+    }
+    Ok((llvm, is_borrowed))
+}
+
+fn load_first(places: &[PathBuf], major: u32, need: &str) -> Result<&'static Llvm> {
+    let advice = format!("install it (Debian: libllvm{major}), or set {LIBRARY_VARIABLE} to its path");
+    let mut failure = None;
+    // A bare name is left to the dynamic loader's own search.
+    for place in places.iter().filter(|place| place.is_file() || place.parent() == Some("".as_ref())) {
+        match Llvm::load(place, cleanup::llvm_failed) {
+            Ok(llvm) if llvm.major == major => return Ok(llvm),
+            Ok(llvm) => {
+                bail!(
+                    "{need}, but {} is LLVM {}. The matching libLLVM is needed: {advice}",
+                    place.display(),
+                    llvm.major
+                )
+            }
+            Err(error) if place.is_file() => failure = failure.or(Some((place, error))),
+            Err(_) => {}
+        }
+    }
+    if let Some((place, error)) = failure {
+        return Err(error).context(format!("{need}, but {} is not a usable libLLVM ({advice})", place.display()));
+    }
+    bail!("{need}, and its libLLVM is missing: {advice}. Looked for:{}", diagnostics::places(places))
+}

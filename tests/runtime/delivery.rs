@@ -1,0 +1,98 @@
+//! Which runtime a link gets, and how offlink's own is compiled and kept.
+
+use crate::common::{Language, Target, openmp_19, shim_dir};
+use crate::project::{MAIN, Project, kernel, stderr_of};
+use predicates::str::contains;
+use std::{fs, thread};
+
+const BUNDLED: &str = "uses offlink's OpenMP device runtime";
+const COMPILING: &str = "compiling offlink's OpenMP device runtime";
+
+fn verbose_link(project: &Project, flags: &[&str]) -> String {
+    let mut link = project.cached_link(&["main.o", "answer.o", "-Wl,--wrapper-verbose,--save-temps"]);
+    stderr_of(link.args(flags).assert().success())
+}
+
+#[test]
+fn the_toolchains_is_preferred_and_the_flag_chooses() {
+    let project = Project::with_answer(Target::SM_80);
+    fs::copy(openmp_19().join("libomptarget.devicertl.a"), project.join("mine.a")).unwrap();
+    for (choice, said) in [
+        ("auto", "libomptarget.devicertl.a("),
+        ("toolchain", "libomptarget.devicertl.a("),
+        ("bundled", BUNDLED),
+        ("mine.a", "uses mine.a("),
+    ] {
+        let log = verbose_link(&project, &[&format!("-Wl,--device-runtime={choice}")]);
+        let uses: Vec<_> = log.lines().filter(|line| line.starts_with(" # sm_80 uses")).collect();
+        assert!(uses.len() == 1 && uses[0].contains(said), "{choice}: {log}");
+        project.assert_prints("42");
+    }
+    project.assert_fails(&mut project.link(&["main.o", "answer.o", "-Wl,--device-runtime=bundeld"]), &["bundeld"]);
+}
+
+#[test]
+fn clang_19_without_its_runtime_gets_ours() {
+    let project = Project::with_answer(Target::SM_80);
+    project.write("lib/empty", "");
+    for name in ["libomp.so", "libomptarget.so"] {
+        std::os::unix::fs::symlink(openmp_19().join(name), project.join("lib").join(name)).unwrap();
+    }
+    let mut link = project.target.clang(project.path(), Language::C);
+    link.args(project.target.device_flags()).arg("-B").arg(shim_dir());
+    link.args(["-fuse-ld=lld", "-Llib", "main.o", "answer.o", "-o", "app", "-Wl,--wrapper-verbose,--save-temps"]);
+    link.assert().success().stderr(contains(BUNDLED));
+    project.assert_prints("42");
+}
+
+#[test]
+fn it_is_compiled_once_and_again_if_damaged() {
+    let project = Project::with_answer(Target::GFX90A_22);
+    assert!(verbose_link(&project, &[]).contains(COMPILING));
+    let first = project.read("app");
+    assert!(!verbose_link(&project, &[]).contains(COMPILING));
+    let kept = fs::read_dir(project.join("cache/runtime")).unwrap().next().unwrap().unwrap().path();
+    fs::write(&kept, &fs::read(&kept).unwrap()[..1000]).unwrap();
+    assert!(verbose_link(&project, &[]).contains(COMPILING));
+    assert!(project.read("app") == first);
+}
+
+#[test]
+fn many_links_may_start_at_once_and_the_folder_need_not_be_writable() {
+    let project = Project::with_answer(Target::GFX90A_22);
+    thread::scope(|scope| {
+        for output in ["one", "two", "three"] {
+            let mut link = project.cached_link(&["main.o", "answer.o", "-o", output]);
+            scope.spawn(move || _ = link.assert().success().stderr(""));
+        }
+    });
+    assert_eq!(fs::read_dir(project.join("cache/runtime")).unwrap().count(), 1);
+    // Not even root can write below a file.
+    fs::remove_dir_all(project.join("cache/runtime")).unwrap();
+    project.write("cache/runtime", "");
+    project.cached_link(&["main.o", "answer.o"]).assert().success().stderr("");
+    assert!(["one", "two", "three"].iter().all(|output| project.read(output) == project.read("app")));
+}
+
+#[test]
+fn library_path_lets_nvidia_code_compile_to_cubins() {
+    for target in [Target::SM_80_BUNDLED, Target::SM_80_22] {
+        let project = Project::new(target);
+        project.compile_host("main.c", MAIN, &[]);
+        project.write("answer.c", kernel("answer", "42"));
+        let mut compile = target.clang(project.path(), Language::C);
+        compile.args(target.device_flags()).args(["-O2", "-Werror", "-save-temps", "-c", "answer.c"]);
+        compile.env("LIBRARY_PATH", shim_dir()).assert().success();
+        project.assert_links(&["main.o", "answer.o", "-Wl,--save-temps"], "42");
+    }
+}
+
+#[test]
+fn on_amd_printing_gets_a_warning_and_math_its_library() {
+    let project = Project::with_answer(Target::GFX90A_22);
+    let source = "#include <stdio.h>\n#include <math.h>\n".to_owned()
+        + &kernel("answer", "printf(\"%f\", cbrt(omp_get_wtime()))");
+    project.compile("answer.c", &source);
+    let warning = "printf and assert print nothing without LLVM's GPU C library; they are used in answer.o";
+    project.link(&["main.o", "answer.o", "-lm"]).assert().success().stderr(contains(warning));
+}
