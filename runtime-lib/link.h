@@ -14,6 +14,9 @@ extern const u64 __kmpc_link_largest_local;
 extern void *__attribute__((address_space(3))) __kmpc_link_arguments[];
 // Calls `region(thread, bound_thread, arguments[0], ..., arguments[count - 1])`.
 void __kmpc_link_call_region(void *region, i32 *thread, i32 *bound_thread, void **arguments, i64 count);
+// A side effect that emits nothing. If a kernel ends without one, OpenMPOpt drops the barriers that it takes for the
+// last, even one before a call that needs it. C++ cannot give assembly the attributes that keep other analyses exact.
+void __kmpc_link_keep_barriers();
 
 // Whether the part holds the function of that name.
 #define LINKS(function) __kmpc_link_has_##function

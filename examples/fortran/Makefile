@@ -1,6 +1,6 @@
-#   offlink run -- make FC=flang-22 OFFLOAD='--offload-arch=gfx90a -nogpulib'
+#   offlink run -- make FC=flang-22 OFFLOAD=--offload-arch=sm_80
 FC = flang
-OFFLOAD = -fopenmp-targets=$(shell $(FC) -dumpmachine)
+OFFLOAD = --offload-arch=gfx90a -nogpulib
 FFLAGS = -O2 -Werror
 OPENMP = -fopenmp $(OFFLOAD)
 

@@ -8,6 +8,6 @@ pub mod names;
 mod options;
 pub mod response;
 
-pub use flags::{help, parse};
+pub use flags::{documented, help, parse};
 pub use line::{Input, Line, Source, State};
 pub use options::{DeviceRuntime, Mode, Options, Partition, Topic};

@@ -53,6 +53,8 @@ enum Command {
     Man { folder: PathBuf },
     #[command(hide = true)]
     FindLibllvm,
+    #[command(hide = true)]
+    FlagsPage,
 }
 
 pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
@@ -66,6 +68,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::Cache(command) => command.run()?,
         Command::Completions { shell } => manual::print_completions(shell)?,
         Command::Man { folder } => manual::write_pages(&folder)?,
+        Command::FlagsPage => manual::print_flags_page()?,
         Command::FindLibllvm => doctor::print_library()?,
     }
     Ok(ExitCode::SUCCESS)

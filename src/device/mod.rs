@@ -129,11 +129,13 @@ impl Link {
     fn finish(&self, session: &Session, parts: &[Finished]) -> Result<LinkedImage> {
         let mut objects: Vec<_> = parts.iter().map(|part| part.path.clone()).collect();
         let ready_made = self.graph.units.iter().filter(|unit| unit.summary.is_ready_made);
-        let mut origins = Vec::new();
+        let mut origins = Vec::from_iter(
+            objects.iter().enumerate().map(|(index, path)| (path.display().to_string(), self.describe(index))),
+        );
         for (index, unit) in ready_made.enumerate() {
             let path = session
                 .write(&format!("{}.input{index}.{}", self.stem, self.target.object_extension()), unit.input.code)?;
-            origins.push((path.display().to_string(), &unit.input.origin));
+            origins.push((path.display().to_string(), unit.input.origin.clone()));
             objects.push(path);
         }
         // The linker speaks of our copies, which the user has never seen.

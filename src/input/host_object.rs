@@ -52,7 +52,11 @@ impl HostObject {
             return Ok(());
         }
         for section in file.sections() {
-            let SectionFlags::Elf { sh_type: OFFLOADING_TYPE, sh_flags } = section.flags() else { continue };
+            let SectionFlags::Elf { sh_type, sh_flags } = section.flags() else { continue };
+            // With -fno-integrated-as, the section has the name but not the type.
+            if sh_type != OFFLOADING_TYPE && section.name() != Ok(SECTION) {
+                continue;
+            }
             // Images that are loaded with the program have been linked already.
             if sh_flags.contains(elf::SHF_ALLOC) {
                 self.has_linked_images |= section.name() == Ok(SECTION);

@@ -122,14 +122,19 @@ impl<'a> Link<'a> {
                 self.symbols[object].defined.iter().for_each(|(name, _)| _ = offered.entry(&**name).or_insert(object));
                 continue;
             }
-            let (mut references, mut next) = (Vec::new(), Some(object));
-            loop {
-                if let Some(object) = next.filter(|&object| self.take(object)) {
-                    references.extend(self.symbols[object].undefined.iter().rev());
-                }
-                let Some(name) = references.pop() else { break };
-                next = offered.get(&**name).copied().filter(|_| self.lacks(name));
+            // A shared library lists its references before its definitions.
+            let symbols = &self.symbols[object];
+            if !symbols.is_shared {
+                self.take(object);
             }
+            let mut references = Vec::from_iter(symbols.undefined.iter().rev());
+            while let Some(name) = references.pop() {
+                let member = offered.get(&**name).copied().filter(|_| !self.defined.contains_key(&**name));
+                if let Some(member) = member.filter(|&member| self.take(member)) {
+                    references.extend(self.symbols[member].undefined.iter().rev());
+                }
+            }
+            self.take(object);
         }
     }
 

@@ -49,7 +49,7 @@ pub fn relay(messages: String) {
 }
 
 /// Parts share code, and would repeat what is said about it.
-fn print_once(text: String) {
+pub fn print_once(text: String) {
     static PRINTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     if PRINTED.lock().is_ok_and(|mut printed| printed.insert(text.clone())) {
         print(text);

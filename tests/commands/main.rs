@@ -6,7 +6,14 @@ mod common;
 #[path = "../link/project.rs"]
 mod project;
 
+mod doctor;
+mod examples;
+mod inspect;
+mod manual;
+mod package;
 mod resources;
+mod run;
+mod terminal;
 
 use assert_cmd::Command;
 use serde_json::Value;

@@ -102,7 +102,13 @@ impl Target {
         let own = conda_llvm(self.llvm).join("bin").join(name);
         let mut command = tool(if own.exists() { own } else { format!("{name}-22").into() }, folder);
         if matches!(name, "clang" | "clang++") {
-            command.args(["--no-default-config", &format!("--target={}", Self::CPU_22.triple())]);
+            command.args([
+                "--no-default-config",
+                "--gcc-toolchain=/usr",
+                "--sysroot=/",
+                "-Qunused-arguments",
+                &format!("--target={}", Self::CPU_22.triple()),
+            ]);
             command.env("COMPILER_PATH", "/usr/lib/llvm-22/bin");
         }
         command

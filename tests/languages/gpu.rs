@@ -29,8 +29,8 @@ pub fn hip_project(llvm: u32) -> Project {
 /// CUDA on an NVIDIA target, HIP on an AMD one.
 impl Project {
     pub fn driver(&self, linker: Linker) -> Command {
-        let mut clang = self.tool(format!("clang++-{}", self.target.llvm));
-        clang.args(["--offload-new-driver", "-O2"]);
+        let mut clang = self.target.llvm_tool("clang++", self.path());
+        clang.env("TMPDIR", self.join("tmp")).args(["--offload-new-driver", "-O2"]);
         if linker == Linker::Offlink {
             clang.arg("-B").arg(shim_dir());
         }

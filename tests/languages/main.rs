@@ -7,9 +7,11 @@ mod common;
 mod project;
 
 mod cuda;
+mod differential;
 mod gpu;
 mod hip;
 mod hosts;
 mod missing;
 mod rare_flags;
+mod releases;
 mod relocatable;

@@ -129,6 +129,13 @@ fn host_lto_objects_hold_device_code_too() {
 }
 
 #[test]
+fn an_object_from_gnu_as_holds_device_code_too() {
+    let project = project();
+    project.compile_for(project.target, "answer.c", &kernel("answer", "42"), &["-fno-integrated-as"]);
+    project.assert_links(&["main.o", "answer.o"], "42");
+}
+
+#[test]
 fn gc_sections_keeps_the_kernels() {
     let project = project();
     for linker in ["-fuse-ld=lld", "-fuse-ld=bfd", "-fuse-ld=gold"] {

@@ -1,7 +1,7 @@
 //! What OpenMPOpt does across files at link time, against a link without it.
 
 use crate::built::Built;
-use crate::common::{Target, stdout_of};
+use crate::common::{Device, Target, stdout_of};
 
 #[test]
 fn it_folds_state_moves_variables_off_the_heap_and_turns_kernels_spmd() {
@@ -16,8 +16,10 @@ fn it_folds_state_moves_variables_off_the_heap_and_turns_kernels_spmd() {
         assert!(reads_state(without.body("reads_state")), "{target}: {}", without.body("reads_state"));
 
         let allocates = |body: &str| body.contains("alloc_shared") || body.contains("malloc");
-        assert!(!allocates(with.body("globalizes")) && with.kernel("globalizes")["shared_memory"] == 0, "{target}");
-        assert!(without.kernel("globalizes")["shared_memory"].as_u64() >= Some(512), "{target}");
+        assert!(!allocates(with.body("globalizes")) && allocates(&without.ir), "{target}");
+        // The runtime's stack for such variables is gone too. amdgcn may put the variable itself in shared memory.
+        let [less, more] = [&with, &without].map(|code| code.kernel("globalizes")["shared_memory"].as_u64().unwrap());
+        assert!(less + 512 <= more || target.device == Device::Amd, "{target}: {less} and {more} bytes");
 
         assert_eq!(with.kernel("starts_generic")["mode"], "generic-spmd", "{target}");
         assert_eq!(without.kernel("starts_generic")["mode"], "generic", "{target}");

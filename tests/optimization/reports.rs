@@ -34,14 +34,14 @@ fn remarks_have_places_and_come_once_in_one_order() {
         let built = Built::new(target, "openmp", &["-gline-tables-only"]);
         let remarks = |flags: &[&str], variable| {
             let mut link = built.command(flags);
-            link.args(["-Rpass=openmp-opt|inline", "-Rpass-missed=inline", "-Rpass-analysis=asm-printer"]);
+            link.args(["-Rpass=openmp-opt|inline", "-Rpass-missed=gvn|licm", "-Rpass-analysis=asm-printer"]);
             stderr_of(link.env("OFFLINK_CACHE", variable).assert().success())
         };
         let said = remarks(&["--partition=kernel", "--threads=1"], "on");
         let has = |words: &[&str]| said.lines().any(|line| words.iter().all(|word| line.contains(word)));
-        assert!(has(&["main.c:33:", "SPMD-mode", "[-Rpass=openmp-opt]"]), "{said}");
+        assert!(has(&["main.c:32:", "SPMD-mode", "[-Rpass=openmp-opt]"]), "{said}");
         assert!(has(&["main.c:", "'square' inlined into", "[-Rpass=inline]"]), "{said}");
-        assert!(has(&["[-Rpass-missed=inline]"]) && has(&["[-Rpass-analysis=asm-printer]"]), "{said}");
+        assert!(has(&["main.c:", "[-Rpass-missed="]) && has(&["[-Rpass-analysis=asm-printer]"]), "{said}");
         assert_eq!(said.lines().collect::<BTreeSet<_>>().len(), said.lines().count(), "{said}");
         assert_eq!(remarks(&["--partition=kernel"], "on"), said);
         assert_eq!(remarks(&["--partition=kernel", "--threads=3"], "off"), said);
@@ -56,6 +56,6 @@ fn the_record_is_yaml_that_llvm_reads() {
         let record = format!("app.{}.opt.yaml", target.arch());
         built.project.run_tool("llvm-remarkutil-22", &["yaml2bitstream", &record, "-o", "record.bin"]);
         let text = String::from_utf8(built.project.read(&record)).unwrap();
-        assert!(["--- !Passed", "openmp-opt", "main.c", "Line: 33"].iter().all(|word| text.contains(word)), "{text}");
+        assert!(["--- !Passed", "openmp-opt", "main.c", "Line: 32"].iter().all(|word| text.contains(word)), "{text}");
     }
 }

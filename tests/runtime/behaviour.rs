@@ -92,10 +92,16 @@ fn fortran() {
     for (arch, level) in [("sm_80", "-O0"), ("sm_80", "-O3"), ("gfx90a", "-O3")] {
         let project = Project::new(Target::SM_80_22);
         let mut flang = project.tool("flang-22");
-        flang.arg("-B").arg(shim_dir()).args(["-fopenmp", &format!("--offload-arch={arch}"), level, "-foffload-lto"]);
-        flang.args((arch == "gfx90a").then_some("-nogpulib")).env("CUDA_PATH", cuda());
+        flang.arg("-B").arg(shim_dir()).args([
+            "-fopenmp",
+            &format!("--offload-arch={arch}"),
+            level,
+            "-save-temps",
+            "-fno-integrated-as",
+        ]);
+        flang.args((arch == "gfx90a").then_some("-nogpulib"));
         flang.env("PATH", format!("{}:/usr/bin:/bin", cuda().join("bin").display()));
-        flang.arg(&source).args(["-fuse-ld=lld", "-Wl,--save-temps", "-o", "app"]).assert().success();
+        flang.arg(&source).args(["-fuse-ld=lld", "-o", "app"]).assert().success();
         if arch == "sm_80" {
             assert_passes(&project, &["1"], &[]);
         }
@@ -123,7 +129,7 @@ fn in_a_plain_kernel_nothing_of_it_is_left() {
         project.compile("scale.c", source);
         project.link(&["scale.o", "-Wl,--save-temps"]).assert().success();
         let ptx = String::from_utf8(project.read("app.nvptx64-nvidia-cuda.sm_80.part0.ptx")).unwrap();
-        assert!([".shared", "bar.", "barrier", "call", ".local"].iter().all(|word| !ptx.contains(word)), "{ptx}");
+        assert!([".shared", "call", ".local"].iter().all(|word| !ptx.contains(word)), "{ptx}");
     }
 }
 

@@ -142,19 +142,23 @@ fn choice(flag: &Flag<Control>, value: &OsStr) -> Result<Choice> {
     Ok(Choice { name, control, value: value.into(), target: None, is_drivers: false, is_stock: false })
 }
 
-pub fn help() -> String {
-    fn rows<A>(table: &[Flag<A>]) -> String {
-        let shown = table.iter().filter(|flag| !flag.help.is_empty());
-        shown.map(|flag| format!("  {:36}{}\n", flag.spelling, flag.help)).collect()
+/// The spelling and meaning of each flag that users are shown, and of each such control.
+pub fn documented() -> [Vec<(&'static str, &'static str)>; 2] {
+    fn rows<A>(table: &[Flag<A>]) -> Vec<(&'static str, &'static str)> {
+        table.iter().filter(|flag| !flag.help.is_empty()).map(|flag| (flag.spelling, flag.help)).collect()
     }
+    [rows(FLAGS), rows(CONTROLS)]
+}
+
+pub fn help() -> String {
+    let [flags, controls] = documented()
+        .map(|rows| String::from_iter(rows.iter().map(|(spelling, help)| format!("  {spelling:36}{help}\n"))));
     format!(
-        "offlink: links OpenMP device code, then runs the host linker\n\n\
-         Usage: clang -B\"$(offlink shim-dir)\" -fopenmp ... [-Wl,FLAG]...\n       \
+        "offlink: links OpenMP, CUDA and HIP device code, then runs the host linker\n\n\
+         Usage: offlink run -- clang ... [-Wl,FLAG]...\n       \
          offlink link [FLAG]... HOST-LINKER-ARGUMENTS\n\n\
-         Flags (also read from {ENVIRONMENT_FLAGS}; all other arguments go to the host linker):\n{}\n\
-         Controls (flags that may differ between targets):\n{}",
-        rows(FLAGS),
-        rows(CONTROLS)
+         Flags (also read from {ENVIRONMENT_FLAGS}; all other arguments go to the host linker):\n{flags}\n\
+         Controls (flags that may differ between targets):\n{controls}"
     )
 }
 

@@ -1,6 +1,6 @@
 //! A compiler, and the parts of its installation that links need.
 
-use super::{Check, apt_install, own_report};
+use super::{Check, apt_install, machine, own_report};
 use crate::cli::Line;
 use crate::report::print_json;
 use crate::session::output_of;
@@ -71,12 +71,18 @@ impl Compiler {
             let path = self.installation.program(name, package).ok();
             Check::file(name, path, loss, apt_install(format_args!("{package}-{major}")))
         };
-        vec![
+        let mut checks = vec![
             Check::found("compiler", format_args!("{}, {}", self.program.display(), self.version)),
             library,
             tool("ld.lld", "lld", "no links for AMD GPUs"),
             tool("clang-linker-wrapper", "clang-tools", "no way out for the links that offlink cannot do"),
-        ]
+        ];
+        let cuda = machine::cuda_release("ptxas").and_then(|release| release.split('.').next()?.parse::<u32>().ok());
+        if major == OLDEST_LLVM && cuda >= Some(13) {
+            let detail = "libomptarget 19 rejects the images of CUDA 13: use CUDA 12, or a newer clang";
+            checks.push(Check::lack("CUDA release", detail, Some(install_newest())));
+        }
+        checks
     }
 }
 

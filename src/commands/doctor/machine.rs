@@ -23,13 +23,17 @@ pub fn linkers() -> Vec<Check> {
     [default].into_iter().chain(others.into_iter().flatten()).collect()
 }
 
+/// Such as `13.0.88`.
+pub fn cuda_release(tool: &str) -> Option<String> {
+    let text = output_of(Command::new(toolchain::cuda_tool(tool, None).ok()?).arg("--version")).ok()?;
+    Some(text.split_once(", V")?.1.split_whitespace().next()?.into())
+}
+
 pub fn cuda() -> Vec<Check> {
     let tool = |name, loss| {
         let path = toolchain::cuda_tool(name, None).ok();
-        let text = path.as_ref().and_then(|path| output_of(Command::new(path).arg("--version")).ok());
         let mut check = Check::file(name, path, loss, install_cuda());
-        let release = text.as_deref().and_then(|text| text.split_once(", V")?.1.split_whitespace().next());
-        check.detail.extend(release.map(|release| format!(" (CUDA {release})")));
+        check.detail.extend(cuda_release(name).map(|release| format!(" (CUDA {release})")));
         check
     };
     let libdevice = first_file(toolchain::libdevice_places(None));

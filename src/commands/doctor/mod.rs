@@ -125,9 +125,11 @@ fn apt_install(packages: impl Display) -> String {
 impl Display for Section {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "{}", self.name)?;
-        for Check { name, ok, detail, fix } in &self.checks {
+        for (index, Check { name, ok, detail, fix }) in self.checks.iter().enumerate() {
             writeln!(f, "  {:7} {name:20} {detail}", if *ok { "ok" } else { "MISSING" })?;
-            fix.iter().try_for_each(|fix| writeln!(f, "{:10}fix: {fix}", ""))?;
+            // One command may cure several lacks in a row.
+            let is_last = |_: &&String| self.checks.get(index + 1).is_none_or(|next| next.fix != *fix);
+            fix.iter().filter(is_last).try_for_each(|fix| writeln!(f, "{:10}fix: {fix}", ""))?;
         }
         writeln!(f)
     }

@@ -27,7 +27,8 @@ struct Trial {
 /// Returns whether offlink linked for any target.
 pub fn try_targets(compiler: &Compiler, checks: &mut Vec<Check>) -> bool {
     let mut is_ready = false;
-    for trial in [cpu(compiler), nvidia(compiler), amd(compiler)] {
+    // flang emits GPU code for the CPU device, which nothing can link.
+    for trial in (!compiler.is_fortran).then(|| cpu(compiler)).into_iter().chain([nvidia(compiler), amd(compiler)]) {
         let name = format!("link for {}", trial.name);
         checks.push(match cleanup::in_temporary_folder(|folder| trial.run(compiler, folder)) {
             Ok(outcome) => {

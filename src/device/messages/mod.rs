@@ -88,7 +88,8 @@ pub fn report(session: &Session, target: &TargetId, settings: &Settings, message
     let (remarks, filter) = (once_each_in_order(remarks), Filter::new(&settings.optimization.code.remarks)?);
 
     let printed: Vec<_> = remarks.iter().filter(|remark| filter.prints(remark)).collect();
-    printed.iter().for_each(|remark| diagnostics::print(diagnostics::printable(&line(target, remark))));
+    // Remarks may differ only in what is not printed.
+    printed.iter().for_each(|remark| diagnostics::print_once(diagnostics::printable(&line(target, remark))));
     if !printed.is_empty() && printed.iter().all(|remark| remark.location.is_none()) {
         diagnostics::note("to see where in the source these remarks apply, compile with -gline-tables-only");
     }

@@ -43,9 +43,14 @@ pub fn inline_the_rest(machine: &TargetMachine, module: &mut Module, level: Leve
     machine.run_passes(module, &format!("always-inline,globaldce{}", if level == Level::O0 { "" } else { tidy }))
 }
 
+fn is_outlined(function: Global) -> bool {
+    function.linkage().is_local() && memchr::memmem::find(&function.name(), b".cold.").is_some()
+}
+
 /// Has `always-inline` take these functions, whatever their source or their calls say.
 pub fn force<'m>(module: &Module, functions: impl Iterator<Item = Global<'m>>) {
-    for function in functions.filter(|function| !function.is_gpu_kernel()) {
+    // Outlined code inherits the mark of a kernel, but has a caller.
+    for function in functions.filter(|function| !function.is_gpu_kernel() || is_outlined(*function)) {
         function.set(Attribute::OptNone, false);
         function.set(Attribute::NoInline, false);
         function.set(Attribute::AlwaysInline, true);

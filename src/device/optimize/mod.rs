@@ -5,6 +5,7 @@ mod explain;
 mod inlining;
 mod math;
 mod shared_memory;
+mod tables;
 
 pub use explain::explain;
 
@@ -19,6 +20,7 @@ const O4_UNROLL_THRESHOLD: u32 = 3000;
 
 /// Drops borrowed initializers and unused runtime functions, which not every pipeline does.
 const SWEEP: &str = "elim-avail-extern,globaldce";
+const SHARED_ADDRESS_SPACE: u32 = 3;
 /// What LLVM's runtime prints with on amdgcn. Only a GPU libc has it.
 const LIBC_PRINT: &str = "rpc_fprintf";
 
@@ -110,6 +112,7 @@ pub fn run(machine: &TargetMachine, module: &mut Module, optimization: &Optimiza
     }
     math::relax(module, *math);
     inlining::prepare(module, *inlining);
+    tables::pin(machine, module);
 
     let misses_shared_memory = optimization.is_amdgcn && shared_memory::is_missed_by(machine);
     let original = (misses_shared_memory && optimization.is_full_lto()).then(|| module.duplicate());
@@ -120,6 +123,7 @@ pub fn run(machine: &TargetMachine, module: &mut Module, optimization: &Optimiza
         (*module, is_ready) = (original, false);
         machine.run_passes(module, &format!("default<O{}>", level.number()))?;
     }
+    tables::unpin(module);
 
     if *inlining == Inlining::All {
         inlining::inline_the_rest(machine, module, *level)?;
@@ -129,6 +133,9 @@ pub fn run(machine: &TargetMachine, module: &mut Module, optimization: &Optimiza
     }
     if !is_ready {
         make_ready(machine, module, misses_shared_memory)?;
+    }
+    if misses_shared_memory {
+        shared_memory::keep_alignments(module);
     }
     machine.run_passes(module, SWEEP)
 }

@@ -1,17 +1,16 @@
-//! Makes up for a fault in how LLVM 19 lays out amdgcn's shared memory (LDS).
+//! Makes up for faults in how LLVM 19 lays out amdgcn's shared memory (LDS).
 //!
 //! It notices a call through a pointer only in a kernel and in the functions that the kernel calls itself, and then
 //! allows only for the variables that the possible callees use themselves. Code beyond those traps, or silently uses
 //! memory that its kernel does not have. The less is inlined, the likelier that is.
 
-use super::{defined_functions, kernels};
+use super::{SHARED_ADDRESS_SPACE, defined_functions, kernels};
 use crate::ffi::llvm::{Global, GlobalKind, Module, TargetMachine, Value, ValueKind};
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 use std::ffi::CStr;
 
 const FIRST_RELEASE_SEEN_RIGHT: u32 = 22;
-const SHARED_ADDRESS_SPACE: u32 = 3;
 /// Starts the names of the tables that give each kernel's address of a variable.
 const TABLE_PREFIXES: [&str; 2] = ["llvm.amdgcn.lds.", "llvm.amdgcn.dynlds."];
 const RELAY: &CStr = c"offlink.indirect_calls";
@@ -30,6 +29,18 @@ pub fn lay_out(machine: &TargetMachine, module: &mut Module) -> Result<()> {
     machine.run_passes(module, "amdgpu-lower-module-lds")?;
     module.remove_relay(RELAY);
     Ok(())
+}
+
+/// The code generator may align a kernel's block more than its address allows, and then refuses it.
+/// It leaves alone a variable that has a section, which means nothing else here.
+pub fn keep_alignments(module: &Module) {
+    for kernel in kernels(module) {
+        let named = |prefix| shared_memory_of(kernel).filter(move |global| global.name_starts_with(prefix));
+        // Without the module's block, the kernel's own is at address 0.
+        if named("llvm.amdgcn.module.lds").next().is_some() {
+            named("llvm.amdgcn.kernel.").for_each(|block| block.set_section(c".lds"));
+        }
+    }
 }
 
 /// Whether a module that LLVM has laid out by itself may have been hit.

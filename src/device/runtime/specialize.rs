@@ -11,7 +11,7 @@ const PREFIX: &str = "__kmpc_link_";
 const PARALLEL_ENTRIES: [&str; 2] = ["__kmpc_parallel_51", "__kmpc_parallel_60"];
 const ARGUMENT_COUNT_POSITION: usize = 8;
 /// What a ready-made object, whose code we cannot read, is taken to stay within.
-const MOST_UNSEEN_ARGUMENTS: u64 = 128;
+const MOST_UNSEEN_ARGUMENTS: u64 = 64;
 const LARGEST_UNSEEN_LOCAL: u64 = 16 << 10;
 
 /// Does nothing to a part with another runtime.
@@ -50,6 +50,11 @@ fn definitions(globals: &[Global]) -> String {
                 )
             }
             "call_region" => call_region(&name, &counts),
+            "keep_barriers" => format!(
+                "define void @{name}() alwaysinline nounwind {{\ncall void asm sideeffect \"\", \"\"() nosync nocallback \
+                 nofree nounwind willreturn memory(inaccessiblemem: readwrite) \"llvm.assume\"=\"ompx_no_call_asm\"\n\
+                 ret void\n}}\n"
+            ),
             other => match other.strip_prefix("has_") {
                 Some(function) => constant(8, named(function).is_some().into()),
                 None => continue,

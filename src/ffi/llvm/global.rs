@@ -157,6 +157,14 @@ impl<'m> Global<'m> {
         }
     }
 
+    /// For a variable or a function.
+    pub fn set_section(self, name: &std::ffi::CStr) {
+        if matches!(self.kind(), GlobalKind::Variable | GlobalKind::Function) {
+            // SAFETY: it is a global object, and LLVM copies the name.
+            unsafe { api().LLVMSetSection(self.raw(), name.as_ptr()) };
+        }
+    }
+
     pub fn is_in_comdat(self) -> bool {
         // SAFETY: functions and variables can have a comdat.
         self.kind() != GlobalKind::Alias && unsafe { !api().LLVMGetComdat(self.raw()).is_null() }
@@ -188,6 +196,12 @@ impl<'m> Global<'m> {
     pub fn is_constant_variable(self) -> bool {
         // SAFETY: see `if_variable`.
         self.if_variable(|raw| unsafe { api().LLVMIsGlobalConstant(raw) }).is_some_and(|flag| flag != 0)
+    }
+
+    pub fn has_nonzero_initializer(self) -> bool {
+        // SAFETY: an initializer is a live constant. LLVM keeps one zero of each type.
+        let is_zero = |value: Value| unsafe { api().LLVMConstNull(api().LLVMTypeOf(value.raw)) == value.raw };
+        self.kind() == GlobalKind::Variable && !self.value().operands().all(is_zero)
     }
 
     pub fn is_externally_initialized(self) -> bool {

@@ -178,27 +178,29 @@ impl<'c> Module<'c> {
     /// A target machine made through the C API would write them to `.ctors` and `.dtors`, which lld leaves
     /// where no loader looks.
     pub fn move_structors_to_sections(&mut self) -> Result<()> {
-        let api = api();
         for list in StructorList::BOTH {
             for Structor { priority, function, .. } in self.structors(list) {
                 let Some(function) = function else { continue };
-                let section = CString::new(list.section(priority))?;
-                // SAFETY: the new variable has the type of the pointer that initializes it.
-                unsafe {
-                    let pointer_type = api.LLVMTypeOf(function.raw());
-                    let slot = api.LLVMAddGlobal(self.raw, pointer_type, c"offlink.structor".as_ptr());
-                    api.LLVMSetInitializer(slot, function.raw());
-                    api.LLVMSetSection(slot, section.as_ptr());
-                    api.LLVMSetAlignment(
-                        slot,
-                        api.LLVMABIAlignmentOfType(api.LLVMGetModuleDataLayout(self.raw), pointer_type),
-                    );
-                    Global(Value::from_raw(slot)).set_linkage(Linkage::Private);
-                }
+                let slot = self.add_pointer(c"offlink.structor", function);
+                slot.set_linkage(Linkage::Private);
+                slot.set_section(&CString::new(list.section(priority))?);
             }
             self.replace_list(list.variable(), Vec::new());
         }
         Ok(())
+    }
+
+    /// Adds an exported variable that holds the address of `target`. LLVM numbers a name that is taken.
+    pub fn add_pointer(&self, name: &CStr, target: Global) -> Global<'_> {
+        let api = api();
+        // SAFETY: the new variable has the type of the pointer that initializes it.
+        unsafe {
+            let pointer_type = api.LLVMTypeOf(target.raw());
+            let slot = api.LLVMAddGlobal(self.raw, pointer_type, name.as_ptr());
+            api.LLVMSetInitializer(slot, target.raw());
+            api.LLVMSetAlignment(slot, api.LLVMABIAlignmentOfType(api.LLVMGetModuleDataLayout(self.raw), pointer_type));
+            Global(Value::from_raw(slot))
+        }
     }
 
     pub fn strip_debug_info(&mut self) {

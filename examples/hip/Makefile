@@ -1,0 +1,14 @@
+#   offlink run -- make CXX=clang++-22 ROCM=--rocm-path=/opt/rocm
+CXX = clang++
+CXXFLAGS = -O2 -Wall -Werror
+GPU = --offload-new-driver -fgpu-rdc --offload-arch=gfx90a
+
+digits: main.o digits.o
+	$(CXX) -O2 $(GPU) --hip-link $(LDFLAGS) $^ -o $@
+
+%.o: %.hip
+	$(CXX) $(CXXFLAGS) $(GPU) $(ROCM) -c $< -o $@
+
+.PHONY: clean
+clean:
+	rm -f digits *.o

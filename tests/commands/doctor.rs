@@ -1,0 +1,52 @@
+//! `offlink doctor`.
+
+use crate::common::{Target, cuda};
+use crate::json_of;
+use crate::project::Project;
+use predicates::str::contains;
+use serde_json::Value;
+
+fn check<'a>(report: &'a Value, section: &str, name: &str) -> &'a Value {
+    let named = |list: &'a Value, name| list.as_array().unwrap().iter().find(|item| item["name"] == name);
+    named(&report["sections"], section).and_then(|section| named(&section["checks"], name)).expect(name)
+}
+
+#[test]
+fn it_links_for_each_target() {
+    let project = Project::new(Target::CPU_22);
+    let mut doctor = project.offlink(&["doctor", "--json", "clang-22"]);
+    let report = json_of(doctor.env("CUDA_PATH", cuda()));
+    assert_eq!(report["ready"], true);
+    for (section, name, detail) in [
+        ("CUDA", "ptxas", "(CUDA 13.0"),
+        ("ROCm", "device libraries", "ocml.bc"),
+        ("clang-22", "libLLVM", "libLLVM.so.22"),
+        ("clang-22", "link for the CPU", "(ran)"),
+        ("clang-22", "link for sm_80", "uses offlink's OpenMP device runtime"),
+        ("clang-22", "link for gfx90a", "-nogpulib"),
+    ] {
+        let check = check(&report, section, name);
+        assert!(check["ok"] == true && check["detail"].as_str().unwrap().contains(detail), "{check}");
+    }
+    project.assert_no_temporaries();
+}
+
+#[test]
+fn on_a_bare_machine_each_lack_has_a_command() {
+    let project = Project::new(Target::CPU_22);
+    let doctor = |arguments| {
+        let mut doctor = project.offlink(arguments);
+        doctor.env("PATH", project.path()).env("XDG_CACHE_HOME", "/dev/null/cache").env("CUDA_PATH", "/none");
+        doctor
+    };
+    let report = json_of(&mut doctor(&["doctor", "--json"]));
+    assert_eq!(report["ready"], false);
+    for (section, name, fix) in [
+        ("linkers", "ld", "apt install binutils"),
+        ("cache", "shim folder", "XDG_CACHE_HOME"),
+        ("compilers", "compiler", "apt install clang-22"),
+    ] {
+        assert!(check(&report, section, name)["fix"].as_str().unwrap().contains(fix), "{report}");
+    }
+    doctor(&["doctor"]).assert().code(1).stdout(contains("fix: sudo apt install clang-22"));
+}

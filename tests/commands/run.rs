@@ -1,0 +1,89 @@
+//! `offlink run` and `offlink env`.
+
+use crate::common::{Target, shim_dir, stdout_of};
+use crate::json_of;
+use crate::project::{Project, kernel, stderr_of};
+use predicates::str::{contains, is_match};
+use std::fs;
+use std::os::unix::process::ExitStatusExt;
+
+const BUILD: [&str; 8] =
+    ["run", "--", "clang-22", "-O2", "-fopenmp", "--offload-arch=gfx90a", "-nogpulib", "-fuse-ld=lld"];
+
+#[test]
+fn a_bare_compiler_line_goes_through_offlink_and_is_summed_up() {
+    let project = Project::with_answer(Target::GFX90A_22);
+    project.write("more.c", kernel("more", "1"));
+    for counts in ["2 kernels compiled, 0 reused", "0 kernels compiled, 2 reused"] {
+        let mut run = project.offlink(&BUILD);
+        run.args(["main.o", "answer.o", "more.c"]).env("OFFLINK_CACHE_DIR", project.join("cache"));
+        let summary = format!(r"^offlink: 1 link, {counts}, [0-9.]+ s linking, [0-9.]+ s in all\n$");
+        run.assert().success().stderr(is_match(summary).unwrap());
+    }
+    let image = &json_of(&mut project.offlink(&["inspect", "--json", "a.out"]))["images"][0];
+    assert_eq!((&image["target"], &image["kernels"][1]["name"]), (&"gfx90a".into(), &"more line 4".into()));
+    project.assert_no_temporaries();
+}
+
+#[test]
+fn the_status_passes_through_and_an_idle_run_says_so() {
+    let project = Project::new(Target::CPU_22);
+    let mut run = project.offlink(&["run", "sh", "-c", "cat; exit 7"]);
+    run.write_stdin("text").assert().code(7).stdout("text").stderr(contains("no link went through offlink"));
+    project.offlink(&["run", "--", "no-such"]).assert().code(127).stderr(contains("cannot run no-such"));
+    let killed = project.offlink(&["run", "sh", "-c", "kill -USR1 $$"]).output().unwrap();
+    assert_eq!(killed.status.signal(), Some(libc::SIGUSR1));
+    project.assert_no_temporaries();
+}
+
+#[test]
+fn signals_reach_the_command() {
+    let project = Project::new(Target::CPU_22);
+    for signal in ["INT", "TERM", "HUP"] {
+        let script = format!("trap 'kill $!; exit 9' {signal}; sleep 60 & kill -{signal} $PPID; wait");
+        project
+            .tool("env")
+            .args(["--default-signal", env!("CARGO_BIN_EXE_offlink"), "run", "sh", "-c", &script])
+            .assert()
+            .code(9);
+    }
+}
+
+#[test]
+fn env_keeps_what_the_variables_hold_whatever_the_folder_is_called() {
+    let project = Project::new(Target::CPU_22);
+    let home = project.join("it's $HOME \"here\"");
+    let folder = stdout_of(project.offlink(&["shim-dir"]).env("XDG_CACHE_HOME", &home));
+    let settings = stdout_of(project.offlink(&["env"]).env("XDG_CACHE_HOME", &home));
+    let mut shell = project.tool("sh");
+    shell.args(["-c", &format!("{settings} printenv COMPILER_PATH LIBRARY_PATH")]).env("COMPILER_PATH", "/old");
+    shell.env_remove("LIBRARY_PATH").assert().success().stdout(format!("{}:/old\n{folder}", folder.trim_end()));
+    let module = stdout_of(&mut project.offlink(&["env", "--shell=lua"]));
+    assert!(module.starts_with(&format!("prepend_path('COMPILER_PATH', '{}')\n", shim_dir().display())), "{module}");
+}
+
+/// A compiler that has no libLLVM of its own, as vendors build theirs.
+fn vendors_link(project: &Project, release: &str) -> assert_cmd::Command {
+    project.write_script("vendor/bin/clang", "exec /usr/lib/llvm-22/bin/clang \"$@\"");
+    project.write_script("vendor/bin/clang-linker-wrapper", "echo \"$@\" > handed-over");
+    fs::create_dir_all(project.join("vendor/lib/clang").join(release)).unwrap();
+    let mut link = project.tool(shim_dir().join("clang-linker-wrapper"));
+    link.env("OFFLINK_LLVM_PREFIX", project.join("vendor")).args(["--linker-path=ld.lld-22", "-shared", "-o", "app"]);
+    link
+}
+
+#[test]
+fn a_compiler_without_a_libllvm_borrows_one_or_gets_its_own_wrapper() {
+    let project = Project::with_answer(Target::CPU_22);
+    project.write("answer.c", "int answer(void) {\n#pragma omp target\n;\nreturn 0; }");
+    project.target.compile_ready_made(project.path(), "answer.c", &["-fPIC"]);
+    vendors_link(&project, "22").arg("answer.o").assert().success().stderr("");
+    assert_eq!(crate::common::images(project.join("app")).len(), 1);
+
+    project.write("comment", "Vendor clang version 99.0.0\0");
+    project.run_tool("llvm-objcopy-22", &["--update-section=.comment=comment", "answer.o"]);
+    let said = stderr_of(vendors_link(&project, "99").args(["answer.o", "--threads=1"]).assert().success());
+    assert!(said.lines().count() == 1 && said.contains("does this link, since offlink has no libLLVM"), "{said}");
+    let line = String::from_utf8(project.read("handed-over")).unwrap();
+    assert!(line.contains("-shared -o app answer.o") && !line.contains("--threads"), "{line}");
+}

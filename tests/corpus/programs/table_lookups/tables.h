@@ -1,0 +1,6 @@
+#pragma omp declare target
+extern const int squares[4];
+int prime(int which);
+int fetch(const int *entry);
+int letter(int is_second);
+#pragma omp end declare target
