@@ -3,7 +3,7 @@
 use crate::cli::{self, Line, Mode, Options, Topic, response};
 use crate::report::{print, timing};
 use crate::session::Session;
-use crate::toolchain::{HostLinker, Toolchain};
+use crate::toolchain::{HostLinker, Installation, Toolchain};
 use crate::{device, host_runtime, input, reproduce, select, stock, wrap};
 use anyhow::{Result, ensure};
 use std::ffi::OsString;
@@ -60,6 +60,7 @@ fn describe(options: &Options, topic: Topic) -> Result<()> {
     print(match topic {
         Topic::Help => cli::help(),
         Topic::Version => format!("offlink {}\n", env!("CARGO_PKG_VERSION")),
+        Topic::LlvmOptions => return print(Installation::find(None, &Line::default()).llvm_options()? + "\n"),
     })?;
     // Build systems ask `ld` for its version and help to learn which options it takes.
     match options.mode {

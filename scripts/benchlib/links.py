@@ -6,8 +6,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import images, timing
-from .toolchain import SCRIPTS, Command, progress, run, tool_path
+from . import images, timing, toolchain
+from .toolchain import SCRIPTS, Command, progress, run
 
 
 @dataclass(frozen=True)
@@ -27,37 +27,42 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Linker:
-    through_offlink: list[str]
-    """The clang flags that turn the stock line into offlink's."""
+    offlink: Path
+    flags: list[str]
     runs: int | None
 
-    def compare(self, name: str, folder: Path, line: list[str], *, stock: bool, simulate: bool) -> Comparison:
-        """Times `line` in `folder`. A later -o wins, so the line's own output is never written."""
+    @property
+    def through_offlink(self) -> list[str]:
+        """The clang flags that turn the stock line into offlink's."""
+        return [toolchain.through(self.offlink), *(word for flag in self.flags for word in ("-Xlinker", flag))]
+
+    def compare(
+        self, name: str, folder: Path, line: list[str], *, stock: bool, run_with: list[str] | None
+    ) -> Comparison:
+        """Times `line` in `folder`. A later -o wins, so the line's own output is never written.
+
+        `run_with` has the arguments with which the program runs on the simulator.
+        """
         lines = [[*line, *self.through_offlink], *([line] if stock else [])]
         progress(f"{name}: linking with offlink{' and the stock wrapper' if stock else ''}")
         with tempfile.TemporaryDirectory(prefix="offlink-bench-") as scratch:
             programs = [Path(scratch, f"program{n}") for n in range(len(lines))]
             commands: list[Command] = [[*line, "-o", out] for line, out in zip(lines, programs, strict=True)]
             costs = timing.measure(commands, folder, self.runs)
-            codes = [images.read(program) for program in programs]
-        if simulate:
-            progress(f"{name}: counting instructions on the simulator")
+            codes = [images.read(self.offlink, program) for program in programs]
         links = [
-            Link(cost, code, count_instructions(folder, line) if simulate else None)
+            Link(cost, code, None if run_with is None else count_instructions(folder, line, run_with))
             for line, cost, code in zip(lines, costs, codes, strict=True)
         ]
         return Comparison(name, links[0], links[1] if stock else None)
 
 
-def count_instructions(folder: Path, line: list[str]) -> dict[str, int]:
-    """Links again, keeping the PTX, and runs the program. `line` names its objects by their place in `folder`."""
+def count_instructions(folder: Path, line: list[str], arguments: list[str]) -> dict[str, int]:
+    """Links again in a folder of its own, keeping the PTX, and runs the program."""
     with tempfile.TemporaryDirectory(prefix="offlink-bench-") as name:
         scratch = Path(name)
-        for entry in folder.iterdir():
-            if entry.name in line:
-                (scratch / entry.name).symlink_to(entry)
-        run([*line, "-Wl,--save-temps", "-o", "program"], scratch)
+        anywhere = [folder / word if (folder / word).is_file() else word for word in line]
+        run([*anywhere, "-Wl,--save-temps", "-o", "program"], scratch)
         stats = scratch / "stats.json"
-        env = {**os.environ, "GPU_SIM_STATS": str(stats), "LD_LIBRARY_PATH": str(tool_path("OPENMP_19"))}
-        run([SCRIPTS / "gpu-sim", "./program"], scratch, env)
+        run([SCRIPTS / "gpu-sim", "./program", *arguments], scratch, {**os.environ, "GPU_SIM_STATS": str(stats)})
         return {kernel: counts["instructions"] for kernel, counts in json.loads(stats.read_text()).items()}

@@ -78,6 +78,17 @@ def relink_row(comparison: Comparison, relinks: Relinks) -> list[str]:
     ]
 
 
+def settings_table(comparison: Comparison, settings: dict[str, Link]) -> str:
+    links = {**({"stock": comparison.stock} if comparison.stock else {}), "default": comparison.offlink, **settings}
+
+    def row(name: str, link: Link) -> list[str]:
+        executed = str(sum(link.instructions.values())) if link.instructions else ABSENT
+        return [name, f"{link.cost.wall_seconds:.2f}", *(str(total(link, it)) for it in RESOURCES), executed]
+
+    header = [comparison.name, "Wall (s)", "Registers", "Scratch (B)", "Shared (B)", "Instructions"]
+    return table(header, (row(name, link) for name, link in links.items()))
+
+
 def markdown(
     comparisons: list[Comparison], relinks: dict[str, Relinks], verdicts: list[Verdict], per_kernel: bool
 ) -> str:

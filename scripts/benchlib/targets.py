@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from . import host_only
+from . import host_only, scanning
 from .links import Comparison, Link
 from .relinks import Relinks
 from .workloads import Workload
@@ -19,6 +19,8 @@ MIN_EDIT_SPEED_UP = 50
 MIN_OTHER_FOLDER_SPEED_UP = 4
 MAX_COLD_OVERHEAD = 0.03
 MAX_EDIT_GROWTH = 2
+MIN_HIP_EDIT_SPEED_UP = 20
+MAX_SCAN_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,10 @@ def judge_workload(workload: Workload, results: dict[str, Comparison]) -> Iterat
 
 
 def judge_relinks(relinks: dict[str, Relinks], results: dict[str, Comparison]) -> Iterator[Verdict]:
+    if (hip := relinks.get("hip-96")) and (baseline := results["hip-96"].stock):
+        ratio = baseline.cost.wall_seconds / hip.kernel_edit
+        target = f"one kernel edited: at least {MIN_HIP_EDIT_SPEED_UP}x faster than stock"
+        yield Verdict("hip-96", target, f"{ratio:.1f}x", ratio >= MIN_HIP_EDIT_SPEED_UP)
     if RELINKED not in relinks:
         return
     own, cold, stock = relinks[RELINKED], results[RELINKED].offlink, results[RELINKED].stock
@@ -105,6 +111,14 @@ def judge_relinks(relinks: dict[str, Relinks], results: dict[str, Comparison]) -
         ratio = larger.kernel_edit / own.kernel_edit
         target = f"one kernel edited: at most {MAX_EDIT_GROWTH}x the time of {RELINKED}"
         yield Verdict("gfx90a-480", target, f"{ratio:.2f}x", ratio <= MAX_EDIT_GROWTH)
+
+
+def judge_scans(small: scanning.Scan, large: scanning.Scan) -> Iterator[Verdict]:
+    few, many, stock = small.offlink.wall_seconds, large.offlink.wall_seconds, large.stock.wall_seconds
+    target = f"{large.objects} objects take at most {MAX_GROWTH}x the time of {small.objects}"
+    yield Verdict(scanning.NAME, target, f"{many / few:.1f}x ({many:.3f} s, {few:.3f} s)", many <= MAX_GROWTH * few)
+    target = f"under {MAX_SCAN_SHARE:.0%} of stock's time"
+    yield Verdict(scanning.NAME, target, f"{many / stock:.1%} of {stock:.2f} s", many < MAX_SCAN_SHARE * stock)
 
 
 def judge_overhead(overhead: host_only.Overhead) -> Iterator[Verdict]:

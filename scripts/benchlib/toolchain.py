@@ -52,6 +52,7 @@ def build_offlink() -> Path:
     return target_folder() / "release" / "offlink"
 
 
+@cache
 def through(offlink: Path) -> str:
     """The clang flag that puts offlink in the stock wrapper's place."""
     return "-B" + run([offlink, "shim-dir"]).strip()

@@ -41,6 +41,7 @@ pub enum DeviceRuntime {
 pub enum Topic {
     Help,
     Version,
+    LlvmOptions,
 }
 
 #[derive(Debug, Default)]

@@ -3,9 +3,11 @@
 use crate::cli;
 use crate::cli::Line;
 use crate::report::diagnostics;
+use crate::session::output_of;
 use anyhow::{Result, anyhow};
 use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
 pub struct Installation {
@@ -62,6 +64,11 @@ impl Installation {
             .map(|driver| driver.with_file_name(NAME))
             .filter(|path| path.is_file() && !cli::names::is_offlink(path));
         beside.map_or_else(|| self.program(NAME, "clang-tools"), Ok)
+    }
+
+    /// The list of what `-mllvm` takes.
+    pub fn llvm_options(&self) -> Result<String> {
+        output_of(Command::new(self.program("clang", "clang")?).args(["-cc1", "-mllvm", "--help"]))
     }
 
     /// Finds one of LLVM's programs, which Debian has in `<package>-<major>`.

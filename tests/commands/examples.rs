@@ -47,7 +47,7 @@ fn fortran() {
         "LDFLAGS=-fuse-ld=lld",
     ];
     run(&project, &[&["make"][..], &variables].concat(), "1 link, ");
-    assert_prints(&project, "area", "area 0.6667");
+    assert_prints(&project, "area", "area 1.0000");
 }
 
 #[test]

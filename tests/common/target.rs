@@ -109,7 +109,7 @@ impl Target {
                 "-Qunused-arguments",
                 &format!("--target={}", Self::CPU_22.triple()),
             ]);
-            command.env("COMPILER_PATH", "/usr/lib/llvm-22/bin");
+            command.env("PATH", "/usr/bin:/bin:/usr/lib/llvm-22/bin");
         }
         command
     }

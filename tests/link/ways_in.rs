@@ -89,6 +89,8 @@ fn help_and_version_work_in_every_mode() {
         command.arg("--version").assert().success().stdout(starts_with(&version));
     }
     project.offlink(&["--help"]).assert().success().stdout(contains("shim-dir").and(contains("link")));
+    let mut llvm = project.offlink(&["link", "-mllvm", "--help"]);
+    llvm.env("OFFLINK_LLVM_PREFIX", "/usr/lib/llvm-22").assert().success().stdout(contains("--nvptx-"));
     // Build systems read this to learn what kind of linker they have.
     shim("ld.offlink").arg("--version").assert().success().stdout(contains("GNU ld"));
 }

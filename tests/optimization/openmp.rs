@@ -15,7 +15,7 @@ fn it_folds_state_moves_variables_off_the_heap_and_turns_kernels_spmd() {
         assert!(!reads_state(with.body("reads_state")), "{target}: {}", with.body("reads_state"));
         assert!(reads_state(without.body("reads_state")), "{target}: {}", without.body("reads_state"));
 
-        let allocates = |body: &str| body.contains("alloc_shared") || body.contains("malloc");
+        let allocates = |body: &str| body.contains("alloc_shared") || body.contains("malloc") || body.contains("4heap");
         assert!(!allocates(with.body("globalizes")) && allocates(&without.ir), "{target}");
         // The runtime's stack for such variables is gone too. amdgcn may put the variable itself in shared memory.
         let [less, more] = [&with, &without].map(|code| code.kernel("globalizes")["shared_memory"].as_u64().unwrap());

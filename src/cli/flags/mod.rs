@@ -4,7 +4,7 @@ mod table;
 
 use super::controls::Controls;
 use super::options::{Choice, Control, split_triple};
-use super::{Mode, Options, ld_syntax, response};
+use super::{Mode, Options, Topic, ld_syntax, response};
 use crate::report::diagnostics;
 use anyhow::{Context, Result, bail, ensure};
 use std::ffi::{OsStr, OsString};
@@ -57,6 +57,9 @@ fn take(words: &[OsString], is_drivers: bool, options: &mut Options) -> Result<O
             // The stock wrapper has no levels beyond LLVM's four.
             let is_own_level = flag.name() == "--opt-level" && !matches!(value.as_bytes(), [.., b'0'..=b'3']);
             let is_stock = flag.is_stock && !is_own_level;
+            if matches!((flag.name(), value.to_str()), ("-mllvm" | "--offload-opt", Some("-help" | "--help"))) {
+                options.topic = Some(Topic::LlvmOptions);
+            }
             options.choices.push(Choice { is_drivers, is_stock, ..choice(flag, value)? });
             return Ok(Some((length, is_stock)));
         }

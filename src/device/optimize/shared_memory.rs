@@ -5,7 +5,7 @@
 //! memory that its kernel does not have. The less is inlined, the likelier that is.
 
 use super::{SHARED_ADDRESS_SPACE, defined_functions, kernels};
-use crate::ffi::llvm::{Global, GlobalKind, Module, TargetMachine, Value, ValueKind};
+use crate::ffi::llvm::{Global, GlobalKind, Linkage, Module, TargetMachine, Value, ValueKind};
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 use std::ffi::CStr;
@@ -31,14 +31,18 @@ pub fn lay_out(machine: &TargetMachine, module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-/// The code generator may align a kernel's block more than its address allows, and then refuses it.
-/// It leaves alone a variable that has a section, which means nothing else here.
+/// The code generator aligns every block once more, by its size, and then refuses one whose address does not suit.
+/// It passes over a declaration, which means the same here.
 pub fn keep_alignments(module: &Module) {
+    const LARGEST_ALIGNMENT: u64 = 16;
     for kernel in kernels(module) {
         let named = |prefix| shared_memory_of(kernel).filter(move |global| global.name_starts_with(prefix));
-        // Without the module's block, the kernel's own is at address 0.
-        if named("llvm.amdgcn.module.lds").next().is_some() {
-            named("llvm.amdgcn.kernel.").for_each(|block| block.set_section(c".lds"));
+        // The kernel's own block follows the module's.
+        if named("llvm.amdgcn.module.lds").any(|block| !block.size().is_multiple_of(LARGEST_ALIGNMENT)) {
+            for block in named("llvm.amdgcn.kernel.") {
+                block.remove_initializer();
+                block.set_linkage(Linkage::External);
+            }
         }
     }
 }
