@@ -87,10 +87,11 @@ def judge_workload(workload: Workload, results: dict[str, Comparison]) -> Iterat
 
 
 def judge_relinks(relinks: dict[str, Relinks], results: dict[str, Comparison]) -> Iterator[Verdict]:
-    if (hip := relinks.get("hip-96")) and (baseline := results["hip-96"].stock):
-        ratio = baseline.cost.wall_seconds / hip.kernel_edit
-        target = f"one kernel edited: at least {MIN_HIP_EDIT_SPEED_UP}x faster than stock"
-        yield Verdict("hip-96", target, f"{ratio:.1f}x", ratio >= MIN_HIP_EDIT_SPEED_UP)
+    for name in (name for name in relinks if name.startswith("hip")):
+        if baseline := results[name].stock:
+            ratio = baseline.cost.wall_seconds / relinks[name].kernel_edit
+            target = f"one kernel edited: at least {MIN_HIP_EDIT_SPEED_UP}x faster than stock"
+            yield Verdict(name, target, f"{ratio:.1f}x", ratio >= MIN_HIP_EDIT_SPEED_UP)
     if RELINKED not in relinks:
         return
     own, cold, stock = relinks[RELINKED], results[RELINKED].offlink, results[RELINKED].stock

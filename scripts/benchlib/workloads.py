@@ -34,14 +34,15 @@ class Workload:
     """A workload a tenth the size. offlink is compared with itself on that one, as stock would take too long here."""
     count_instructions: bool = False
     relinks: bool = False
-    is_hip: bool = False
-    """Compiled with clang 22, and compared with its wrapper."""
+    hip_length: int = 0
+    """If not 0, HIP kernels that many times as long as the OpenMP ones, against the wrapper of clang 22."""
 
 
 WORKLOADS = [
     Workload("gfx90a-96", "gfx90a", files=12, min_speed_up=8, relinks=True),
     Workload("sm_80-96", "sm_80", files=12, min_speed_up=3.5, relinks=True),
-    Workload("hip-96", "gfx90a", files=12, min_speed_up=1.4, relinks=True, is_hip=True),
+    Workload("hip-96", "gfx90a", files=12, min_speed_up=1.4, relinks=True, hip_length=1),
+    Workload("hip-96-long", "gfx90a", files=12, min_speed_up=1.4, relinks=True, hip_length=5),
     Workload("sm_80-48", "sm_80", files=6, count_instructions=True),
     Workload("gfx90a-48", "gfx90a", files=6),
     Workload("gfx90a-480", "gfx90a", files=60, grows_from="gfx90a-48", max_peak_bytes=600_000_000, relinks=True),
@@ -60,13 +61,13 @@ def prepare(
     if workload.files == 0:
         write_source(folder, SAXPY)
     else:
-        shape = [f"--files={workload.files}", f"--library={workload.library}", *(["--hip"] * workload.is_hip)]
+        shape = [f"--files={workload.files}", f"--library={workload.library}", f"--hip={workload.hip_length}"]
         run([SCRIPTS / "many-kernels", folder, *shape, *(["--edit=0"] if edit == "kernel" else [])])
     if edit == "host":
         # It moves each of the file's kernels to another line.
         source = folder / "file0.c"
         source.write_text("int host_only(void) { return 1; }\n" + source.read_text())
-    if workload.is_hip:
+    if workload.hip_length:
         hip = ["clang++-22", "-O3", "--offload-new-driver", "-fgpu-rdc", f"--offload-arch={workload.arch}", "-nogpulib"]
         objects = compile_stale(folder, [*hip, "-xhip", "-nogpuinc", "-c"])
         return folder, [*hip, "--hip-link", f"-fuse-ld={linker}", *objects]

@@ -51,11 +51,17 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
 }
 
 fn report(tally: &Tally, seconds: f64) {
-    let Tally { links, handed_over, compiled_kernels, reused_kernels, seconds: linking } = *tally;
+    let Tally { links, handed_over, compiled_kernels, reused_kernels, cubins, seconds: linking } = *tally;
     if links == 0 {
         return diagnostics::note(
             "no link went through offlink: the command linked nothing, or not with clang's or flang's offload flags",
         );
+    }
+    if cubins > 0 {
+        let objects = count(cubins, "object");
+        diagnostics::note(format_args!(
+            "{objects} held finished NVIDIA code: with clang, -foffload-lto lets offlink optimize it"
+        ));
     }
     let stock = if handed_over > 0 { format!(" ({handed_over} by clang-linker-wrapper)") } else { String::new() };
     diagnostics::print(format_args!(

@@ -14,6 +14,8 @@ pub struct Tally {
     pub handed_over: usize,
     pub compiled_kernels: usize,
     pub reused_kernels: usize,
+    /// Inputs whose NVIDIA code was finished when they were compiled.
+    pub cubins: usize,
     pub seconds: f64,
 }
 
@@ -38,6 +40,7 @@ impl Sum for Tally {
             handed_over: total.handed_over + more.handed_over,
             compiled_kernels: total.compiled_kernels + more.compiled_kernels,
             reused_kernels: total.reused_kernels + more.reused_kernels,
+            cubins: total.cubins + more.cubins,
             seconds: total.seconds + more.seconds,
         })
     }

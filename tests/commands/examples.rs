@@ -46,7 +46,7 @@ fn fortran() {
         "FFLAGS=-O2 -save-temps -fno-integrated-as",
         "LDFLAGS=-fuse-ld=lld",
     ];
-    run(&project, &[&["make"][..], &variables].concat(), "1 link, ");
+    run(&project, &[&["make"][..], &variables].concat(), "2 objects held finished NVIDIA code");
     assert_prints(&project, "area", "area 1.0000");
 }
 

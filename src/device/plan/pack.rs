@@ -10,8 +10,8 @@ use std::collections::BTreeMap;
 
 /// Each part optimizes the runtime again, so fewer kernels than this cost more time.
 const KERNELS_PER_PART: usize = 4;
-/// Without a device runtime, as on the CPU, parts serve only to use more cores.
-const KERNELS_PER_PLAIN_PART: usize = 16;
+/// Without a device runtime a part costs only a few milliseconds, and a small one is quick to compile again.
+const KERNELS_PER_PLAIN_PART: usize = 2;
 /// Past this, OpenMPOpt costs more than compiling a large library again.
 const MOST_KERNELS_PER_PART: usize = 48;
 /// Compiling this many instructions takes about as long as a small kernel with its share of the runtime.

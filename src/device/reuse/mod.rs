@@ -14,6 +14,7 @@ use super::{Environment, Link, llvm_options};
 use crate::input::in_order;
 use crate::report::progress::Progress;
 use crate::report::tally::Tally;
+use crate::select::Vendor;
 use anyhow::Result;
 use job::Job;
 use rayon::prelude::*;
@@ -44,7 +45,9 @@ pub fn finish_parts(environment: &Environment, links: &[Link]) -> Result<Vec<Vec
         let alike = jobs.iter().zip(&finished).filter(|(_, finished)| finished.is_reused == is_reused);
         alike.map(|(job, _)| job.part().kernels.len()).sum()
     };
-    Tally { compiled_kernels: kernels(false), reused_kernels: kernels(true), ..Tally::default() }.add();
+    let for_nvidia = links.iter().filter(|link| link.id.vendor() == Some(Vendor::Nvidia));
+    let cubins = for_nvidia.flat_map(|link| &link.graph.units).filter(|unit| unit.summary.is_ready_made).count();
+    Tally { compiled_kernels: kernels(false), reused_kernels: kernels(true), cubins, ..Tally::default() }.add();
     explain::explain(environment, &jobs, &finished)?;
     let mut finished = finished.into_iter();
     Ok(links.iter().map(|link| finished.by_ref().take(link.parts.len()).collect()).collect())
