@@ -42,7 +42,7 @@ ENTRY u64 omp_init_allocator(u64, i32 count, const Trait *traits) {
 }
 
 ENTRY void omp_destroy_allocator(u64 handle) { free(custom_allocator(handle)); }
-ENTRY void omp_set_default_allocator(u64 handle) { settings::set_allocator(handle); }
+ENTRY void omp_set_default_allocator(u64 handle) { keep_generic(), settings::set_allocator(handle); }
 ENTRY u64 omp_get_default_allocator() { return settings::allocator(); }
 
 INLINE void *allocate_aligned(u64 alignment, u64 size, u64 handle) {

@@ -49,8 +49,11 @@ INLINE u64 take_chunk(u64 &length) {
   u64 *taken = (u64 *)&loop::taken;
   length = loop::chunk;
   if (loop::kind == KIND_DYNAMIC) return gpu::fetch_add(taken, length);
-  if (LINKS(omp_set_schedule) && loop::kind == KIND_STATIC)
+  if (LINKS(omp_set_schedule) && loop::kind == KIND_STATIC) {
+    // A lone thread has had its whole loop, and this is what a region inside that has left.
+    if (team.is_solo()) return loop::count;
     return (u64(loop::turns[gpu::thread_id()]++) * team.size() + team.own_number()) * length;
+  }
   // Chunks shrink with what remains. A stale view only makes one a little long, so there is no need to retry.
   u64 remaining = loop::count - min(gpu::atomic_load(taken), u64(loop::count));
   length = max(length, remaining / (2 * team.size()));

@@ -3,6 +3,7 @@
 // A bit for each cell says whether it is taken, so freed neighbours merge by themselves. No thread ever waits for
 // another, which lanes that run in step could not.
 #include "abi.h"
+#include "link.h"
 
 #ifdef HEAP_BYTES
 
@@ -76,6 +77,7 @@ INLINE u64 take_large(u32 words) {
 
 FALLBACK void *malloc(u64 size) {
   using namespace heap;
+  keep_generic();
   if (size > sizeof memory) return nullptr;
   u64 cells = divide_up(size + HEADER_BYTES, CELL_BYTES);
   u64 cell = cells <= WORD_CELLS ? take_small(cells) : take_large(divide_up(cells, WORD_CELLS));
@@ -88,6 +90,7 @@ FALLBACK void *malloc(u64 size) {
 
 FALLBACK void free(void *block) {
   using namespace heap;
+  keep_generic();
   if (!block) return;
   u8 *header = (u8 *)block - HEADER_BYTES;
   u64 cells = *(u64 *)header, cell = (header - memory) / CELL_BYTES;

@@ -50,7 +50,7 @@ ENTRY i32 __kmpc_target_init(const KernelEnvironment *kernel, LaunchEnvironment 
 }
 
 ENTRY void __kmpc_target_deinit() {
-  if (state::is_spmd) return __kmpc_link_keep_barriers();
+  if (state::is_spmd) return keep_barriers();
   if (gpu::thread_id() != main_thread()) {
     // Never reached. It shows OpenMPOpt that workers read the job, before it has written their loop.
     RegionWrapper wrapper;

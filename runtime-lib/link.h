@@ -14,9 +14,8 @@ extern const u64 __kmpc_link_largest_local;
 extern void *__attribute__((address_space(3))) __kmpc_link_arguments[];
 // Calls `region(thread, bound_thread, arguments[0], ..., arguments[count - 1])`.
 void __kmpc_link_call_region(void *region, i32 *thread, i32 *bound_thread, void **arguments, i64 count);
-// A side effect that emits nothing. If a kernel ends without one, OpenMPOpt drops the barriers that it takes for the
-// last, even one before a call that needs it. C++ cannot give assembly the attributes that keep other analyses exact.
-void __kmpc_link_keep_barriers();
+// A side effect that emits nothing. C++ cannot give assembly the attributes that keep other analyses exact.
+void __kmpc_link_side_effect();
 
 // Whether the part holds the function of that name.
 #define LINKS(function) __kmpc_link_has_##function
@@ -25,3 +24,11 @@ extern const bool LINKS(omp_set_num_threads), LINKS(omp_set_max_active_levels), 
     LINKS(__kmpc_dispatch_init_4), LINKS(__kmpc_dispatch_init_4u), LINKS(__kmpc_dispatch_init_8),
     LINKS(__kmpc_dispatch_init_8u);
 }
+
+// If a kernel ends without this, OpenMPOpt drops the barriers that it takes for the last, even one before a call that
+// needs it.
+INLINE void keep_barriers() { __kmpc_link_side_effect(); }
+
+// When OpenMPOpt turns a kernel SPMD, all threads run the entries that it does not know by name, and only one stores.
+// An entry that goes by the caller's thread number must prevent that.
+INLINE void keep_generic() { __kmpc_link_side_effect(); }

@@ -1,6 +1,7 @@
 // Locks and critical regions. Lanes that run in step, as on AMD, must not wait for one lock together:
 // clang gives them turns at a critical region.
 #include "abi.h"
+#include "link.h"
 
 struct Lock {
   // 0 when free.
@@ -8,7 +9,10 @@ struct Lock {
   u32 depth;
 };
 
-INLINE u32 thread_in_grid() { return gpu::block_id() * gpu::MOST_THREADS + gpu::thread_id() + 1; }
+INLINE u32 thread_in_grid() {
+  keep_generic();
+  return gpu::block_id() * gpu::MOST_THREADS + gpu::thread_id() + 1;
+}
 
 ENTRY void omp_init_lock(Lock *lock) { *lock = {}; }
 ENTRY void omp_init_lock_with_hint(Lock *lock, i32) { *lock = {}; }

@@ -62,7 +62,7 @@ ENTRY i32 omp_is_initial_device() { return false; }
 ENTRY i32 omp_get_num_devices() { return __omp_rtl_device_environment.device_count; }
 ENTRY i32 omp_get_initial_device() { return omp_get_num_devices(); }
 ENTRY i32 omp_get_device_num() { return __omp_rtl_device_environment.device_number; }
-ENTRY void omp_set_default_device(i32 device) { settings::set_device(device); }
+ENTRY void omp_set_default_device(i32 device) { keep_generic(), settings::set_device(device); }
 ENTRY i32 omp_get_default_device() { return settings::device(); }
 
 ENTRY double omp_get_wtick() { return 1.0 / __omp_rtl_device_environment.ticks_per_second; }

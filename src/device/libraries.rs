@@ -124,13 +124,8 @@ impl Libraries<'_> {
     }
 
     fn add_bundled_runtime(&self, extraction: &mut Extraction) -> Result<()> {
-        let printers = extraction.missing().filter(|(_, name)| PRINTING.iter().any(|own| own.as_bytes() == *name));
-        let printers: BTreeSet<_> = printers.map(|(unit, _)| &unit.input.origin).collect();
-        if self.target.vendor() == Some(Vendor::Amd) && !printers.is_empty() {
-            diagnostics::warning(format_args!(
-                "on AMD GPUs, printf and assert print nothing without LLVM's GPU C library; they are used in {}",
-                diagnostics::some_of(printers)
-            ));
+        if self.target.vendor() == Some(Vendor::Amd) {
+            warn_of_amd_limits(extraction);
         }
         extraction.add_fallbacks(vec![runtime::bundled(self.environment, self.target)?])
     }
@@ -160,5 +155,22 @@ impl Libraries<'_> {
             }
         }
         Ok(inputs)
+    }
+}
+
+fn warn_of_amd_limits(extraction: &Extraction) {
+    let users = |names: &[&str]| -> BTreeSet<_> {
+        let uses = extraction.missing().filter(|(_, name)| names.iter().any(|own| own.as_bytes() == *name));
+        uses.map(|(unit, _)| &unit.input.origin).collect()
+    };
+    // clang gives the lanes of a wave turns at a critical region, and flang does not.
+    let without_turns = &users(&["__kmpc_critical", "__kmpc_critical_with_hint"]) - &users(&["__kmpc_syncwarp"]);
+    for (origins, limit) in [
+        (users(&PRINTING), "printf and assert print nothing without LLVM's GPU C library; they are used in"),
+        (without_turns, "a critical region from flang hangs if two threads of a wave enter it; use atomic instead, in"),
+    ] {
+        if !origins.is_empty() {
+            diagnostics::warning(format_args!("on AMD GPUs, {limit} {}", diagnostics::some_of(origins)));
+        }
     }
 }

@@ -72,6 +72,14 @@ fn memory() {
     check("memory.c", "-O0");
 }
 
+/// With the heap that AMD has.
+#[test]
+fn sequential_parts() {
+    for target in [Target::SM_80_BUNDLED, Target::SM_80_22] {
+        assert_passes(&built(target, "sequential.c", "-O2", &[("OFFLINK_DEVICE_HEAP", "1MiB")]), &["0", "1"], &[]);
+    }
+}
+
 #[test]
 fn library() {
     check("library.cpp", "-O3");

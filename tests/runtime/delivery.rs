@@ -96,3 +96,15 @@ fn on_amd_printing_gets_a_warning_and_math_its_library() {
     let warning = "printf and assert print nothing without LLVM's GPU C library; they are used in answer.o";
     project.link(&["main.o", "answer.o", "-lm"]).assert().success().stderr(contains(warning));
 }
+
+#[test]
+fn on_amd_a_critical_region_gets_a_warning_unless_lanes_take_turns() {
+    let project = Project::with_answer(Target::GFX90A_22);
+    project.compile("turns.c", "void add(int *n) {\n#pragma omp target parallel\n#pragma omp critical\n++*n;\n}");
+    project.link(&["main.o", "answer.o", "turns.o"]).assert().success().stderr("");
+    let region = "!$omp target parallel\n!$omp critical\nn = n + 1\n!$omp end critical\n!$omp end target parallel";
+    project.write("plain.f90", format!("subroutine add(n)\n{region}\nend"));
+    project.run_tool("flang-22", &["-O2", "-fopenmp", "--offload-arch=gfx90a", "-nogpulib", "-c", "plain.f90"]);
+    let mut link = project.link(&["main.o", "answer.o", "plain.o"]);
+    link.assert().success().stderr(contains("use atomic instead, in plain.o"));
+}

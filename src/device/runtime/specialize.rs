@@ -50,9 +50,9 @@ fn definitions(globals: &[Global]) -> String {
                 )
             }
             "call_region" => call_region(&name, &counts),
-            "keep_barriers" => format!(
+            "side_effect" => format!(
                 "define void @{name}() alwaysinline nounwind {{\ncall void asm sideeffect \"\", \"\"() nosync nocallback \
-                 nofree nounwind willreturn memory(inaccessiblemem: readwrite) \"llvm.assume\"=\"ompx_no_call_asm\"\n\
+                 nofree nounwind willreturn memory(inaccessiblemem: readwrite) \"llvm.assume\"=\"ompx_no_call_asm,omp_no_parallelism\"\n\
                  ret void\n}}\n"
             ),
             other => match other.strip_prefix("has_") {
