@@ -6,12 +6,12 @@
 use crate::cli::ld_syntax::{self, Argument};
 use crate::cli::{Line, Mode, Options, Source, response};
 use crate::input::{self, Search};
+use crate::session::write_whole;
 use crate::toolchain::HostLinker;
 use anyhow::{Context, Result};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 use std::{env, fs, io};
 
@@ -29,10 +29,7 @@ pub fn pack(options: &Options, line: &Line, linker: &HostLinker) -> Result<()> {
         input::paths_of(line, linker).iter().chain(&device_libraries(options)).for_each(|file| bundle.add(file));
         bundle.add_startup_files();
         let arguments = bundle.arguments(options, line, linker);
-        let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(".".as_ref());
-        let file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        bundle.write(file.as_file(), path.file_stem().unwrap_or_default().as_ref(), options, &arguments)?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
+        write_whole(path, |file| bundle.write(file, path.file_stem().unwrap_or_default().as_ref(), options, &arguments))
     };
     pack().with_context(|| format!("--reproduce: cannot write {}", path.display()))
 }

@@ -3,11 +3,20 @@
 use super::{Session, cleanup};
 use anyhow::{Context, Result};
 use std::ffi::OsString;
-use std::fs;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 const SAVED_SUFFIXES: [&str; 5] = [".bc", ".opt.bc", ".ptx", ".cubin", ".o"];
+
+/// Renames the file into place, so that nobody sees half of it, and a symbolic link is replaced and not followed.
+pub fn write_whole(path: &Path, write: impl FnOnce(&mut fs::File) -> io::Result<()>) -> io::Result<()> {
+    let mut builder = tempfile::Builder::new();
+    let mut file = builder.permissions(fs::Permissions::from_mode(0o666)).tempfile_in(path.parent().unwrap_or(path))?;
+    write(file.as_file_mut())?;
+    file.persist(path).map(drop).map_err(|failure| failure.error)
+}
 
 impl Session<'_> {
     /// Where the intermediate file `name` goes.

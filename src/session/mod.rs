@@ -5,6 +5,7 @@ mod files;
 mod jobs;
 mod process;
 
+pub use files::write_whole;
 pub use jobs::JobSlot;
 pub use process::{ToolFailure, output_of, quote};
 

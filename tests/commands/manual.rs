@@ -31,9 +31,9 @@ fn the_page_on_compatibility_names_every_stock_flag() {
 #[test]
 fn links_between_pages_lead_somewhere() {
     let pages = ["README.md", "CONTRIBUTING.md"].map(repository).into_iter().chain(files_in(repository("docs")));
+    let links = Regex::new(r"\]\(([^):#]*)(#[^)]*)?\)").unwrap();
     for page in pages.filter(|page| page.extension().unwrap() == "md") {
-        for link in Regex::new(r"\]\(([^):#]*)(#[^)]*)?\)").unwrap().captures_iter(&fs::read_to_string(&page).unwrap())
-        {
+        for link in links.captures_iter(&fs::read_to_string(&page).unwrap()) {
             let target = if link[1].is_empty() { page.clone() } else { page.with_file_name(&link[1]) };
             assert!(target.exists(), "{}: {}", page.display(), &link[0]);
             let Some(anchor) = link.get(2) else { continue };

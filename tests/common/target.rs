@@ -109,6 +109,8 @@ impl Target {
                 "-Qunused-arguments",
                 &format!("--target={}", Self::CPU_22.triple()),
             ]);
+            // For ompx.h.
+            command.arg("-idirafter/usr/lib/llvm-22/lib/clang/22/include");
             command.env("PATH", "/usr/bin:/bin:/usr/lib/llvm-22/bin");
         }
         command

@@ -1,11 +1,11 @@
 //! `offlink inspect --extract`: writes images out, under names that the inputs cannot steer.
 
 use super::found::Found;
+use crate::session::write_whole;
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 /// For each of a name's two pieces, so that the whole stays within the 255 bytes of a file name.
@@ -22,7 +22,8 @@ pub fn write_all(images: &mut [Found], folder: &Path) -> Result<()> {
         // No piece holds a `~`, so a numbered name is no other image's.
         let number = if count > 1 { format!("~{count}") } else { String::new() };
         let path = folder.join(format!("{stem}{number}.{}", found.kind.name_and_extension().1));
-        write(folder, &path, &found.bytes).with_context(|| format!("cannot write {}", path.display()))?;
+        write_whole(&path, |file| file.write_all(found.bytes))
+            .with_context(|| format!("cannot write {}", path.display()))?;
         found.extracted = Some(path.display().to_string());
     }
     Ok(())
@@ -31,12 +32,4 @@ pub fn write_all(images: &mut [Found], folder: &Path) -> Result<()> {
 fn plain(text: &str) -> String {
     let characters = text.trim_start_matches(['.', '-']).chars().take(LONGEST_PIECE);
     characters.map(|c| if c.is_ascii_alphanumeric() || "_-+.".contains(c) { c } else { '_' }).collect()
-}
-
-/// Renaming leaves no half-written image, and replaces a symbolic link instead of following it.
-fn write(folder: &Path, path: &Path, bytes: &[u8]) -> Result<()> {
-    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-    file.write_all(bytes)?;
-    file.persist(path).map_err(|failure| failure.error)?;
-    Ok(())
 }

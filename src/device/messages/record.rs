@@ -4,10 +4,9 @@ use crate::cli::controls::Reports;
 use crate::cli::{Line, Options};
 use crate::ffi::llvm::{Location, Remark};
 use crate::select::TargetId;
+use crate::session::write_whole;
 use anyhow::{Context, Result};
-use std::fs::Permissions;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 /// Always with the target's name, since the host and every target are given the same flag.
@@ -26,13 +25,8 @@ pub fn path(options: &Options, target: &TargetId, reports: &Reports) -> PathBuf 
 
 pub fn write<'r>(path: &Path, remarks: impl Iterator<Item = &'r Remark>) -> Result<()> {
     let text: String = remarks.map(document).collect();
-    let replace = || {
-        let folder = path.parent().unwrap_or(path);
-        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        file.write_all(text.as_bytes())?;
-        file.persist(path).map_err(|failure| failure.error)
-    };
-    replace().map(drop).with_context(|| format!("cannot write the optimization record {}", path.display()))
+    write_whole(path, |file| file.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot write the optimization record {}", path.display()))
 }
 
 fn document(remark: &Remark) -> String {

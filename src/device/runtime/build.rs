@@ -4,6 +4,7 @@ use crate::cache;
 use crate::device::Environment;
 use crate::report::{diagnostics, timing};
 use crate::select::{DeviceInput, TargetId, Vendor};
+use crate::session::write_whole;
 use anyhow::{Context, Result, ensure};
 use std::fs;
 use std::io::{self, Seek, Write};
@@ -94,13 +95,6 @@ fn load(file: &Path) -> Option<Vec<u8>> {
 }
 
 fn keep(file: &Path, code: &[u8]) -> io::Result<()> {
-    write_whole(file, &[blake3::hash(code).as_bytes(), code].concat())
-}
-
-/// Renames the file into place, because many links may write it at once.
-pub fn write_whole(file: &Path, contents: &[u8]) -> io::Result<()> {
-    let folder = file.parent().unwrap_or(file);
-    fs::create_dir_all(folder)?;
-    let written = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path)?.write_all(contents))?;
-    Ok(written.persist(file)?)
+    fs::create_dir_all(file.parent().unwrap_or(file))?;
+    write_whole(file, |file| file.write_all(&[blake3::hash(code).as_bytes(), code].concat()))
 }

@@ -3,8 +3,8 @@
 //! Without `-foffload-lto`, clang insists on linking a runtime file into each NVIDIA object. A real one would give
 //! every object team state of its own. With an empty one, the calls are left for the device link.
 
-use super::build::write_whole;
-use std::io;
+use crate::session::write_whole;
+use std::io::{self, Write};
 use std::path::Path;
 
 /// clang warns unless the file has its own data layout.
@@ -19,7 +19,7 @@ pub fn placeholders(folder: &Path) -> io::Result<()> {
     for (suffix, layout) in for_19.chain([(String::new(), LAYOUT_22)]) {
         let (file, module) = (folder.join(format!("libomptarget-nvptx{suffix}.bc")), empty_module(layout));
         if std::fs::read(&file).ok().as_ref() != Some(&module) {
-            write_whole(&file, &module)?;
+            write_whole(&file, |file| file.write_all(&module))?;
         }
     }
     Ok(())
