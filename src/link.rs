@@ -1,11 +1,14 @@
 //! One link, from its arguments to its output.
 
 use crate::cli::{self, Line, Mode, Options, Topic, response};
+use crate::input::Inputs;
 use crate::report::{print, timing};
+use crate::select::Selection;
 use crate::session::Session;
 use crate::toolchain::{HostLinker, Installation, Toolchain};
 use crate::{device, host_runtime, input, reproduce, select, stock, wrap};
 use anyhow::{Result, ensure};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 
 pub fn run(mode: Mode, arguments: Vec<OsString>) -> Result<()> {
@@ -32,28 +35,49 @@ fn link(session: &Session, line: &Line) -> Result<()> {
         stock::note_that_it_ran();
         return linker.take_over(session);
     }
-    let selection = timing::phase("select device code", || select::select(session, &inputs, line))?;
-    if let Some(reason) = &selection.foreign_code {
-        return stock::take_over(session, line, &selection, &linker, reason);
+    let mut known_taken = BTreeSet::new();
+    loop {
+        let selection = timing::phase("select device code", || select::select(session, &inputs, line, &known_taken))?;
+        if let Some(reason) = stock::reason_to_hand_over(&selection, options) {
+            return stock::take_over(session, line, &selection, &linker, &reason);
+        } else if selection.has_device_code() {
+            link_device_and_host(session, line, &linker, &inputs, &selection)?;
+        } else {
+            ensure!(!options.emit_fatbin_only, "--emit-fatbin-only needs an input with device code");
+            if selection.unforeseen.are_possible() {
+                linker.link(session, line, &[], &[])
+            } else {
+                linker.take_over(session)
+            }?;
+        }
+        let unforeseen = selection.unforeseen.in_output(line);
+        if unforeseen.is_empty() || options.dry_run {
+            return Ok(());
+        }
+        known_taken.extend(unforeseen);
     }
-    if !selection.has_device_code() {
-        ensure!(!options.emit_fatbin_only, "--emit-fatbin-only needs an input with device code");
-        return linker.take_over(session);
-    }
+}
+
+fn link_device_and_host(
+    session: &Session,
+    line: &Line,
+    linker: &HostLinker,
+    inputs: &Inputs,
+    selection: &Selection,
+) -> Result<()> {
     selection.require_one_release()?;
     inputs.require_all_libraries()?;
-
     session.clean_up_on_signals()?;
     let toolchain = timing::phase("load LLVM", || Toolchain::load(selection.release.as_ref(), line))?;
-    let host_runtime = &host_runtime::arguments(options, toolchain, line, &inputs, &selection)?;
-    let environment = device::Environment { session, toolchain, line, host_linker: &linker, host_runtime };
+    let host_runtime = &host_runtime::arguments(session.options, toolchain, line, inputs, selection)?;
+    let environment = device::Environment { session, toolchain, line, host_linker: linker, host_runtime };
     let images = session.in_parallel(|| device::link(&environment, &selection.groups))?;
-    if options.emit_fatbin_only {
-        return timing::phase("wrap images", || wrap::write_images(&environment, &selection, &images));
+    if session.options.emit_fatbin_only {
+        return timing::phase("wrap images", || wrap::write_images(&environment, selection, &images));
     }
-    let registration = timing::phase("wrap images", || wrap::wrap(&environment, &selection, &images))?;
+    let registration = timing::phase("wrap images", || wrap::wrap(&environment, selection, &images))?;
     timing::phase("host link", || linker.link(session, line, &registration, host_runtime))?;
-    if line.is_relocatable() { wrap::seal(&environment, &selection, &images) } else { Ok(()) }
+    if line.is_relocatable() { wrap::seal(&environment, selection, &images) } else { Ok(()) }
 }
 
 fn describe(options: &Options, topic: Topic) -> Result<()> {

@@ -5,14 +5,16 @@
 
 use crate::cli::ld_syntax::{self, Argument};
 use crate::cli::{Line, Mode, Options, Source, response};
+use crate::format::archive;
 use crate::input::{self, Search};
-use crate::session::write_whole;
+use crate::session::{cleanup, output_of, write_whole};
 use crate::toolchain::HostLinker;
 use anyhow::{Context, Result};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
+use std::process::Command;
 use std::{env, fs, io};
 
 /// The host linker's options whose values are no paths at link time.
@@ -118,11 +120,7 @@ impl Bundle {
         let sysroot = ld_syntax::joined("--sysroot=", self.moved(line.sysroot.unwrap_or("/".as_ref())));
         // What shared libraries need in turn is not packed.
         words.extend([linker, sysroot, "--allow-shlib-undefined".into()]);
-        let mut rest = &options.host_arguments[..];
-        while !rest.is_empty() {
-            let (argument, length) = ld_syntax::first_argument(rest);
-            let own;
-            (own, rest) = rest.split_at(length);
+        for (argument, own) in ld_syntax::arguments(&options.host_arguments) {
             match argument {
                 Argument::Valued(b"sysroot", _) => {}
                 Argument::Valued(b"o" | b"output", path) => {
@@ -159,9 +157,23 @@ impl Bundle {
         }
         let root = top.join("root");
         self.folders.iter().try_for_each(|folder| tar.append_dir(root.join(folder), "/"))?;
-        self.files.iter().try_for_each(|(place, path)| tar.append_path_with_name(path, root.join(place)))?;
+        for (place, path) in &self.files {
+            let filled = filled_archive(path).map_err(io::Error::other)?;
+            tar.append_path_with_name(filled.as_ref().unwrap_or(path), root.join(place))?;
+        }
         tar.into_inner()?.into_inner().map(drop).map_err(|failure| failure.into_error())
     }
+}
+
+/// An ordinary copy of a thin archive that names its members by absolute paths, which lead nowhere in a replay.
+fn filled_archive(path: &Path) -> Result<Option<PathBuf>> {
+    let file = input::File::open(path)?;
+    if !archive::references(file.bytes).iter().flatten().any(|member| member.path.starts_with(b"/")) {
+        return Ok(None);
+    }
+    let copy = tempfile::tempdir_in(cleanup::folder()?)?.keep().join("filled.a");
+    output_of(Command::new("ar").arg("qcs").arg(&copy).args(file.thin_paths()))?;
+    Ok(Some(copy))
 }
 
 fn replay_script(mode: Mode) -> String {

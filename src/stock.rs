@@ -1,10 +1,10 @@
 //! Living beside clang-linker-wrapper: links that it has done already, and links that only it can do.
 
-use crate::cli::Line;
-use crate::cli::ld_syntax::joined;
+use crate::cli::ld_syntax::{self, Argument, joined};
+use crate::cli::{Line, Options};
 use crate::report::diagnostics;
 use crate::report::tally::Tally;
-use crate::select::Selection;
+use crate::select::{Group, Selection};
 use crate::session::Session;
 use crate::toolchain::{HostLinker, Installation, Toolchain, Unusable};
 use anyhow::{Context, Result};
@@ -15,6 +15,22 @@ pub fn note_that_it_ran() {
     diagnostics::note(
         "clang-linker-wrapper has linked the device code already; for a faster link, pass -B\"$(offlink shim-dir)\"",
     );
+}
+
+/// What the link needs that offlink does not implement.
+pub fn reason_to_hand_over(selection: &Selection, options: &Options) -> Option<String> {
+    // These act on symbols, which offlink has resolved before the device linker sees them.
+    let changes_resolution = |argument: Argument| match argument {
+        Argument::Valued(b"wrap" | b"defsym" | b"u" | b"undefined", _)
+        | Argument::Switch(b"allow-multiple-definition") => true,
+        argument => argument == Argument::Valued(b"z", "muldefs".as_ref()) || argument == Argument::Switch(b"zmuldefs"),
+    };
+    let option = |group: &Group| {
+        let arguments = options.device_linker.for_triple(&group.target.triple);
+        let (_, words) = ld_syntax::arguments(&arguments).find(|(argument, _)| changes_resolution(*argument))?;
+        Some(format!("the device linker option {}", words.join(" ".as_ref()).display()))
+    };
+    selection.foreign_code.clone().or_else(|| selection.groups.iter().find_map(option))
 }
 
 pub fn take_over(

@@ -3,7 +3,7 @@ CXX = clang++
 CUDA = /usr/local/cuda
 CXXFLAGS = -O2 -Wall -Werror -Wno-unknown-cuda-version
 GPU = --offload-new-driver -fgpu-rdc -foffload-lto --offload-arch=sm_80 --cuda-path=$(CUDA)
-CUDART = -L$(CUDA)/lib64 -lcudart
+CUDART = -L$(CUDA)/lib64 -L$(CUDA)/lib -lcudart_static -ldl -lrt -lpthread
 
 collatz: main.o collatz.o
 	$(CXX) -O2 --offload-link -Wl,--cuda-path=$(CUDA) $(LDFLAGS) $^ $(CUDART) -o $@

@@ -37,6 +37,14 @@ pub fn joined(flag: &str, value: impl AsRef<OsStr>) -> OsString {
     OsString::from_iter([flag.as_ref(), value.as_ref()])
 }
 
+/// Each argument, and the words that it takes.
+pub fn arguments(mut words: &[OsString]) -> impl Iterator<Item = (Argument<'_>, &[OsString])> {
+    std::iter::from_fn(move || {
+        let (argument, length) = (!words.is_empty()).then(|| first_argument(words))?;
+        Some((argument, words.split_off(..length)?))
+    })
+}
+
 /// The argument that `words` starts with, and how many words it takes.
 pub fn first_argument(words: &[OsString]) -> (Argument<'_>, usize) {
     let word = words[0].as_bytes();

@@ -1,9 +1,9 @@
 //! What a linker's command line says about its inputs and its output.
 
 use super::ld_syntax::{self, Argument};
+use crate::ffi::file_system::identity;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 #[derive(Default)]
@@ -54,9 +54,8 @@ impl<'a> Line<'a> {
     pub fn parse(words: &'a [OsString]) -> Line<'a> {
         let mut parser = Parser { line: Line { has_default_folders: true, ..Line::default() }, ..Parser::default() };
         let mut position = 0;
-        while position < words.len() {
-            let (argument, length) = ld_syntax::first_argument(&words[position..]);
-            position += length;
+        for (argument, own) in ld_syntax::arguments(words) {
+            position += own.len();
             match argument {
                 Argument::File(path) => parser.add(Source::File(path.as_ref())),
                 Argument::Switch(name) => parser.switch(name),
@@ -76,7 +75,6 @@ impl<'a> Line<'a> {
 
     /// Whether the line names this existing file as an input.
     pub fn reads(&self, file: &Path) -> bool {
-        let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
         identity(file).is_some_and(|own| {
             self.inputs.iter().any(|input| match input.source {
                 Source::File(path) | Source::Script(path) => identity(path) == Some(own),

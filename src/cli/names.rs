@@ -3,7 +3,7 @@
 use super::Mode;
 use std::env;
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub const WRAPPER: &str = "clang-linker-wrapper";
 pub const OWN_LD: &str = "ld.offlink";
@@ -22,4 +22,9 @@ pub fn mode_of_name(name: &OsStr) -> Option<Mode> {
 pub fn is_offlink(program: &Path) -> bool {
     let Ok(real) = program.canonicalize() else { return false };
     real.ends_with("offlink") || real.ends_with(OWN_LD) || env::current_exe().is_ok_and(|own| own == real)
+}
+
+/// Finds a program as a shell does, but passes over offlink.
+pub fn find_real<N: AsRef<OsStr>>(name: N) -> Option<PathBuf> {
+    which::which_all(name).ok()?.find(|path| !is_offlink(path))
 }

@@ -2,11 +2,12 @@
 
 use super::shim;
 use crate::report::print;
+use crate::session;
 use anyhow::{Context, Result, ensure};
 use std::env;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -49,13 +50,12 @@ pub fn folder() -> Result<PathBuf> {
 }
 
 /// The variables as a build needs them.
-pub fn variables() -> Result<Vec<(&'static str, OsString)>> {
-    let folder = folder()?;
+pub fn variables(folder: &Path) -> Result<Vec<(&'static str, OsString)>> {
     let value = |(variable, end)| {
         // An empty entry would name the current folder.
         let old = env::var_os(variable).filter(|list| !list.is_empty());
-        let mut folders: Vec<_> = old.iter().flat_map(env::split_paths).filter(|other| *other != folder).collect();
-        folders.insert(if end == End::Front { 0 } else { folders.len() }, folder.clone());
+        let mut folders: Vec<_> = old.iter().flat_map(env::split_paths).filter(|other| other != folder).collect();
+        folders.insert(if end == End::Front { 0 } else { folders.len() }, folder.into());
         Ok((variable, env::join_paths(folders)?))
     };
     LISTS.into_iter().map(value).collect()
@@ -80,7 +80,7 @@ impl Language {
             text.chars().flat_map(escape).collect::<String>()
         };
         match self {
-            Language::Sh => format!("'{}'", text.replace('\'', r"'\''")),
+            Language::Sh => session::quote(text),
             Language::Csh => format!("'{}'", text.replace('\'', r"'\''").replace('!', r"'\!'")),
             Language::Fish | Language::Lua => format!("'{}'", escaped(r"\'")),
             Language::Tcl => format!("\"{}\"", escaped("\\\"$[]{}")),

@@ -1,6 +1,6 @@
 //! `offlink run`: a build with offlink in place of clang-linker-wrapper.
 
-use super::environment;
+use super::{environment, shim};
 use crate::ffi::signals::{self, Relay};
 use crate::report::diagnostics::{self, count};
 use crate::report::tally::{self, Tally};
@@ -26,21 +26,25 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let (program, rest) = arguments.command.split_first().context("name a command to run")?;
     let mut command = Command::new(program);
-    command.args(rest).envs(environment::variables()?);
     let relay = Relay::start();
-    let tally_file = tempfile::Builder::new().prefix("offlink-run-").tempfile();
-    let tally_file = tally_file.context("cannot create a temporary file (set TMPDIR to a writable folder)")?;
+    let own = tempfile::Builder::new().prefix("offlink-run-").tempdir();
+    let own = own.context("cannot create a temporary folder (set TMPDIR to a writable folder)")?;
+    // Containers often have no home to write to.
+    let shims = environment::folder().or_else(|_| shim::shim_dir_in(own.path(), false))?;
+    let tally_file = own.path().join("tally");
+    fs::write(&tally_file, "")?;
+    command.args(rest).envs(environment::variables(&shims)?);
 
     let start = Instant::now();
-    let status = match command.env(tally::VARIABLE, tally_file.path()).spawn() {
+    let status = match command.env(tally::VARIABLE, &tally_file).spawn() {
         Ok(child) => relay.wait_for(child)?,
         Err(error) => {
             diagnostics::error(format_args!("cannot run {}: {error}", program.display()));
             return Ok(if error.kind() == io::ErrorKind::NotFound { NOT_FOUND } else { NOT_EXECUTABLE }.into());
         }
     };
-    let tally = Tally::total(&fs::read_to_string(tally_file.path()).unwrap_or_default());
-    drop(tally_file);
+    let tally = Tally::total(&fs::read_to_string(tally_file).unwrap_or_default());
+    drop(own);
     if let Some(signal) = status.signal() {
         signals::die_of(signal);
     }

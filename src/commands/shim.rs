@@ -16,8 +16,12 @@ pub fn print_shim_dir(as_ld: bool) -> Result<()> {
 
 /// Makes the folder for `-B`. clang's also serves `LIBRARY_PATH`, to compile for NVIDIA without `-foffload-lto`.
 pub fn shim_dir(as_ld: bool) -> Result<PathBuf> {
-    let program = env::current_exe()?;
     let cache = dirs::cache_dir().context("there is no folder for the shims: set HOME or XDG_CACHE_HOME")?;
+    shim_dir_in(&cache, as_ld)
+}
+
+pub fn shim_dir_in(cache: &Path, as_ld: bool) -> Result<PathBuf> {
+    let program = env::current_exe()?;
     // Each copy of offlink has folders of its own, so that one build cannot redirect another.
     let copy = format!("{:016x}", rustc_hash::FxBuildHasher.hash_one(program.as_os_str()));
     let (kind, names) = if as_ld { ("ld", &GCC_LDS[..]) } else { ("clang", &[WRAPPER, OWN_LD][..]) };

@@ -10,7 +10,7 @@ use crate::report::diagnostics;
 use crate::select::{self, DeviceInput, TargetId, Vendor};
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// As a host archive up to LLVM 20, and as a device archive since.
 const RUNTIME_FILES: [&str; 2] = ["libomptarget.devicertl.a", "libompdevice.a"];
@@ -23,8 +23,9 @@ pub struct Libraries<'a> {
 }
 
 impl Libraries<'_> {
-    /// All inputs of the target's link: `own`, and what they need from libraries.
-    pub fn complete(&self, mut own: Vec<DeviceInput>) -> Result<Vec<Unit>> {
+    /// All inputs of the target's link: `own`, and what they need from libraries. Then the files that are left to nvlink.
+    pub fn complete(&self, mut own: Vec<DeviceInput>) -> Result<(Vec<Unit>, Vec<PathBuf>)> {
+        let mut for_nvlink = Vec::new();
         let device_line = Line::parse(&self.settings.linker_inputs);
         let search = self.search(&device_line);
         for input in &device_line.inputs {
@@ -41,7 +42,11 @@ impl Libraries<'_> {
                     ),
                 },
             };
-            own.extend(self.read(&path, input.state.is_whole_archive)?);
+            if self.target.vendor() == Some(Vendor::Nvidia) && self.is_nvccs(&path)? {
+                for_nvlink.push(path);
+            } else {
+                own.extend(self.read(&path, input.state.is_whole_archive)?);
+            }
         }
         let choice = &self.environment.session.options.device_runtime;
         let is_gpu = self.target.vendor() != Some(Vendor::Cpu);
@@ -66,7 +71,7 @@ impl Libraries<'_> {
                 diagnostics::print(format_args!(" # {} uses {}", self.target, runtime.input.origin));
             }
         }
-        Ok(units)
+        Ok((units, for_nvlink))
     }
 
     fn search(&self, device_line: &Line) -> Search {
@@ -140,6 +145,12 @@ impl Libraries<'_> {
              of LLVM {own}'s runtime with -L, compile with clang {major}, or use --device-runtime=bundled"
         );
         Ok(())
+    }
+
+    /// As CUDA's `libcudadevrt.a` is.
+    fn is_nvccs(&self, path: &Path) -> Result<bool> {
+        let read = |member| HostObject::read(member, self.environment.line);
+        Ok(input::members_of(path)?.into_iter().any(|member| read(member).is_ok_and(|object| object.is_nvccs())))
     }
 
     /// A member holds device code either as it is, or embedded in a host object.

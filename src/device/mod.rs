@@ -94,9 +94,11 @@ pub fn link(environment: &Environment, groups: &[Group]) -> Result<Vec<LinkedIma
 impl Link {
     fn plan(environment: &Environment, group: &Group) -> Result<Link> {
         let (session, id) = (environment.session, &group.target);
-        let settings = Settings::new(session.options, id);
+        let mut settings = Settings::new(session.options, id);
         let libraries = Libraries { environment, target: id, settings: &settings };
-        let graph = Graph::new(libraries.complete(group.inputs.clone())?)?;
+        let (units, for_nvlink) = libraries.complete(group.inputs.clone())?;
+        settings.linker_arguments.extend(for_nvlink.into_iter().map(Into::into));
+        let graph = Graph::new(units)?;
         let target = target::for_id(environment, id, &settings, &graph)?;
         let parts = plan::plan(&graph, session.options.partition);
 

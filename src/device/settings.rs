@@ -17,6 +17,7 @@ pub struct Settings {
     pub reports: Reports,
     pub debug: bool,
     pub cuda_path: Option<PathBuf>,
+    pub ptxas: Option<PathBuf>,
     pub ptxas_arguments: Vec<OsString>,
     /// The user's options, after those that the controls stand for.
     pub llvm_options: Vec<String>,
@@ -98,18 +99,28 @@ impl Settings {
         }
     }
 
-    fn read_linker_arguments(&mut self, mut rest: &[OsString], target: &TargetId, controls: &mut Controls) {
-        let is_gpu = target.vendor() != Some(Vendor::Cpu);
-        while !rest.is_empty() {
-            let (argument, length) = ld_syntax::first_argument(rest);
-            let (words, later) = rest.split_at(length);
+    fn read_linker_arguments(&mut self, arguments: &[OsString], target: &TargetId, controls: &mut Controls) {
+        let (is_gpu, is_nvidia) = (target.vendor() != Some(Vendor::Cpu), target.vendor() == Some(Vendor::Nvidia));
+        let mut arguments = ld_syntax::arguments(arguments);
+        while let Some((argument, words)) = arguments.next() {
+            if let (true, Argument::Switch(switch)) = (is_nvidia, argument) {
+                // These are for clang-nvlink-wrapper, which does what we do before nvlink.
+                match ld_syntax::split_value(switch) {
+                    (b"cuda-path", Some(path)) => self.cuda_path = Some(path.into()),
+                    (b"ptxas-path", Some(path)) => self.ptxas = Some(Path::new(path).join("ptxas")),
+                    (b"Xptxas", None) => {
+                        controls.ptxas_arguments.extend_from_slice(arguments.next().map_or(&[], |next| next.1))
+                    }
+                    (b"save-temps" | [b'O', _] | [b'l', b't', b'o', b'-', ..], _) => unsupported(words),
+                    (b"whole-archive" | b"no-whole-archive", _) => self.linker_inputs.extend_from_slice(words),
+                    _ => self.linker_arguments.extend_from_slice(words),
+                }
+                continue;
+            }
             match argument {
                 Argument::Valued(b"mllvm", option) => add_llvm_option(controls, option),
                 Argument::Valued(b"plugin-opt", _) | Argument::Switch([b'l', b't', b'o', b'-', ..]) => {
-                    diagnostics::unsupported(format_args!(
-                        "the device linker option {}",
-                        words.join(" ".as_ref()).display()
-                    ));
+                    unsupported(words)
                 }
                 Argument::File(path) if is_gpu && Path::new(path).is_file() => {
                     self.linker_inputs.extend_from_slice(words)
@@ -122,9 +133,12 @@ impl Settings {
                 }
                 _ => self.linker_arguments.extend_from_slice(words),
             }
-            rest = later;
         }
     }
+}
+
+fn unsupported(words: &[OsString]) {
+    diagnostics::unsupported(format_args!("the device linker option {}", words.join(" ".as_ref()).display()));
 }
 
 /// What `--target-option` may call a target: `gfx90a:xnack+`, `gfx90a`, `amdgcn-amd-amdhsa` or `amdgcn`.

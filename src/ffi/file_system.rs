@@ -1,9 +1,23 @@
-//! What the cache needs of files beyond the standard library.
+//! What offlink needs of files beyond the standard library.
 
 use std::ffi::{c_int, c_short};
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::os::fd::AsRawFd;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::{io, mem};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Identity {
+    device: u64,
+    inode: u64,
+}
+
+/// The same for all paths of a regular file. None for anything else.
+pub fn identity(path: &Path) -> Option<Identity> {
+    let metadata = path.metadata().ok().filter(Metadata::is_file)?;
+    Some(Identity { device: metadata.dev(), inode: metadata.ino() })
+}
 
 /// Locks one byte of a file, which need not be that long. Returns false if another process holds it.
 ///

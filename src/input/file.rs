@@ -1,6 +1,6 @@
 //! Mapped files, and the members of those that are archives.
 
-use crate::ffi;
+use crate::ffi::{self, file_system::identity};
 use crate::format::{Format, archive};
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
@@ -8,7 +8,6 @@ use std::ffi::OsStr;
 use std::fs;
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 /// Smaller files are read, because a process may hold only about 65,000 mappings.
@@ -26,18 +25,6 @@ pub struct Member {
     pub origin: String,
     pub bytes: &'static [u8],
     pub is_in_archive: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Identity {
-    device: u64,
-    inode: u64,
-}
-
-/// The same for all paths of a regular file. None for anything else.
-pub fn identity(path: &Path) -> Option<Identity> {
-    let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-    Some(Identity { device: metadata.dev(), inode: metadata.ino() })
 }
 
 pub fn members_of(path: &Path) -> Result<Vec<Member>> {

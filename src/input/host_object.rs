@@ -96,6 +96,15 @@ impl HostObject {
         Ok(())
     }
 
+    pub fn is_bitcode(&self) -> bool {
+        Format::of(self.bytes) == Format::Bitcode
+    }
+
+    /// Whether nvcc made it, with device code that only nvlink can read.
+    pub fn is_nvccs(&self) -> bool {
+        self.elf().is_ok_and(|file| file.section_by_name("__nv_relfatbin").is_some())
+    }
+
     /// Whether an offload linker made this object to register the device code of the whole link.
     pub fn is_registration(&self) -> bool {
         self.has_linked_images
@@ -170,7 +179,13 @@ impl HostObject {
     }
 
     fn bitcode_symbols(&self, line: &Line) -> Result<Symbols> {
-        let context = self.llvm_context(line)?;
+        let context = match Toolchain::loaded() {
+            Some(loaded) if bitcode::llvm_major(self.bytes) > Some(loaded.llvm.major) => {
+                return Ok(Symbols { is_opaque: true, ..Symbols::default() });
+            }
+            Some(loaded) => Context::new(loaded.llvm),
+            None => self.llvm_context(line)?,
+        };
         let modules = self.open_modules(&context)?;
         let mut symbols = Symbols::default();
         for global in modules.iter().flat_map(Module::globals) {

@@ -1,9 +1,10 @@
 //! Works out which archive members the host linker will take, since their kernels must be linked too.
 
 use super::resolve::resolve;
-use super::{Inputs, in_order};
+use super::{HostObject, Inputs, in_order};
 use crate::cli::Line;
 use crate::session::Session;
+use crate::toolchain::Toolchain;
 use anyhow::Result;
 use rayon::prelude::*;
 
@@ -32,6 +33,13 @@ pub fn host_linked(session: &Session, inputs: &Inputs, line: &Line) -> Result<Ve
         return Ok(fates);
     }
 
+    // Device code decides which libLLVM is loaded, and that one reads the host's bitcode too.
+    if inputs.objects.iter().any(HostObject::is_bitcode) {
+        let holders = inputs.objects.iter().zip(&fates).filter(|(object, _)| !object.images.is_empty());
+        let releases = holders.filter_map(|(object, fate)| Some((*fate == Inclusion::Named, object.release()?)));
+        let release = releases.max_by_key(|(is_named, release)| (*is_named, release.major));
+        Toolchain::load(release.map(|(_, release)| release).as_ref(), line)?;
+    }
     let symbols =
         session.in_parallel(|| in_order(inputs.objects.par_iter().map(|object| object.symbols(line)).collect()))?;
     let wrappers: Vec<_> = line.wrapped.iter().map(|name| [b"__wrap_", *name].concat()).collect();

@@ -7,7 +7,7 @@ mod resolve;
 mod search;
 mod walk;
 
-pub use file::{Member, members_of};
+pub use file::{File, Member, members_of};
 pub use host_object::HostObject;
 pub use members::{Inclusion, host_linked};
 pub use search::Search;

@@ -11,7 +11,7 @@ pub struct Symbols {
     pub defined: Vec<(Cow<'static, [u8]>, Strength)>,
     /// Those that pull in archive members: weak references do not.
     pub undefined: Vec<Cow<'static, [u8]>>,
-    /// GCC's LTO objects keep their symbols where we cannot read them.
+    /// We cannot read the symbols of GCC's LTO objects, or of bitcode that is newer than our libLLVM.
     pub is_opaque: bool,
     pub is_shared: bool,
 }

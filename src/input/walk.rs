@@ -1,8 +1,9 @@
 //! Follows the line's inputs through library search and linker scripts, to the files that get linked.
 
 use super::Search;
-use super::file::{self, File, Identity};
+use super::file::File;
 use crate::cli::{Input, Line, Source, State};
+use crate::ffi::file_system::{Identity, identity};
 use crate::format::Format;
 use crate::format::script::{self, Command};
 use crate::toolchain::HostLinker;
@@ -82,7 +83,7 @@ impl Walk<'_> {
 
     /// A word that names no file is left to the host linker: it may be the value of an option that we do not know.
     fn file(&mut self, path: &Path, state: State) -> Result<()> {
-        let Some(identity) = file::identity(path) else { return Ok(()) };
+        let Some(identity) = identity(path) else { return Ok(()) };
         self.found.paths.push(path.to_owned());
         let index = match self.known.get(&identity) {
             Some(&index) => index,

@@ -3,6 +3,7 @@
 mod coverage;
 mod named_files;
 mod target_id;
+mod unforeseen;
 
 pub use target_id::{TargetId, Vendor};
 
@@ -13,6 +14,7 @@ use crate::session::Session;
 use crate::toolchain::Release;
 use anyhow::{Result, bail, ensure};
 use std::collections::BTreeSet;
+use unforeseen::Unforeseen;
 
 pub struct Selection {
     /// In the order of registration.
@@ -23,6 +25,7 @@ pub struct Selection {
     pub host_triple: Option<&'static str>,
     /// Describes the first device code in a language or for a device that we do not know.
     pub foreign_code: Option<String>,
+    pub unforeseen: Unforeseen,
 }
 
 pub struct Group {
@@ -43,8 +46,11 @@ pub struct DeviceInput {
     pub is_lazy: bool,
 }
 
-pub fn select(session: &Session, inputs: &Inputs, line: &Line) -> Result<Selection> {
-    let fates = input::host_linked(session, inputs, line)?;
+/// `known_taken` are members that the host linker has been seen to take.
+pub fn select(session: &Session, inputs: &Inputs, line: &Line, known_taken: &BTreeSet<usize>) -> Result<Selection> {
+    let mut fates = input::host_linked(session, inputs, line)?;
+    known_taken.iter().for_each(|&member| fates[member] = Inclusion::Pulled);
+    let unforeseen = Unforeseen::new(&inputs.objects, &fates, line)?;
     let holders: Vec<_> = inputs.objects.iter().zip(fates).filter(|(object, _)| !object.images.is_empty()).collect();
     let linked: Vec<_> =
         holders.iter().filter(|(_, fate)| *fate != Inclusion::Left).map(|(object, _)| *object).collect();
@@ -81,6 +87,7 @@ pub fn select(session: &Session, inputs: &Inputs, line: &Line) -> Result<Selecti
     let releases: Vec<_> = linked.iter().filter_map(|object| object.release()).collect();
     Ok(Selection {
         groups,
+        unforeseen,
         release: releases.iter().rev().max_by_key(|release| release.major).cloned(),
         oldest_release: releases.iter().min_by_key(|release| release.major).cloned(),
         host_triple: linked.iter().find_map(|object| object.triple()),

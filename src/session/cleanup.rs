@@ -76,7 +76,7 @@ impl Drop for Guard {
 }
 
 /// The temporary folder, created on first use.
-pub(super) fn folder() -> Result<PathBuf> {
+pub fn folder() -> Result<PathBuf> {
     let mut leftovers = leftovers();
     if let Some(folder) = &leftovers.folder {
         return Ok(folder.clone());

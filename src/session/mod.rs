@@ -11,6 +11,7 @@ pub use process::{ToolFailure, output_of, quote};
 
 use crate::cache::{self, Cache};
 use crate::cli::{Line, Options};
+use crate::ffi::signals;
 use crate::report::tally::Tally;
 use crate::report::timing;
 use anyhow::{Context, Result, anyhow};
@@ -85,6 +86,9 @@ impl Session<'_> {
 
     /// Starts the part of a link that has device code: from here on there are tokens to return and files to remove.
     pub fn clean_up_on_signals(&self) -> Result<()> {
+        if signals::is_watching() {
+            return Ok(());
+        }
         self.jobs.join_jobserver()?;
         cleanup::watch_signals().context("cannot watch for signals")
     }

@@ -33,8 +33,7 @@ impl HostLinker {
             Some(path) => real_of(path.file_name().and_then(cli::names::mode_of_name)),
             None => real_of(Some(options.mode)),
         };
-        let path = which::which_all(name).ok().and_then(|mut found| found.find(|path| !cli::names::is_offlink(path)));
-        let path = path.with_context(|| {
+        let path = cli::names::find_real(name).with_context(|| {
             format!("cannot find the host linker {}: install it, or name one with --linker-path", name.display())
         })?;
         let real = path.canonicalize().unwrap_or_else(|_| path.clone());

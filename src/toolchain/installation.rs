@@ -76,8 +76,7 @@ impl Installation {
         let suffix = self.major.map(|major| format!("-{major}")).unwrap_or_default();
         let beside = self.prefix.iter().map(|prefix| prefix.join("bin").join(name));
         let places: Vec<_> = beside.chain([format!("{name}{suffix}").into(), name.into()]).collect();
-        let mut found = places.iter().flat_map(|place| which::which_all(place).into_iter().flatten());
-        found.find(|path| !cli::names::is_offlink(path)).ok_or_else(|| {
+        places.iter().find_map(cli::names::find_real).ok_or_else(|| {
             let places = diagnostics::places(&places);
             anyhow!("cannot find {name}: install it (Debian: {package}{suffix}). Looked for, on PATH too:{places}")
         })

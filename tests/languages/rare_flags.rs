@@ -106,3 +106,28 @@ fn bitcode_that_a_flag_names_is_linked_for_its_target() {
         assert_eq!(only_image(project.join("app")).exported().contains("visible"), is_exported);
     }
 }
+
+#[test]
+fn options_that_change_symbol_resolution_go_to_the_stock_wrapper() {
+    let project = hip_project(22);
+    project.compile_gpu(&["limit.cu"], "gfx90a", &[]);
+    let mut link = project.link_gpu(Linker::Offlink, &["-shared", "limit.o", "-Xoffload-linker", "--wrap=f"]);
+    link.assert().success().stderr(contains("does not implement the device linker option --wrap=f"));
+}
+
+#[test]
+fn nvccs_libraries_and_the_nvlink_wrappers_options_are_honoured() {
+    let project = crate::gpu::cuda_project(22);
+    let kernel = "extern \"C\" __device__ int cudaGetDevice(int *);\n__global__ void ask(int *n) { cudaGetDevice(n); }";
+    project.write("ask.cu", format!("#include {:?}\n{kernel}", crate::gpu::source("gpu.h")));
+    project.compile_gpu(&[project.join("ask.cu").to_str().unwrap()], "sm_80", &["-foffload-lto"]);
+    project.write_script("own/ptxas", &format!("echo own ptxas; exec {}/bin/ptxas \"$@\"", cuda().display()));
+    let folder = format!("-L{}/lib", cuda().display());
+    let mut link = project.link_gpu(Linker::Offlink, &["-shared", "ask.o"]);
+    link.args(
+        [&folder, "-lcudadevrt", "--ptxas-path=own", "-Xptxas", "-v"]
+            .iter()
+            .flat_map(|word| ["-Xoffload-linker", word]),
+    );
+    link.assert().success().stderr(contains("own ptxas\nptxas info"));
+}

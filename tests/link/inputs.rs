@@ -176,3 +176,26 @@ fn a_member_may_define_a_default_version() {
     project.archive("rc", "libversioned.a", &["versioned.o"]);
     project.assert_links(&["main.o", "libversioned.a"], "42");
 }
+
+#[test]
+fn a_member_that_the_host_linker_takes_unexpectedly_keeps_its_kernels() {
+    for target in [Target::CPU_19, Target::CPU_22] {
+        let project = Project::with_answer(target);
+        project.compile("real.c", &kernel("real", "42"));
+        project.compile("unused.c", &(on_device("int nowhere(void);") + &kernel("unused", "nowhere()")));
+        project.compile("other.c", &kernel("other", "1"));
+        project.archive("rc", "libreal.a", &["real.o", "unused.o"]);
+        project.write("alias.ld", "answer = real;");
+        project.assert_links(&["main.o", "alias.ld", "libreal.a", "-s"], "42");
+        project.assert_links(&["main.o", "other.o", "-Wl,--defsym=answer=real+0", "libreal.a", "-fuse-ld=bfd"], "42");
+    }
+}
+
+#[test]
+fn host_bitcode_of_an_older_clang_is_no_obstacle() {
+    let project = project();
+    project.write("old.c", "int old(void) { return 1; }");
+    project.run_tool("clang-19", &["-flto", "-c", "old.c"]);
+    project.archive("rc", "libanswer.a", &["answer.o"]);
+    project.assert_links(&["-flto", "old.o", "main.o", "libanswer.a"], "42");
+}

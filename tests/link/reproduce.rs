@@ -29,7 +29,8 @@ fn the_replay_gives_the_same_image() {
         project.compile("six.c", &on_device("int six(void) { return 6; }"));
         project.write("a lib/exports", "{ global: main; local: *; };");
         project.write("a lib/libouter.so", "GROUP(libthin.a)");
-        project.archive("rcT", "a lib/libthin.a", &["answer.o", "six.o"]);
+        let six = if linker == "bfd" { project.join("six.o") } else { "six.o".into() };
+        project.run_tool("ar", &["rcT", "a lib/libthin.a", "answer.o", six.to_str().unwrap()]);
         let folder = project.join("a lib").display().to_string();
         let arguments = [format!("-L{folder}"), format!("-Wl,--version-script={folder}/exports,-Map,{folder}/map")];
         let mut link = project.link(&["a lib/../main.o", "-louter", "-Wl,--reproduce=my bug.tar,--opt-level=O1"]);

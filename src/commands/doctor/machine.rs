@@ -11,13 +11,14 @@ use std::process::Command;
 
 pub fn install_cuda() -> String {
     "python3 -m pip install --no-deps --target ~/cuda 'nvidia-cuda-nvcc==13.0.*' 'nvidia-nvvm==13.0.*' \
-     'nvidia-cuda-runtime==13.0.*' 'nvidia-cuda-crt==13.0.*' && export PATH=~/cuda/nvidia/cu13/bin:$PATH"
+     'nvidia-cuda-runtime==13.0.*' 'nvidia-cuda-crt==13.0.*' 'nvidia-cuda-cccl==13.0.*' 'nvidia-curand==10.4.*' \
+     && export PATH=~/cuda/nvidia/cu13/bin:$PATH"
         .into()
 }
 
 /// Only `ld` is needed.
 pub fn linkers() -> Vec<Check> {
-    let find = |name| which::which_all(name).ok()?.find(|path| !cli::names::is_offlink(path));
+    let find = cli::names::find_real::<&str>;
     let others = ["ld.lld", "ld.mold", "ld.gold"].map(|name| Some(Check::found(name, find(name)?.display())));
     let default = Check::file("ld", find("ld"), "links need -fuse-ld", apt_install("binutils"));
     [default].into_iter().chain(others.into_iter().flatten()).collect()

@@ -86,7 +86,7 @@ impl Trial {
         let tally_file = folder.join("tally");
         fs::write(folder.join(source), text)?;
         fs::write(&tally_file, "")?;
-        let variables = environment::variables()?;
+        let variables = environment::variables(&environment::folder()?)?;
         let drive = |flags: &[String], arguments: &[&str]| {
             let mut driver = Command::new(&compiler.program);
             driver.args(["-O2", "-fopenmp"]).args(flags).args(arguments).current_dir(folder).envs(variables.clone());

@@ -27,7 +27,10 @@ pub struct Nvptx {
 impl Nvptx {
     pub fn new(id: &TargetId, settings: &Settings, graph: &Graph) -> Result<Nvptx> {
         Ok(Nvptx {
-            ptxas: cuda_tool("ptxas", settings.cuda_path.as_deref())?,
+            ptxas: match &settings.ptxas {
+                Some(chosen) if chosen.is_file() => chosen.clone(),
+                _ => cuda_tool("ptxas", settings.cuda_path.as_deref())?,
+            },
             nvlink: cuda_tool("nvlink", settings.cuda_path.as_deref())?,
             processor: id.processor.clone(),
             features: features(graph),

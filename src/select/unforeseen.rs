@@ -1,0 +1,47 @@
+//! Finds archive members that the host linker took though we did not expect it to, as for a symbol that only a
+//! linker script's expression names. Their kernels would be lost, so the link is done again with them.
+
+use crate::cli::Line;
+use crate::input::{HostObject, Inclusion, members_of};
+use anyhow::Result;
+use object::{Object, ObjectSection};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+
+/// Where the host keeps the names of its kernels and device variables, which stripping leaves.
+const NAME_SECTIONS: [&str; 2] = [".llvm.rodata.offloading", ".rodata"];
+
+/// The members that were left out, by the names that only they would bring.
+pub struct Unforeseen(FxHashMap<Box<[u8]>, usize>);
+
+impl Unforeseen {
+    pub fn new(objects: &[HostObject], fates: &[Inclusion], line: &Line) -> Result<Unforeseen> {
+        let holders = || objects.iter().enumerate().filter(|(_, object)| !object.images.is_empty());
+        let mut members = FxHashMap::default();
+        for (index, object) in holders().filter(|&(index, _)| fates[index] == Inclusion::Left) {
+            object.offload_entries(line)?.into_iter().for_each(|name| _ = members.entry(name).or_insert(index));
+        }
+        if !members.is_empty() {
+            for (_, object) in holders().filter(|&(index, _)| fates[index] != Inclusion::Left) {
+                object.offload_entries(line)?.iter().for_each(|name| _ = members.remove(name));
+            }
+        }
+        // Any string may spell a plain C name.
+        members.retain(|name, _| name.starts_with(b"_"));
+        Ok(Unforeseen(members))
+    }
+
+    pub fn are_possible(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    /// Those that show in the line's output.
+    pub fn in_output(&self, line: &Line) -> BTreeSet<usize> {
+        let is_readable = self.are_possible() && line.output().is_file();
+        let file = is_readable.then(|| members_of(line.output()).ok()?.pop()).flatten();
+        let Some(output) = file.and_then(|file| object::File::parse(file.bytes).ok()) else { return BTreeSet::new() };
+        let sections = NAME_SECTIONS.iter().filter_map(|name| output.section_by_name(name)?.data().ok());
+        let strings = sections.flat_map(|bytes| bytes.split(|&byte| byte == 0));
+        strings.filter_map(|name| self.0.get(name).copied()).collect()
+    }
+}
