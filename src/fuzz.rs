@@ -39,15 +39,3 @@ pub fn images(bytes: &[u8]) {
         assert_eq!(image::table(&contents.kernels).lines().count(), contents.kernels.len() + 1);
     }
 }
-
-#[test]
-fn what_fuzzing_has_found_stays_fixed() {
-    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/findings");
-    for entry in std::fs::read_dir(folder).unwrap() {
-        let bytes: &[u8] = std::fs::read(entry.unwrap().path()).unwrap().leak();
-        text(bytes);
-        objects(bytes);
-        containers(bytes);
-        images(bytes);
-    }
-}

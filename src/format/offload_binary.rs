@@ -139,6 +139,20 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
 
+    #[test]
+    fn version_2_holds_several_images_and_entries_without_one() {
+        let (strings, pairs, entries) = (b"triple\0amdgcn\0ABCDE", 32 + 3 * 40, 32u64);
+        let (text, size) = (pairs + 24, pairs + 24 + strings.len() as u64);
+        let entry =
+            |kind: u64, flags: u64, start, length| [2 | kind << 16 | flags << 32, pairs, 1, text + start, length];
+        let header = [0xad10_ff10 | 2 << 32, size, entries, 3];
+        let words = [&header[..], &entry(4, 0, 14, 3), &entry(1, 1, 0, 0), &entry(2, 0, 17, 2), &[text, text + 7, 6]];
+        let bytes = Vec::from_iter(words.concat().into_iter().flat_map(u64::to_le_bytes).chain(*strings));
+        let images = parse(&bytes).unwrap().into_iter().map(|image| (image.triple, image.language, image.payload));
+        let expected = [("amdgcn", Some(Language::Hip), &b"ABC"[..]), ("amdgcn", Some(Language::Cuda), b"DE")];
+        assert_eq!(Vec::from_iter(images), expected);
+    }
+
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]

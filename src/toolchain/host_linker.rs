@@ -92,8 +92,12 @@ impl HostLinker {
         session.run_program(command)
     }
 
+    pub fn takes(&self, word: &OsStr) -> bool {
+        self.omitted_argument.is_none_or(|omitted| word != omitted)
+    }
+
     fn kept<'a>(&self, words: &'a [OsString]) -> impl Iterator<Item = &'a OsString> {
-        words.iter().filter(|word| self.omitted_argument.is_none_or(|omitted| *word != omitted))
+        words.iter().filter(|word| self.takes(word))
     }
 
     /// `--threads=N` is also the spelling of lld and mold.

@@ -109,8 +109,8 @@ impl Target {
                 "-Qunused-arguments",
                 &format!("--target={}", Self::CPU_22.triple()),
             ]);
-            // For ompx.h.
-            command.arg("-idirafter/usr/lib/llvm-22/lib/clang/22/include");
+            // For ompx.h, and for the stand-in runtime file, which has the data layout of 22.
+            command.args(["-idirafter/usr/lib/llvm-22/lib/clang/22/include", "-Wno-linker-warnings"]);
             command.env("PATH", "/usr/bin:/bin:/usr/lib/llvm-22/bin");
         }
         command

@@ -133,7 +133,7 @@ impl Program {
 
 proptest! {
     #![proptest_config(Config {
-        cases: std::env::var("EDIT_SEQUENCES").map_or(2, |count| count.parse().expect("a number")),
+        cases: if crate::common::is_wide() { 12 } else { 2 },
         rng_seed: RngSeed::Fixed(1),
         max_shrink_iters: 0,
         failure_persistence: None,

@@ -133,8 +133,7 @@ pub fn run(machine: &TargetMachine, module: &mut Module, optimization: &Optimiza
     }
     if !is_ready {
         make_ready(machine, module, misses_shared_memory)?;
-    }
-    if misses_shared_memory {
+    } else if misses_shared_memory {
         shared_memory::keep_alignments(module);
     }
     machine.run_passes(module, SWEEP)

@@ -28,11 +28,12 @@ pub fn lay_out(machine: &TargetMachine, module: &mut Module) -> Result<()> {
     module.add_relay(RELAY, &kernels, &address_taken(module));
     machine.run_passes(module, "amdgpu-lower-module-lds")?;
     module.remove_relay(RELAY);
+    keep_alignments(module);
     Ok(())
 }
 
-/// The code generator aligns every block once more, by its size, and then refuses one whose address does not suit.
-/// It passes over a declaration, which means the same here.
+/// Each later run of the pass aligns every block once more, by its size, and the code generator then refuses one whose
+/// address does not suit. It passes over a declaration, which means the same here.
 pub fn keep_alignments(module: &Module) {
     const LARGEST_ALIGNMENT: u64 = 16;
     for kernel in kernels(module) {

@@ -7,6 +7,7 @@ use crate::device::Environment;
 use crate::device::settings::Settings;
 use crate::ffi::llvm::{FileType, Module, TargetMachine};
 use crate::select::TargetId;
+use crate::toolchain::HostLinker;
 use anyhow::Result;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -33,7 +34,7 @@ impl Cpu {
                 &own[..],
                 &settings.linker_arguments,
                 environment.host_runtime,
-                &host_libraries(environment.line),
+                &host_libraries(environment.line, environment.host_linker),
             ]
             .concat(),
         })
@@ -41,7 +42,7 @@ impl Cpu {
 }
 
 /// Device code on the CPU may call what the host's libraries provide.
-fn host_libraries(line: &Line) -> Vec<OsString> {
+fn host_libraries(line: &Line, linker: &HostLinker) -> Vec<OsString> {
     let is_library = |path: &Path| {
         let name = path.file_name().unwrap_or_default().as_bytes();
         name.ends_with(b".a") || name.ends_with(b".so") || memchr::memmem::find(name, b".so.").is_some()
@@ -53,7 +54,7 @@ fn host_libraries(line: &Line) -> Vec<OsString> {
         Source::File(path) if is_library(path) => Some(path.into()),
         Source::File(_) | Source::Script(_) => None,
     });
-    folders.chain(run_paths).chain(libraries).collect()
+    folders.chain(run_paths).chain(libraries.filter(|word| linker.takes(word))).collect()
 }
 
 impl Target for Cpu {
