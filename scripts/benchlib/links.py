@@ -64,5 +64,8 @@ def count_instructions(folder: Path, line: list[str], arguments: list[str]) -> d
         anywhere = [folder / word if (folder / word).is_file() else word for word in line]
         run([*anywhere, "-Wl,--save-temps", "-o", "program"], scratch)
         stats = scratch / "stats.json"
-        run([SCRIPTS / "gpu-sim", "./program", *arguments], scratch, {**os.environ, "GPU_SIM_STATS": str(stats)})
+        # Programs that check their results against stored ones fail at the small sizes that the simulator needs.
+        allowed = (0, 1) if arguments else (0,)
+        command: Command = [SCRIPTS / "gpu-sim", "./program", *arguments]
+        run(command, scratch, {**os.environ, "GPU_SIM_STATS": str(stats)}, allowed)
         return {kernel: counts["instructions"] for kernel, counts in json.loads(stats.read_text()).items()}
