@@ -142,7 +142,7 @@ fn kernels_per_part(kernels: usize, library_weight: u64) -> Vec<usize> {
 
 #[test]
 fn light_code_is_copied_freely_and_heavy_code_within_bounds() {
-    assert_eq!(kernels_per_part(64, 500), [16; 4]);
+    assert_eq!(kernels_per_part(64, 500), [2; 32]);
     assert_eq!(kernels_per_part(32, 100_000), [16; 2]);
     assert_eq!(kernels_per_part(480, 1_000_000), [48; 10]);
 }
