@@ -52,10 +52,12 @@ def measure(workload: Workload, linker: str, through_offlink: list[str], runs: i
         original = workloads.prepare(workload, linker)
 
         def overhead() -> float:
-            """The two links run at the same time, so that a drift in the machine's speed hits both alike."""
+            """The two links share one core at the same time, since a virtual core's speed drifts."""
             shutil.rmtree(warm)
+            folder, line = original
+            pinned = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), *line]
             with ThreadPoolExecutor() as pool:
-                on, off = (pool.submit(link, *original, cache) for cache in (warm, None))
+                on, off = (pool.submit(link, folder, pinned, cache) for cache in (warm, None))
             return on.result().cpu_seconds / off.result().cpu_seconds - 1
 
         link(*original, warm)
