@@ -144,5 +144,10 @@ fn kernels_per_part(kernels: usize, library_weight: u64) -> Vec<usize> {
 fn light_code_is_copied_freely_and_heavy_code_within_bounds() {
     assert_eq!(kernels_per_part(64, 500), [2; 32]);
     assert_eq!(kernels_per_part(32, 100_000), [16; 2]);
-    assert_eq!(kernels_per_part(480, 1_000_000), [48; 10]);
+    assert_eq!(kernels_per_part(192, 1_000_000), [48; 4]);
+}
+
+#[test]
+fn a_huge_file_gets_larger_parts() {
+    assert_eq!(kernels_per_part(400, 500), [5; 80]);
 }
