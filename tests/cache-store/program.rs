@@ -84,7 +84,7 @@ impl Program {
                 command.env_remove(name);
             }
         }
-        command.env("OFFLINK_CACHE_DIR", self.join("cache")).timeout(HANG);
+        command.env_remove("OFFLINK_CACHE").env("OFFLINK_CACHE_DIR", self.join("cache")).timeout(HANG);
         command
     }
 }

@@ -18,7 +18,7 @@ fn bytes_depend_on_neither_threads_nor_chance() {
         assert!(counts[0] == 1 && counts[1] > 1 && counts[2] == 11, "{target}: {counts:?}");
         let [one, four] = [1, 4].map(|threads| {
             let mut link = project.link(&[&format!("-Wl,--threads={threads}")]);
-            link.env("OFFLINK_CACHE", "off").args(&objects).assert().success().stderr("");
+            link.args(&objects).assert().success().stderr("");
             project.read("app")
         });
         assert!(one == four, "{target}");

@@ -126,10 +126,10 @@ impl Project {
         command
     }
 
-    /// Links `app` through `-B`. A later `-o` wins.
+    /// Links `app` through `-B`. A later `-o` wins. The cache is off, since other tests compile the same parts.
     pub fn link(&self, arguments: &[&str]) -> Command {
         let mut command = self.with_own_temporaries(self.target.link(self.path(), Language::C));
-        command.args(["-o", "app"]).args(arguments);
+        command.env("OFFLINK_CACHE", "off").args(["-o", "app"]).args(arguments);
         command
     }
 
