@@ -4,6 +4,7 @@ mod amdgcn;
 mod cpu;
 mod jit;
 mod nvptx;
+mod structor_kernels;
 
 use super::Environment;
 use super::graph::Graph;

@@ -1,6 +1,6 @@
 //! NVIDIA GPUs: LLVM makes PTX, ptxas relocatable cubins, and nvlink the image.
 
-use super::{Assembler, Object, Target};
+use super::{Assembler, Object, Target, structor_kernels};
 use crate::device::graph::Graph;
 use crate::device::settings::Settings;
 use crate::ffi::llvm::{FileType, Module, TargetMachine};
@@ -48,7 +48,7 @@ impl Target for Nvptx {
     }
 
     fn emit(&self, machine: &TargetMachine, module: Module) -> Result<Vec<u8>> {
-        machine.emit(module, FileType::Assembly)
+        Ok(structor_kernels::declare(machine.emit(module, FileType::Assembly)?, machine.llvm_major()))
     }
 
     fn object_extension(&self) -> &'static str {

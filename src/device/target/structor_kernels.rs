@@ -1,0 +1,39 @@
+//! Makes sure that the PTX functions which run constructors and destructors are kernels.
+//!
+//! LLVM 19 and 20 mark them in `!nvvm.annotations`, and cache that list by address. The code generator makes them late,
+//! at times where a deleted global was, and they then get its marks: none. libomptarget runs no constructor of such
+//! an image, and says nothing. Their bodies are the same either way.
+
+use memchr::memmem::find;
+
+const NAMES: [&str; 2] = ["nvptx$device$init", "nvptx$device$fini"];
+
+pub fn declare(mut ptx: Vec<u8>, llvm_major: u32) -> Vec<u8> {
+    for name in NAMES.iter().filter(|_| llvm_major <= 20) {
+        let header = |kind: &str| format!("\n.weak {kind} {name}()\n");
+        if let Some(start) = [".func", ".entry"].iter().find_map(|kind| find(&ptx, header(kind).as_bytes()))
+            && let Some(length) = find(&ptx[start..], b"\n{")
+        {
+            ptx.splice(start..start + length, (header(".entry") + ".maxntid 1, 1, 1").into_bytes());
+        }
+    }
+    ptx
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn they_are_kernels_whichever_marks_they_got() {
+        let ptx = |init: &str, fini: &str| {
+            let function = |header: &str| format!("\n.weak {header}\n{{\n\tret;\n}}\n");
+            [".func other()", &init.replace('@', NAMES[0]), &fini.replace('@', NAMES[1])].map(function).concat()
+        };
+        let kernel = ".entry @()\n.maxntid 1, 1, 1";
+        let headers = [kernel, ".func @()", ".entry @()", ".entry @()\n.maxntid 1, 1, 1\n.maxclusterrank 1"];
+        for (init, fini) in headers.iter().flat_map(|init| headers.map(|fini| (init, fini))) {
+            assert_eq!(String::from_utf8(declare(ptx(init, fini).into(), 19)).unwrap(), ptx(kernel, kernel));
+        }
+    }
+}
