@@ -1,4 +1,4 @@
-//! Defines what `runtime-lib/link.h` declares, from the code of one part, and drops the branches that this settles.
+//! Defines what `runtime-lib/base/link.h` declares, from the code of one part, and drops the branches that this settles.
 //! OpenMPOpt then has far less to analyse.
 
 use super::nesting;

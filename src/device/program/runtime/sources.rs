@@ -8,36 +8,36 @@ macro_rules! files {
 
 type Files = &'static [(&'static str, &'static str)];
 
-const BASE: Files = files!["gpu.h", "abi.h"];
+const BASE: Files = files!["base/gpu.h", "base/abi.h"];
 /// Each header comes after those that it includes.
 const RUNTIME: Files = files![
-    "link.h",
-    "host_printing.h",
-    "team.h",
-    "barrier.h",
-    "settings.h",
-    "stack.h",
-    "workers.h",
-    "nested.h",
-    "start.h",
-    "kernel.cpp",
-    "structors.cpp",
-    "parallel.cpp",
-    "static_loops.cpp",
-    "callback_loops.cpp",
-    "dynamic_loops.cpp",
-    "synchronization.cpp",
-    "locks.cpp",
-    "reductions.cpp",
-    "tasks.cpp",
-    "routines.cpp",
-    "extensions.cpp",
-    "allocators.cpp",
-    "heap.cpp",
-    "strings.cpp",
-    "c_library.cpp",
+    "base/link.h",
+    "c/host_printing.h",
+    "openmp/team.h",
+    "openmp/barrier.h",
+    "openmp/settings.h",
+    "openmp/stack.h",
+    "openmp/workers.h",
+    "openmp/nested.h",
+    "openmp/start.h",
+    "openmp/kernel.cpp",
+    "openmp/structors.cpp",
+    "openmp/parallel.cpp",
+    "openmp/static_loops.cpp",
+    "openmp/callback_loops.cpp",
+    "openmp/dynamic_loops.cpp",
+    "openmp/synchronization.cpp",
+    "openmp/locks.cpp",
+    "openmp/reductions.cpp",
+    "openmp/tasks.cpp",
+    "openmp/routines.cpp",
+    "openmp/extensions.cpp",
+    "openmp/allocators.cpp",
+    "c/heap.cpp",
+    "c/strings.cpp",
+    "c/c_library.cpp",
 ];
-const MATH: Files = files!["math.cpp"];
+const MATH: Files = files!["math/math.cpp"];
 
 /// What the runtime must know of the program.
 pub struct RuntimeNeeds {

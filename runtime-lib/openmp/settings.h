@@ -1,8 +1,8 @@
 // OpenMP's control variables. Each thread has its own, but only those that the part can change or ask for.
 #pragma once
 
-#include "abi.h"
-#include "link.h"
+#include "../base/abi.h"
+#include "../base/link.h"
 
 // The values of omp_sched_t.
 enum ScheduleKind : u32 { KIND_STATIC = 1, KIND_DYNAMIC, KIND_GUIDED, KIND_AUTO, KIND_MONOTONIC = 1u << 31 };

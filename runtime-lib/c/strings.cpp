@@ -1,5 +1,5 @@
 // The functions of <string.h> that need no locale and no state.
-#include "abi.h"
+#include "../base/abi.h"
 
 // Both back ends expand the builtins in place.
 FALLBACK void *memcpy(void *to, const void *from, u64 size) { return __builtin_memcpy(to, from, size); }

@@ -2,8 +2,8 @@
 //
 // A bit for each cell says whether it is taken, so freed neighbours merge by themselves. No thread ever waits for
 // another, which lanes that run in step could not.
-#include "abi.h"
-#include "link.h"
+#include "../base/abi.h"
+#include "../base/link.h"
 
 #ifdef HEAP_BYTES
 

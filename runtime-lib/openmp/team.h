@@ -4,8 +4,8 @@
 // from its store to its loads and then drop the variable. In generic mode the main thread stores them.
 #pragma once
 
-#include "abi.h"
-#include "link.h"
+#include "../base/abi.h"
+#include "../base/link.h"
 
 namespace state {
 

@@ -1,6 +1,6 @@
 // Output, assertions, and what compiled C++ refers to.
 #include "host_printing.h"
-#include "stack.h"
+#include "../openmp/stack.h"
 
 #if __clang_major__ < 20
 FALLBACK int __llvm_omp_vprintf(const char *format, void *arguments, u32) { return gpu::print(format, arguments); }

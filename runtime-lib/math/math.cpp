@@ -1,6 +1,6 @@
 // The functions of <math.h> under their plain names, for code compiled without the vendor's math library.
 // It is a module of its own, linked with that library only where such a call is left.
-#include "abi.h"
+#include "../base/abi.h"
 
 #ifdef __NVPTX__
 #define IN_DOUBLE(name) __nv_##name

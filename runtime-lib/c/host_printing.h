@@ -2,7 +2,7 @@
 // offlink defines PRINTS for programs that print or assert, since libomptarget keeps a thread busy for these.
 #pragma once
 
-#include "abi.h"
+#include "../base/abi.h"
 
 #ifdef __AMDGCN__
 namespace host {
