@@ -8,6 +8,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+#[derive(Default)]
 pub struct HostLink {
     pub output: PathBuf,
     pub is_relocatable: bool,
@@ -19,6 +20,11 @@ pub struct HostLink {
 }
 
 impl HostLink {
+    /// For a device link whose host link is the compiler's own affair.
+    pub fn only_named(output: &Path) -> HostLink {
+        HostLink { output: output.into(), ..HostLink::default() }
+    }
+
     /// `runtime` has the arguments for the OpenMP libraries that the line lacks.
     pub fn new(line: &Line, linker: &HostLinker, runtime: &[OsString]) -> HostLink {
         HostLink {

@@ -15,6 +15,7 @@ mod host_runtime;
 mod image;
 mod input;
 mod link;
+mod lld;
 mod report;
 mod reproduce;
 mod select;
@@ -31,6 +32,7 @@ use std::process::ExitCode;
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
     let name = arguments.first().and_then(|program| Path::new(program).file_name());
     let result = match name.and_then(cli::names::mode_of_name) {
+        Some(cli::Mode::Lld) => lld::run(&arguments[1..]).map(|()| ExitCode::SUCCESS),
         Some(mode) => link::run(mode, arguments[1..].to_vec()).map(|()| ExitCode::SUCCESS),
         None => commands::run(arguments),
     };

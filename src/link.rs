@@ -91,6 +91,6 @@ fn describe(options: &Options, topic: Topic) -> Result<()> {
     // Build systems ask `ld` for its version and help to learn which options it takes.
     match options.mode {
         Mode::Ld { .. } => HostLinker::find(options)?.describe(topic),
-        Mode::Wrapper | Mode::Direct => Ok(()),
+        Mode::Wrapper | Mode::Lld | Mode::Direct => Ok(()),
     }
 }

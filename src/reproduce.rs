@@ -182,6 +182,7 @@ fn replay_script(mode: Mode) -> String {
     let program = match mode {
         Mode::Wrapper => "\"$(offlink shim-dir)/clang-linker-wrapper\"",
         Mode::Ld { .. } => "\"$(offlink shim-dir)/ld.offlink\"",
+        Mode::Lld => "\"$(offlink shim-dir)/lld\" -flavor gnu",
         Mode::Direct => "offlink link",
     };
     format!(

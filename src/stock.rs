@@ -4,7 +4,7 @@ use crate::cli::ld_syntax::{self, Argument, joined};
 use crate::cli::{Line, Options};
 use crate::report::diagnostics;
 use crate::report::tally::Tally;
-use crate::select::{Group, Selection};
+use crate::select::{Selection, TargetId};
 use crate::session::Session;
 use crate::toolchain::{HostLinker, Installation, Toolchain, Unusable};
 use anyhow::{Context, Result};
@@ -21,28 +21,33 @@ pub fn note_that_it_ran() {
 
 /// What the link needs that offlink does not implement.
 pub fn reason_to_hand_over(selection: &Selection, options: &Options) -> Option<String> {
+    let any_option = || selection.groups.iter().find_map(|group| option_for_stock(options, &group.target));
+    selection.foreign_code.clone().or_else(any_option)
+}
+
+/// An option for the target's tools that only the stock toolchain can follow.
+pub fn option_for_stock(options: &Options, target: &TargetId) -> Option<String> {
     // These act on symbols, which offlink has resolved before the device linker sees them.
     let changes_resolution = |argument: Argument| match argument {
         Argument::Valued(b"wrap" | b"defsym" | b"u" | b"undefined", _)
         | Argument::Switch(b"allow-multiple-definition") => true,
         argument => argument == Argument::Valued(b"z", "muldefs".as_ref()) || argument == Argument::Switch(b"zmuldefs"),
     };
-    let linker_option = |group: &Group| {
-        let arguments = options.device_linker.for_triple(&group.target.triple);
+    let linker_option = || {
+        let arguments = options.device_linker.for_triple(&target.triple);
         let (_, words) = ld_syntax::arguments(&arguments).find(|(argument, _)| changes_resolution(*argument))?;
         Some(format!("the device linker option {}", words.join(" ".as_ref()).display()))
     };
     // With these, the stock wrapper's inner clang adds a library of compiler-rt or a pass of its own.
-    let compiler_option = |group: &Group| {
+    let compiler_option = || {
         let adds_code = |argument: &OsString| {
             let name = ld_syntax::split_value(argument.as_bytes()).0;
             matches!(name, b"-fprofile-generate" | b"-fprofile-instr-generate" | b"-fsanitize" | b"--hipstdpar")
         };
-        let argument = options.device_compiler.for_triple(&group.target.triple).into_iter().find(adds_code)?;
+        let argument = options.device_compiler.for_triple(&target.triple).into_iter().find(adds_code)?;
         Some(format!("the device compiler option {}", argument.display()))
     };
-    let any_option = |group| linker_option(group).or_else(|| compiler_option(group));
-    selection.foreign_code.clone().or_else(|| selection.groups.iter().find_map(any_option))
+    linker_option().or_else(compiler_option)
 }
 
 pub fn take_over(
@@ -61,22 +66,31 @@ pub fn take_over(
 
 /// Hands over a link that failed for want of its compiler's own libLLVM: turning offlink on must not break a build.
 pub fn rescue(session: &Session, line: &Line, error: anyhow::Error) -> Result<()> {
-    let (major, excuse) = match (error.downcast_ref::<Unusable>(), Toolchain::loaded()) {
-        (Some(unusable), _) => (unusable.major, "offlink has no libLLVM to use"),
-        (None, Some(toolchain)) if toolchain.is_borrowed => {
-            (toolchain.llvm.major, "offlink failed with a libLLVM that is not the compiler's own")
-        }
-        _ => return Err(error),
-    };
-    // The stock wrapper would drop a control such as `--max-kernel-scratch`.
-    let is_stock_line = session.options.choices.iter().all(|choice| choice.is_stock);
-    let Some(wrapper) = Installation::find(Some(major), line).stock_wrapper().ok().filter(|_| is_stock_line) else {
-        return Err(error);
-    };
-    let cause = format!("{error:#}");
-    let (name, cause) = (wrapper.display(), diagnostics::headline(&cause));
-    diagnostics::warning(format_args!("{name} does this link, since {excuse}: {cause}"));
+    let Some((major, excuse)) = excuse(session.options, &error) else { return Err(error) };
+    let Ok(wrapper) = Installation::find(Some(major), line).stock_wrapper() else { return Err(error) };
+    warn_of_rescue(&wrapper, excuse, &error);
     run(session, &wrapper, &HostLinker::find(session.options)?)
+}
+
+/// The release whose own tools may succeed where offlink failed, and why.
+pub fn excuse(options: &Options, error: &anyhow::Error) -> Option<(u32, &'static str)> {
+    // Those would drop a control such as `--max-kernel-scratch`.
+    if !options.choices.iter().all(|choice| choice.is_stock) {
+        return None;
+    }
+    match (error.downcast_ref::<Unusable>(), Toolchain::loaded()) {
+        (Some(unusable), _) => Some((unusable.major, "offlink has no libLLVM to use")),
+        (None, Some(toolchain)) if toolchain.is_borrowed => {
+            Some((toolchain.llvm.major, "offlink failed with a libLLVM that is not the compiler's own"))
+        }
+        _ => None,
+    }
+}
+
+pub fn warn_of_rescue(rescuer: &Path, excuse: &str, error: &anyhow::Error) {
+    let cause = format!("{error:#}");
+    let (name, cause) = (rescuer.display(), diagnostics::headline(&cause));
+    diagnostics::warning(format_args!("{name} does this link, since {excuse}: {cause}"));
 }
 
 fn run(session: &Session, wrapper: &Path, linker: &HostLinker) -> Result<()> {

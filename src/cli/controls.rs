@@ -22,6 +22,8 @@ pub enum Level {
 pub enum Pipeline {
     Lto,
     PerModule,
+    /// ROCm's `default-post-link`, which only its fork of LLVM has.
+    PostLink,
     Custom(String),
 }
 
@@ -53,6 +55,8 @@ pub struct Remarks {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Code {
     pub level: Level,
+    /// The code generator's level, where it differs from the optimizer's.
+    pub generator_level: Option<u8>,
     pub pipeline: Option<Pipeline>,
     pub skips_openmp_opt: bool,
     pub inline_threshold: Option<u32>,
@@ -83,6 +87,8 @@ pub struct Controls {
     pub code: Code,
     pub reports: Reports,
     pub debug: bool,
+    /// Whether the image exports no function but its kernels.
+    pub hides_functions: bool,
     pub ptxas_arguments: Vec<OsString>,
     pub llvm_options: Vec<String>,
 }
@@ -155,9 +161,20 @@ impl Controls {
         match remark {
             Some((kind, pattern)) => self.code.remarks.printed[kind] = Remarks::pattern(pattern)?,
             // offlink internalizes by itself. In a part, LLVM would also take away what the other parts use.
-            None if option.trim_start_matches('-').starts_with("amdgpu-internalize-symbols") => {}
-            None => self.llvm_options.push(option),
+            None => match switch(&option, "amdgpu-internalize-symbols") {
+                Some(is_on) => self.hides_functions = is_on,
+                None => self.llvm_options.push(option),
+            },
         }
         Ok(())
+    }
+}
+
+/// What an option of LLVM's sets the switch `name` to, if it is that switch.
+pub fn switch(option: &str, name: &str) -> Option<bool> {
+    match option.trim_start_matches('-').strip_prefix(name)? {
+        "" | "=1" | "=true" | "=True" | "=TRUE" => Some(true),
+        "=0" | "=false" | "=False" | "=FALSE" => Some(false),
+        _ => None,
     }
 }

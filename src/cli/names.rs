@@ -7,12 +7,15 @@ use std::path::{Path, PathBuf};
 
 pub const WRAPPER: &str = "clang-linker-wrapper";
 pub const OWN_LD: &str = "ld.offlink";
+/// HIP's default driver links device code with a program of exactly this name.
+pub const LLD: &str = "lld";
 /// The only linker names that gcc looks for.
 pub const GCC_LDS: [&str; 5] = ["ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold"];
 
 pub fn mode_of_name(name: &OsStr) -> Option<Mode> {
     match name.to_str()? {
         OWN_LD => Some(Mode::Ld { real: "ld" }),
+        LLD => Some(Mode::Lld),
         name if name.starts_with(WRAPPER) => Some(Mode::Wrapper),
         name => GCC_LDS.into_iter().find(|real| *real == name).map(|real| Mode::Ld { real }),
     }

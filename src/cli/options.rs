@@ -14,6 +14,8 @@ pub enum Mode {
     Wrapper,
     /// Called by a compiler as the host linker. The real one is named `real`.
     Ld { real: &'static str },
+    /// Called by HIP's default driver as `lld`, to link one GPU's code.
+    Lld,
     /// `offlink link`.
     #[default]
     Direct,
@@ -38,6 +40,15 @@ pub enum DeviceRuntime {
     Path(PathBuf),
 }
 
+/// What optimizes the parts and generates their code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CodeGenerator {
+    #[default]
+    Auto,
+    Library,
+    Tools,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Topic {
     Help,
@@ -58,6 +69,8 @@ pub struct Options {
     pub threads: Option<NonZeroUsize>,
     pub wrapper_jobs: Option<OsString>,
     pub device_runtime: DeviceRuntime,
+    pub code_generator: CodeGenerator,
+    pub allows_cuda_13: bool,
     pub explain: bool,
     pub compress: bool,
     pub compression_level: Option<i32>,
@@ -76,6 +89,8 @@ pub struct Options {
     pub time: bool,
     pub time_trace: Option<PathBuf>,
     pub reproduce: Option<PathBuf>,
+    /// The program that the user is building, where the line's output is only a temporary file of the compiler's.
+    pub program: Option<PathBuf>,
     /// Each flag of ours as one word, in order.
     pub own_arguments: Vec<OsString>,
     /// Everything that is not ours, unchanged and in order.
@@ -127,6 +142,10 @@ impl TargetArguments {
             None => Some(value.clone()),
         };
         self.0.iter().filter_map(applying).collect()
+    }
+
+    pub fn add(&mut self, triple: &str, argument: &OsStr) {
+        self.0.push(ld_syntax::joined(&format!("{triple}="), argument));
     }
 
     pub fn for_all_triples(&self) -> Vec<OsString> {

@@ -1,5 +1,6 @@
 //! The subcommands.
 
+mod bypassed;
 mod doctor;
 mod environment;
 mod inspect;

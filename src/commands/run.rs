@@ -1,6 +1,6 @@
 //! `offlink run`: a build with offlink in place of clang-linker-wrapper.
 
-use super::{environment, shim};
+use super::{bypassed, environment, shim};
 use crate::ffi::signals::{self, Relay};
 use crate::report::diagnostics::{self, count};
 use crate::report::tally::{self, Tally};
@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitCode};
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 use std::{fs, io};
 
 /// A shell's statuses for a command that it cannot start.
@@ -35,7 +35,7 @@ pub fn run(arguments: &RunArguments) -> Result<ExitCode> {
     fs::write(&tally_file, "")?;
     command.args(rest).envs(environment::variables(&shims)?);
 
-    let start = Instant::now();
+    let (start, start_time) = (Instant::now(), SystemTime::now());
     let status = match command.env(tally::VARIABLE, &tally_file).spawn() {
         Ok(child) => relay.wait_for(child)?,
         Err(error) => {
@@ -48,26 +48,25 @@ pub fn run(arguments: &RunArguments) -> Result<ExitCode> {
     if let Some(signal) = status.signal() {
         signals::die_of(signal);
     }
-    report(&tally, start.elapsed().as_secs_f64());
+    if tally.links > 0 {
+        report(&tally, start.elapsed().as_secs_f64());
+    } else if let Some(cause) = status.success().then(|| bypassed::cause(&tally, rest, start_time)).flatten() {
+        diagnostics::note(format_args!("no link went through offlink: {cause}"));
+    }
     // This run may be a step of a larger one.
     tally.add();
     Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
 }
 
 fn report(tally: &Tally, seconds: f64) {
-    let Tally { links, handed_over, compiled_kernels, reused_kernels, cubins, seconds: linking } = *tally;
-    if links == 0 {
-        return diagnostics::note(
-            "no link went through offlink: the command linked nothing, or not with clang's or flang's offload flags",
-        );
-    }
+    let Tally { links, handed_over, compiled_kernels, reused_kernels, cubins, seconds: linking, .. } = *tally;
     if cubins > 0 {
         let objects = count(cubins, "object");
         diagnostics::note(format_args!(
             "{objects} held finished NVIDIA code: with clang, -foffload-lto lets offlink optimize it"
         ));
     }
-    let stock = if handed_over > 0 { format!(" ({handed_over} by clang-linker-wrapper)") } else { String::new() };
+    let stock = if handed_over > 0 { format!(" ({handed_over} by the stock tools)") } else { String::new() };
     diagnostics::print(format_args!(
         "offlink: {}{stock}, {} compiled, {reused_kernels} reused, {linking:.1} s linking, {seconds:.1} s in all",
         count(links, "link"),

@@ -1,6 +1,6 @@
 //! `offlink shim-dir`: the folders of links through which compilers find offlink.
 
-use crate::cli::names::{GCC_LDS, OWN_LD, WRAPPER};
+use crate::cli::names::{GCC_LDS, LLD, OWN_LD, WRAPPER};
 use crate::device;
 use crate::report::print;
 use anyhow::{Context, Result};
@@ -24,7 +24,7 @@ pub fn shim_dir_in(cache: &Path, as_ld: bool) -> Result<PathBuf> {
     let program = env::current_exe()?;
     // Each copy of offlink has folders of its own, so that one build cannot redirect another.
     let copy = format!("{:016x}", rustc_hash::FxBuildHasher.hash_one(program.as_os_str()));
-    let (kind, names) = if as_ld { ("ld", &GCC_LDS[..]) } else { ("clang", &[WRAPPER, OWN_LD][..]) };
+    let (kind, names) = if as_ld { ("ld", &GCC_LDS[..]) } else { ("clang", &[WRAPPER, OWN_LD, LLD][..]) };
     let folder = cache.join("offlink/shims").join(copy).join(kind);
     fill(&folder, names, &program)
         .and_then(|()| if as_ld { Ok(()) } else { device::write_runtime_stand_ins(&folder) })

@@ -4,6 +4,7 @@ use super::environment::Environment;
 use crate::cache::{Cache, EntryKind, Key};
 use crate::cli::response;
 use crate::ffi;
+use crate::session::output_of;
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 use serde::de::DeserializeOwned;
@@ -14,6 +15,7 @@ use std::fs::{self, File, Metadata};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::process::Command;
 use std::sync::Mutex;
 
 const PTXAS_BANNER: &[u8] = b"Ptx optimizing assembler";
@@ -44,6 +46,16 @@ pub fn of_file(cache: &Cache, path: &Path) -> Result<Key> {
     once_per_version(cache, path, "hash", Key::of(&()), |file| {
         Ok(Key(blake3::Hasher::new().update_reader(file)?.finalize().into()))
     })
+}
+
+/// LLVM's programs. Their versions count too, since a file may be a script or leave the work to a library.
+pub fn of_programs<'a>(cache: &Cache, programs: impl Iterator<Item = &'a Path>) -> Result<Key> {
+    let of_program = |program| {
+        let said = if cache.is_on() { output_of(Command::new(program).arg("--version"))? } else { String::new() };
+        // The other lines name the folder and the host's processor.
+        Ok((of_file(cache, program)?, String::from_iter(said.lines().filter(|line| line.contains("version")))))
+    };
+    Ok(Key::of(&programs.map(of_program).collect::<Result<Vec<_>>>()?))
 }
 
 /// Whether the file is not NVIDIA's assembler itself but runs one, so that its contents do not say which.

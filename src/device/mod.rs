@@ -14,13 +14,14 @@ mod target_link;
 
 pub use environment::Environment;
 pub use program::write_runtime_stand_ins;
+pub use schedule::RefusedOptions;
+pub use settings::Settings;
 
 use crate::input::in_order;
 use crate::report::timing;
 use crate::select::{Group, TargetId};
 use anyhow::{Context, Result};
 use rayon::prelude::*;
-use settings::Settings;
 use target_link::TargetLink;
 
 pub struct LinkedImage {
@@ -60,5 +61,6 @@ pub fn link(environment: &Environment, groups: &[Group]) -> Result<Vec<LinkedIma
     for (TargetLink { id, settings, .. }, image) in links.iter().zip(&images) {
         finish::resources::check(session, id, settings, &image.bytes).with_context(|| for_target(id))?;
     }
+    groups.iter().zip(&images).for_each(|(group, image)| finish::loadable::warn(environment, group, &image.bytes));
     Ok(images)
 }

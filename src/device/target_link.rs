@@ -1,12 +1,12 @@
 //! The link for one target, planned: what the cache, the compiler and the image's linker work from.
 
-use super::abi::{CODE_MODEL, CODE_OBJECT_VERSION, amd_registers};
-use super::codegen::{BackEnd, Machine};
+use super::abi::{CODE_MODEL, CODE_OBJECT_VERSION, WAVE_FEATURE, amd_registers};
+use super::codegen::{self, BackEnd, Machine, OwnTools};
 use super::environment::Environment;
 use super::plan::{self, PartId, Plan, Rules};
 use super::program::{Agreed, Libraries, Program};
 use super::settings::Settings;
-use crate::cli::controls::Inlining;
+use crate::cli::controls::Pipeline;
 use crate::image::kernel_name;
 use crate::report::diagnostics;
 use crate::select::{Group, TargetId, Vendor};
@@ -23,6 +23,8 @@ pub struct TargetLink {
     pub agreed: Agreed,
     pub machine: Machine,
     pub ptxas: Option<PathBuf>,
+    /// The programs that compile its parts, if libLLVM does not.
+    pub tools: Option<OwnTools>,
     pub plan: Plan,
 }
 
@@ -31,18 +33,25 @@ impl TargetLink {
         let (session, id) = (environment.session, &group.target);
         let mut settings = Settings::new(session.options, id);
         let libraries = Libraries { environment, target: id, settings: &settings };
-        let (units, for_nvlink) = libraries.complete(group.inputs.clone())?;
+        let (mut units, for_nvlink) = libraries.complete(group.inputs.clone())?;
         settings.linker_arguments.extend(for_nvlink.into_iter().map(Into::into));
+        units.iter_mut().for_each(|unit| unit.follow_options(&settings));
         let program = Program::new(units)?;
         let agreed = Agreed::of(&program, id)?;
-        let machine = machine(id, &program, &agreed, session.options.embed_bitcode)?;
+        let machine = machine(id, &program, &agreed, &settings, session.options.embed_bitcode)?;
         let ptxas = (machine.back_end == BackEnd::Nvptx).then(|| ptxas(&settings)).transpose()?;
+        let tools = OwnTools::choose(environment, &machine)?;
+        // A line that ROCm's driver wrote may be replayed with another LLVM.
+        let is_unknown = |pipeline: &mut Pipeline| {
+            *pipeline == Pipeline::PostLink && !codegen::has_post_link_pipeline(environment, tools.as_ref(), &machine)
+        };
+        settings.optimization.code.pipeline.take_if(is_unknown);
         let plan = plan::plan(&program, &rules(environment, &settings, &machine, &agreed));
 
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-+.".contains(c);
         let stem = format!("{}.{}", id.triple, id.arch()).replace(|c| !is_plain(c), "_");
         ["part", "input"].iter().try_for_each(|kind| session.remove_saved(&format!("{stem}.{kind}")))?;
-        Ok(TargetLink { id: id.clone(), stem, settings, program, agreed, machine, ptxas, plan })
+        Ok(TargetLink { id: id.clone(), stem, settings, program, agreed, machine, ptxas, tools, plan })
     }
 
     pub fn describe(&self, id: PartId) -> String {
@@ -60,7 +69,7 @@ fn rules(environment: &Environment, settings: &Settings, machine: &Machine, agre
         amd_registers::are_known(&machine.processor)
             && agreed.flags.get(CODE_OBJECT_VERSION).is_none_or(|&version| version >= 500)
     };
-    let is_usual = settings.optimization.is_full_lto() && settings.optimization.code.inlining != Inlining::All;
+    let is_usual = settings.optimization.suits_functions_apart();
     Rules {
         partition: environment.session.options.partition,
         compiles_functions_apart: is_usual && machine.back_end != BackEnd::Jit && (!is_amdgcn || can_size_kernels()),
@@ -69,7 +78,13 @@ fn rules(environment: &Environment, settings: &Settings, machine: &Machine, agre
     }
 }
 
-fn machine(id: &TargetId, program: &Program, agreed: &Agreed, embeds_bitcode: bool) -> Result<Machine> {
+fn machine(
+    id: &TargetId,
+    program: &Program,
+    agreed: &Agreed,
+    settings: &Settings,
+    embeds_bitcode: bool,
+) -> Result<Machine> {
     let (back_end, features) = match id.vendor() {
         // Each function carries its own features.
         Some(Vendor::Cpu) => (BackEnd::Cpu, String::new()),
@@ -78,6 +93,10 @@ fn machine(id: &TargetId, program: &Program, agreed: &Agreed, embeds_bitcode: bo
         Some(Vendor::Nvidia) => (BackEnd::Nvptx, newest_ptx(program)),
         None => bail!("offlink cannot link for this device"),
     };
+    // The code decides the wave size.
+    let further = settings.features.iter().filter(|feature| !feature.contains(&WAVE_FEATURE[1..]));
+    let all = features.split(',').chain(further.map(String::as_str)).filter(|feature| !feature.is_empty());
+    let features = Vec::from_iter(all).join(",");
     let back_end = if embeds_bitcode && back_end != BackEnd::Cpu { BackEnd::Jit } else { back_end };
     let code_model = agreed.flags.get(CODE_MODEL).copied().filter(|_| back_end == BackEnd::Cpu);
     Ok(Machine { triple: id.triple.clone(), processor: id.processor.clone(), features, code_model, back_end })

@@ -25,6 +25,27 @@ pub fn llvm_major(bitcode: &[u8]) -> Option<u32> {
     producer(bitcode)?.strip_prefix("LLVM")?.split('.').next()?.parse().ok()
 }
 
+/// What to tell the user when the libLLVM of this version has refused the file.
+pub fn why_unreadable(bitcode: &[u8], library: [u32; 3]) -> String {
+    let producer = producer(bitcode).unwrap_or_default();
+    let own = producer.trim_start_matches("LLVM");
+    let numbers: Vec<u32> =
+        own.split(|c: char| !c.is_ascii_digit()).take(3).map_while(|text| text.parse().ok()).collect();
+    let [major, minor, patch] = library;
+    let advice = "use the libLLVM of its compiler; offlink doctor says how to get it";
+    match numbers[..] {
+        // Releases that differ only in their last number read each other's files.
+        [own_major, own_minor, _] if (own_major, own_minor) > (major, minor) => {
+            format!("it is from LLVM {own}, which is newer than this library ({major}.{minor}.{patch}): {advice}")
+        }
+        [own_major, 0, _] if own_major == major => format!(
+            "it is from a snapshot of LLVM ({own}), which may be newer than this library ({major}.{minor}.{patch}) or \
+             have a vendor's additions: {advice}"
+        ),
+        _ => "the bitcode is damaged; rebuild it".into(),
+    }
+}
+
 /// Each module as a file of its own. `-fsplit-lto-unit` writes two into one file, which the C API does not open.
 pub fn modules(bitcode: &[u8]) -> Vec<Cow<'_, [u8]>> {
     let (mut modules, mut strings) = (Vec::new(), &[][..]);
@@ -146,6 +167,12 @@ mod tests {
     #[test]
     fn reads_the_release() {
         assert_eq!(llvm_major(START), Some(19));
+    }
+
+    #[test]
+    fn a_file_is_called_damaged_only_by_a_library_that_should_read_it() {
+        assert!(why_unreadable(START, [19, 0, 0]).contains("19.1.7, which is newer than this library (19.0.0)"));
+        assert!([[19, 1, 0], [22, 0, 0]].iter().all(|&library| why_unreadable(START, library).contains("damaged")));
     }
 
     proptest! {

@@ -34,9 +34,16 @@ pub enum Compression {
 impl BundleEntry {
     /// The triple and the arch. None for the host's entry.
     pub fn target(&self) -> Option<(&str, &str)> {
-        let (language, target) = self.id.split_once('-')?;
-        target.split_once("--").filter(|_| language != "host")
+        target_of(&self.id)
     }
+}
+
+/// The triple and the arch in the ID of HIP code.
+pub fn target_of(id: &str) -> Option<(&str, &str)> {
+    let target = id.strip_prefix("hip-").or_else(|| id.strip_prefix("hipv4-"))?;
+    let (triple, rest) = target.split_at(target.match_indices('-').nth(2)?.0);
+    // Releases differ in how they write that the triple has no fourth field.
+    Some((triple, ["--", "-unknown-", "-"].into_iter().find_map(|between| rest.strip_prefix(between))?))
 }
 
 pub fn pack(entries: &[BundleEntry]) -> Vec<u8> {
@@ -136,6 +143,15 @@ mod tests {
         let plain = pack(entries);
         let [old, new] = [Compression::Version2, Compression::Version3].map(|form| compress(&plain, form, 3).unwrap());
         [plain, old, new]
+    }
+
+    #[test]
+    fn each_release_spells_an_id_in_its_own_way() {
+        for between in ["-", "--", "-unknown-"] {
+            let id = format!("hipv4-amdgcn-amd-amdhsa{between}gfx10-3-generic:xnack-");
+            assert_eq!(target_of(&id), Some(("amdgcn-amd-amdhsa", "gfx10-3-generic:xnack-")));
+        }
+        assert_eq!(target_of("host-x86_64-unknown-linux-gnu-"), None);
     }
 
     proptest! {

@@ -14,17 +14,20 @@ pub enum Format {
     Bitcode,
     Archive,
     OffloadBinary,
+    Bundle,
     Other,
 }
 
 impl Format {
     pub fn of(bytes: &[u8]) -> Format {
-        let magics: [(&[u8], Format); 5] = [
+        let magics: [(&[u8], Format); 7] = [
             (b"\x7fELF", Format::Elf),
             (bitcode::MAGIC, Format::Bitcode),
             (b"!<arch>\n", Format::Archive),
             (archive::THIN_MAGIC, Format::Archive),
             (offload_binary::MAGIC, Format::OffloadBinary),
+            (bundle::MAGIC, Format::Bundle),
+            (bundle::COMPRESSED_MAGIC, Format::Bundle),
         ];
         magics.iter().find(|(magic, _)| bytes.starts_with(magic)).map_or(Format::Other, |(_, format)| *format)
     }

@@ -10,6 +10,8 @@ use object::{Object, ObjectKind, ObjectSection, ObjectSymbol};
 use rustc_hash::FxHashMap;
 use std::ffi::CStr;
 
+/// CUDA 13 writes this header for all GPUs, and CUDA 12 only for sm_100 and later.
+const NEW_HEADER_VERSION: u8 = 8;
 /// In a symbol's `st_other`.
 const IS_KERNEL: u8 = 0x10;
 /// The one attribute format that has a length and a body, rather than a value in place.
@@ -92,7 +94,15 @@ fn attributes(mut bytes: &[u8]) -> Result<Vec<InfoRecord>> {
 /// ABI version 8, that of CUDA 13, moved it to the second byte of the flags.
 fn sm_number(elf: &Elf) -> u8 {
     let header = elf.elf_header();
-    header.e_flags(elf.endian()).0.to_le_bytes()[usize::from(header.e_ident().abi_version >= 8)]
+    header.e_flags(elf.endian()).0.to_le_bytes()[usize::from(header.e_ident().abi_version >= NEW_HEADER_VERSION)]
+}
+
+pub fn has_new_header(image: &[u8]) -> bool {
+    let is_new = |elf: Elf| {
+        let header = elf.elf_header();
+        header.e_machine(elf.endian()) == object::elf::EM_CUDA && header.e_ident().abi_version >= NEW_HEADER_VERSION
+    };
+    Elf::parse(image).is_ok_and(is_new)
 }
 
 fn producer(elf: &Elf) -> Option<String> {

@@ -6,6 +6,7 @@ mod name;
 mod occupancy;
 mod table;
 
+pub use cubin::has_new_header as is_new_cubin;
 pub use name::{KERNEL_PREFIX, function_of, kernel_name};
 pub use table::table;
 

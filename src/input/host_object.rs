@@ -1,6 +1,7 @@
 //! One host object: the device images in it, its symbols, and the compiler that made it.
 
 use super::Member;
+use super::default_driver;
 use super::entry_tables::{self, ENTRY_PREFIX, EntryTable};
 use super::resolve::{Strength, Symbols};
 use crate::cli::Line;
@@ -8,7 +9,7 @@ use crate::ffi::llvm::{Context, Linkage, Module};
 use crate::format::offload_binary::{self, Image, SECTION};
 use crate::format::{Format, bitcode};
 use crate::toolchain::{Release, Toolchain};
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, anyhow};
 use memchr::memmem;
 use object::{Architecture, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionFlags, SymbolKind, elf};
 use std::borrow::Cow;
@@ -18,23 +19,28 @@ const OFFLOADING_TYPE: elf::SectionType = elf::SectionType(0x6fff_4c0b);
 /// The variable that holds the images in a `-flto` object. Names are plain text in bitcode; contents are not.
 const EMBEDDING_VARIABLE: &[u8] = b"llvm.embedded.object";
 const DAMAGED: &str = "the object is damaged; rebuild it";
-const UNREADABLE_BITCODE: &str = "the bitcode is damaged; rebuild it";
+const BUNDLED_BITCODE: &str = "HIP's default driver compiled it with -flto, which only that driver can link: compile it \
+                               with --offload-new-driver or without -flto, or link with --no-offload-new-driver";
 
 pub struct HostObject {
     pub origin: String,
     pub images: Vec<Image<'static>>,
     bytes: &'static [u8],
     has_linked_images: bool,
+    /// Whether HIP's default driver compiled it.
+    pub(super) is_default_drivers: bool,
 }
 
 impl HostObject {
     pub fn read(member: Member, line: &Line) -> Result<HostObject> {
-        let Member { origin, bytes, .. } = member;
-        let mut object = HostObject { origin, images: Vec::new(), bytes, has_linked_images: false };
+        let Member { origin, bytes, is_in_archive } = member;
+        let mut object =
+            HostObject { origin, images: Vec::new(), bytes, has_linked_images: false, is_default_drivers: false };
         match Format::of(bytes) {
             Format::Elf => object.read_sections(),
             Format::Bitcode if memmem::find(bytes, EMBEDDING_VARIABLE).is_some() => object.read_bitcode(line),
             Format::OffloadBinary => object.add_images(bytes),
+            Format::Bundle if !is_in_archive => Err(anyhow!(BUNDLED_BITCODE)),
             _ => Ok(()),
         }
         .with_context(|| object.origin.clone())?;
@@ -52,6 +58,12 @@ impl HostObject {
         }
         for section in file.sections() {
             let SectionFlags::Elf { sh_type, sh_flags } = section.flags() else { continue };
+            if let Some(image) =
+                sh_flags.contains(elf::SHF_EXCLUDE).then(|| default_driver::bundled_image(&section)).flatten()
+            {
+                self.is_default_drivers = true;
+                self.images.push(image);
+            }
             // With -fno-integrated-as, the section has the name but not the type.
             if sh_type != OFFLOADING_TYPE && section.name() != Ok(SECTION) {
                 continue;
@@ -82,7 +94,8 @@ impl HostObject {
             Cow::Borrowed(bytes) => context.open_bitcode(bytes),
             Cow::Owned(bytes) => context.open_bitcode(Vec::leak(bytes)),
         };
-        bitcode::modules(self.bytes).into_iter().map(open).collect::<Result<_>>().context(UNREADABLE_BITCODE)
+        let why = || bitcode::why_unreadable(self.bytes, context.llvm().version);
+        bitcode::modules(self.bytes).into_iter().map(open).collect::<Result<_>>().with_context(why)
     }
 
     fn llvm_context(&self, line: &Line) -> Result<Context> {
@@ -108,6 +121,24 @@ impl HostObject {
     pub fn is_registration(&self) -> bool {
         self.has_linked_images
             || [".cuda.image.wrapper", ".hip.image.wrapper"].iter().any(|mark| self.origin.contains(mark))
+    }
+
+    /// The symbols that an object of HIP's default driver expects from the link.
+    pub fn expected_registration(&self) -> Vec<&'static str> {
+        let file = self.is_default_drivers.then(|| self.elf().ok()).flatten();
+        file.map(|file| default_driver::registration_symbols(&file, false)).unwrap_or_default()
+    }
+
+    /// Those that it defines, since it holds the images of an earlier device link.
+    pub(super) fn given_registration(&self) -> Vec<&'static str> {
+        let has_images = |file: &object::File| {
+            file.kind() == ObjectKind::Relocatable && file.section_by_name(".hip_fatbin").is_some()
+        };
+        self.elf()
+            .ok()
+            .filter(has_images)
+            .map(|file| default_driver::registration_symbols(&file, true))
+            .unwrap_or_default()
     }
 
     pub fn release(&self) -> Option<Release> {

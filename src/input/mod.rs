@@ -1,5 +1,6 @@
 //! The link's input files, found and read as the host linker will.
 
+mod default_driver;
 mod entry_tables;
 mod file;
 mod host_object;
@@ -8,18 +9,20 @@ mod resolve;
 mod search;
 mod walk;
 
+pub use default_driver::{IMAGES_PREFIX, bundled_image};
 pub use entry_tables::{EntryLayout, EntryTable};
 pub use file::{File, Member, members_of};
 pub use host_object::HostObject;
 pub use members::{Inclusion, host_linked};
 pub use search::Search;
 
-use crate::cli::Line;
+use crate::cli::{Line, Mode};
 use crate::report::diagnostics;
 use crate::session::Session;
 use crate::toolchain::{Family, HostLinker};
 use anyhow::{Result, bail};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -65,6 +68,7 @@ pub fn scan(session: &Session, line: &Line, linker: &HostLinker) -> Result<Input
             break;
         }
     }
+    forget_finished_code(&mut objects, session.options.mode);
     let mention = |named: &walk::Named| Mention {
         objects: ranges[named.file].clone(),
         is_lazy: named.is_lazy,
@@ -80,6 +84,21 @@ pub fn scan(session: &Session, line: &Line, linker: &HostLinker) -> Result<Input
         missing_libraries: found.missing_libraries,
         library_folders: found.search.folders,
     })
+}
+
+/// Objects of HIP's default driver keep their bitcode when it has been linked, as on the line that this driver gives the
+/// host linker. Only a wrapper's line may hold both finished objects and others.
+fn forget_finished_code(objects: &mut [HostObject], mode: Mode) {
+    if !objects.iter().any(|object| object.is_default_drivers) {
+        return;
+    }
+    let given: FxHashSet<_> = objects.iter().flat_map(HostObject::given_registration).collect();
+    for object in objects.iter_mut().filter(|object| object.is_default_drivers && !given.is_empty()) {
+        if mode != Mode::Wrapper || object.expected_registration().iter().all(|name| given.contains(name)) {
+            object.is_default_drivers = false;
+            object.images.clear();
+        }
+    }
 }
 
 /// Every file that the host linker may open for the line, as far as a damaged input lets us tell.

@@ -8,10 +8,13 @@ use std::{env, fs};
 pub const VARIABLE: &str = "OFFLINK_RUN_TALLY";
 
 #[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Tally {
     pub links: usize,
-    /// Those of the links that went to clang-linker-wrapper.
+    /// Those of the links that went to clang-linker-wrapper or lld.
     pub handed_over: usize,
+    /// HIP's device links of code that was finished when it was compiled. They do not count as links.
+    pub machine_code_links: usize,
     pub compiled_kernels: usize,
     pub reused_kernels: usize,
     /// Inputs whose NVIDIA code was finished when they were compiled.
@@ -38,6 +41,7 @@ impl Sum for Tally {
         tallies.fold(Tally::default(), |total, more| Tally {
             links: total.links + more.links,
             handed_over: total.handed_over + more.handed_over,
+            machine_code_links: total.machine_code_links + more.machine_code_links,
             compiled_kernels: total.compiled_kernels + more.compiled_kernels,
             reused_kernels: total.reused_kernels + more.reused_kernels,
             cubins: total.cubins + more.cubins,

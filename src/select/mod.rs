@@ -27,6 +27,8 @@ pub struct Selection {
     /// Describes the first device code in a language or for a device that we do not know.
     pub foreign_code: Option<String>,
     pub unforeseen: Unforeseen,
+    /// The names under which objects of HIP's default driver expect the images and the runtime's handle for them.
+    pub registration_symbols: BTreeSet<&'static str>,
     fates: Vec<Inclusion>,
 }
 
@@ -94,6 +96,7 @@ pub fn select(session: &Session, inputs: &Inputs, line: &Line, known_taken: &BTr
     Ok(Selection {
         groups,
         unforeseen,
+        registration_symbols: linked.iter().flat_map(|object| object.expected_registration()).collect(),
         release: releases.iter().rev().max_by_key(|release| release.major).cloned(),
         oldest_release: releases.iter().min_by_key(|release| release.major).cloned(),
         host_triple: linked.iter().find_map(|object| object.triple()),

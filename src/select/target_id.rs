@@ -23,6 +23,8 @@ impl Vendor {
     pub fn of_triple(triple: &str) -> Option<Vendor> {
         match triple.split('-').next()? {
             "amdgcn" => Some(Vendor::Amd),
+            // After LLVM 23, as in `amdgpu9.0a`.
+            name if name.starts_with("amdgpu") => Some(Vendor::Amd),
             "nvptx64" => Some(Vendor::Nvidia),
             "x86_64" | "aarch64" | "powerpc64" | "powerpc64le" | "ppc64le" | "riscv64" | "s390x" => Some(Vendor::Cpu),
             _ => None,

@@ -35,7 +35,7 @@ pub struct Session<'a> {
 
 impl Session<'_> {
     /// Runs `link` and leaves nothing behind however it ends.
-    pub fn run(options: &Options, link: fn(&Session, &Line) -> Result<()>) -> Result<()> {
+    pub fn run(options: &Options, link: impl FnOnce(&Session, &Line) -> Result<()>) -> Result<()> {
         cache::hide_token();
         let mut line = Line::parse(&options.host_arguments);
         line.keeps_prefixes = options.keeps_prefixes;
@@ -43,7 +43,13 @@ impl Session<'_> {
         let mut guard = cleanup::Guard::new((!options.dry_run && !line.reads(output)).then_some(output));
         let session = Session {
             options,
-            output_name: output.file_name().unwrap_or("a.out".as_ref()).to_owned(),
+            output_name: options
+                .program
+                .as_deref()
+                .unwrap_or(output)
+                .file_name()
+                .unwrap_or("a.out".as_ref())
+                .to_owned(),
             jobs: Jobs::new(options)?,
             cache: OnceLock::new(),
             room: OnceLock::new(),

@@ -1,11 +1,13 @@
 //! Finds the folder into which one release of LLVM is installed.
 
+use super::rocm::Rocm;
 use crate::cli;
 use crate::cli::Line;
+use crate::cli::names::LLD;
 use crate::report::diagnostics;
 use crate::session::output_of;
 use anyhow::{Result, anyhow};
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
@@ -49,8 +51,13 @@ impl Installation {
         names.retain(|name| name.starts_with("libLLVM") && name.contains(&major.to_string()));
         names.extend([format!("libLLVM.so.{major}.1"), format!("libLLVM.so.{major}.0"), format!("libLLVM-{major}.so")]);
         folders.extend(self.prefix.iter().flat_map(|prefix| [prefix.join("lib"), prefix.join("lib64")]));
-        folders.push(PathBuf::new());
-        folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))).collect()
+        let places = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
+        // A bare name is for the system's folders.
+        places.chain(self.rocm().and_then(|rocm| rocm.library())).chain(names.iter().map(PathBuf::from)).collect()
+    }
+
+    pub fn rocm(&self) -> Option<Rocm> {
+        Rocm::around(self.prefix.as_ref()?)
     }
 
     /// Whether this libLLVM belongs to another installation. Vendors link theirs into clang, and change it.
@@ -63,10 +70,7 @@ impl Installation {
     /// The wrapper that the calling compiler would have run, or else this installation's.
     pub fn stock_wrapper(&self) -> Result<PathBuf> {
         const NAME: &str = "clang-linker-wrapper";
-        let driver = caller().canonicalize().ok();
-        let driver =
-            driver.filter(|program| program.file_name().is_some_and(|name| name.to_string_lossy().contains("lang")));
-        let beside = driver
+        let beside = calling_compiler()
             .map(|driver| driver.with_file_name(NAME))
             .filter(|path| path.is_file() && !cli::names::is_offlink(path));
         beside.map_or_else(|| self.program(NAME, "clang-tools"), Ok)
@@ -75,6 +79,20 @@ impl Installation {
     /// The list of what `-mllvm` takes.
     pub fn llvm_options(&self) -> Result<String> {
         output_of(Command::new(self.program("clang", "clang")?).args(["-cc1", "-mllvm", "--help"]))
+    }
+
+    /// The lld that the calling compiler would have run.
+    pub fn real_lld(&self) -> Result<PathBuf> {
+        let list = env::var_os("COMPILER_PATH").unwrap_or_default();
+        let folders = env::split_paths(&list).filter(|folder| *folder != Path::new(""));
+        let places =
+            folders.map(|folder| folder.join(LLD)).chain(calling_compiler().map(|own| own.with_file_name(LLD)));
+        places.into_iter().find_map(cli::names::find_real).map_or_else(|| self.program(LLD, LLD), Ok)
+    }
+
+    /// A program of this very installation.
+    pub fn own_program(&self, name: &str) -> Option<PathBuf> {
+        cli::names::find_real(self.prefix.as_ref()?.join("bin").join(name))
     }
 
     /// Finds one of LLVM's programs, which Debian has in `<package>-<major>`.
@@ -93,10 +111,24 @@ fn caller() -> PathBuf {
     format!("/proc/{}/exe", parent_id()).into()
 }
 
+fn calling_compiler() -> Option<PathBuf> {
+    let program = caller().canonicalize().ok()?;
+    program.file_name()?.to_string_lossy().contains("lang").then_some(program)
+}
+
+fn callers_words() -> Vec<OsString> {
+    let words = fs::read(format!("/proc/{}/cmdline", parent_id())).unwrap_or_default();
+    words.split(|&byte| byte == 0).map(|word| OsStr::from_bytes(word).into()).collect()
+}
+
+/// What the user gave the compiler that called us, if one did.
+pub fn compilers_arguments() -> Vec<OsString> {
+    calling_compiler().map(|_| callers_words().split_off(1)).unwrap_or_default()
+}
+
 /// Build systems such as Bazel put a toolchain together from symbolic links.
 fn prefix_as_called() -> Option<PathBuf> {
-    let words = fs::read(format!("/proc/{}/cmdline", parent_id())).ok()?;
-    let program = which::which(OsStr::from_bytes(words.split(|&byte| byte == 0).next()?)).ok()?;
+    let program = which::which(callers_words().first()?).ok()?;
     Some(program.parent()?.parent()?.to_owned())
 }
 

@@ -33,14 +33,19 @@ pub fn load(installation: &Installation, major: u32, need: &str) -> Result<(&'st
     if major < OLDEST_LLVM {
         bail!(unusable(anyhow!("{need}, and offlink needs {OLDEST_LLVM} or later: use a newer clang")));
     }
+    let install = match installation.rocm().and_then(|rocm| rocm.install_command()) {
+        Some(command) => format!("install AMD's ({command})"),
+        None => format!("install it (Debian: libllvm{major})"),
+    };
+    let advice = format!("{install}, or set {LIBRARY_VARIABLE} to its path");
     // The user's choice is not second-guessed.
     if let Some(chosen) = env::var_os(LIBRARY_VARIABLE).filter(|path| !path.is_empty()) {
-        return Ok((load_first(&[chosen.into()], major, need)?, false));
+        return Ok((load_first(&[chosen.into()], major, need, &advice)?, false));
     }
     if let Some(crash) = cleanup::earlier_crash() {
         bail!(unusable(anyhow!("{need}, and with a libLLVM that is not the compiler's own: {crash}")));
     }
-    let llvm = load_first(&installation.libllvm_places(major), major, need).map_err(|error| {
+    let llvm = load_first(&installation.libllvm_places(major), major, need, &advice).map_err(|error| {
         // The stock wrapper would run into the same limit.
         if is_shortage(&error) { error } else { unusable(error).into() }
     })?;
@@ -55,8 +60,7 @@ fn is_shortage(error: &anyhow::Error) -> bool {
     !Supply::wanting_in(&format!("{error:#}")).is_empty()
 }
 
-fn load_first(places: &[PathBuf], major: u32, need: &str) -> Result<&'static Llvm> {
-    let advice = format!("install it (Debian: libllvm{major}), or set {LIBRARY_VARIABLE} to its path");
+fn load_first(places: &[PathBuf], major: u32, need: &str, advice: &str) -> Result<&'static Llvm> {
     let mut failure = None;
     // A bare name is left to the dynamic loader's own search.
     for place in places.iter().filter(|place| place.is_file() || place.parent() == Some("".as_ref())) {

@@ -5,10 +5,11 @@ mod host_linker;
 mod installation;
 mod library;
 mod math;
+mod rocm;
 
 pub use cuda::cuda_tool;
 pub use host_linker::{Family, HostLinker};
-pub use installation::Installation;
+pub use installation::{Installation, compilers_arguments};
 pub use library::Unusable;
 pub use math::{libdevice_places, ocml_places};
 

@@ -67,9 +67,17 @@ pub fn code(runtime: &Runtime, entries: &Entries) -> String {
 declare ptr @{prefix}RegisterFatBinary(ptr)
 declare void @{prefix}UnregisterFatBinary(ptr)
 {declarations}
+; Objects of HIP's default driver share the handle. Whoever comes first makes it, and whoever leaves first clears it.
 define internal void @offlink.register() nounwind {{
+start:
+  %old = load ptr, ptr @offlink.handle
+  %is_first = icmp eq ptr %old, null
+  br i1 %is_first, label %make, label %begin
+make:
+  %new = call ptr @{prefix}RegisterFatBinary(ptr @offlink.descriptor)
+  br label %begin
 begin:
-  %handle = call ptr @{prefix}RegisterFatBinary(ptr @offlink.descriptor)
+  %handle = phi ptr [%old, %start], [%new, %make]
   store ptr %handle, ptr @offlink.handle
 {register_entries}
 end:
@@ -78,7 +86,13 @@ end:
 
 define internal void @offlink.unregister() nounwind {{
   %handle = load ptr, ptr @offlink.handle
+  %is_gone = icmp eq ptr %handle, null
+  br i1 %is_gone, label %end, label %clear
+clear:
   call void @{prefix}UnregisterFatBinary(ptr %handle)
+  store ptr null, ptr @offlink.handle
+  br label %end
+end:
   ret void
 }}
 "#

@@ -4,8 +4,10 @@ use super::fat_binary::{self, RegistrationCall, Runtime};
 use super::{Entries, Package};
 use crate::device::{Environment, LinkedImage};
 use crate::format::bundle::{self, BundleEntry, Compression};
+use crate::input::IMAGES_PREFIX;
 use crate::report::diagnostics;
 use anyhow::{Context, Result, bail};
+use bytesize::ByteSize;
 use object::{Object, ObjectSymbol};
 use std::collections::BTreeSet;
 use std::env;
@@ -14,6 +16,9 @@ use std::env;
 const HOST_ENTRY: &str = "host-x86_64-unknown-linux-gnu-";
 /// LLVM's own variable, for programs that must run with an older ROCm.
 const VERSION_VARIABLE: &str = "COMPRESSED_BUNDLE_FORMAT_VERSION";
+
+/// In the usual code model. Linkers put the bundle between the two.
+const HOSTS_REACH: ByteSize = ByteSize::gib(2);
 
 /// The last needs an entry's second address.
 const CALLS: [RegistrationCall; 3] = [
@@ -35,7 +40,13 @@ const CALLS: [RegistrationCall; 3] = [
     },
 ];
 
-pub fn package(environment: &Environment, images: &[&LinkedImage], entries: &Entries) -> Result<Package> {
+/// `expected` has the names by which objects of the default driver know the bundle and its handle.
+pub fn package(
+    environment: &Environment,
+    images: &[&LinkedImage],
+    entries: &Entries,
+    expected: &BTreeSet<&str>,
+) -> Result<Package> {
     let options = environment.session.options;
     let entry = |image: &&LinkedImage| BundleEntry {
         id: format!("hip-{}--{}", image.target.triple, image.target.arch()),
@@ -48,15 +59,29 @@ pub fn package(environment: &Environment, images: &[&LinkedImage], entries: &Ent
         container = bundle::compress(&container, compression(environment.toolchain.llvm.major)?, level)
             .context("cannot compress the offload bundle")?;
     }
+    if container.len() as u64 >= HOSTS_REACH.as_u64() {
+        diagnostics::warning(format_args!(
+            "the device images take {}, which may put the host's data out of its code's reach ({HOSTS_REACH}): link with \
+             --offload-compress, or for fewer GPUs",
+            ByteSize(container.len() as u64)
+        ));
+    }
     let calls = if entries.has_second_address() {
         &CALLS[..]
     } else {
-        warn_of_managed_variables(images);
+        // Objects of the default driver register their own.
+        if expected.is_empty() {
+            warn_of_managed_variables(images);
+        }
         &CALLS[..2]
     };
     let (descriptor_magic, descriptor_section) = (u32::from_be_bytes(*b"HIPF"), ".hipFatBinSegment");
     let runtime = Runtime { prefix: "__hip", descriptor_magic, descriptor_section, calls, finish: None };
-    let code = fat_binary::code(&runtime, entries);
+    let alias = |name: &&str| {
+        let own = if name.starts_with(IMAGES_PREFIX) { "image.0" } else { "handle" };
+        format!("@{name} = hidden alias i8, ptr @offlink.{own}\n")
+    };
+    let code = fat_binary::code(&runtime, entries) + &String::from_iter(expected.iter().map(alias));
     Ok(Package { containers: vec![container], section: ".hip_fatbin", alignment: bundle::ALIGNMENT, code })
 }
 

@@ -72,7 +72,7 @@ fn package(
     match entries.language {
         Language::OpenMp => Ok(openmp::package(environment, selection, &images, entries)),
         Language::Cuda => cuda::package(environment, &images, entries),
-        Language::Hip => hip::package(environment, &images, entries),
+        Language::Hip => hip::package(environment, &images, entries, &selection.registration_symbols),
         Language::Sycl => bail!("offlink cannot register SYCL code"),
     }
 }

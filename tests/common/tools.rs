@@ -57,6 +57,8 @@ pub fn tool(program: impl AsRef<Path>, folder: &Path) -> Command {
         .unwrap_or_else(|_| panic!("{} is missing: run scripts/setup", program.display()));
     let mut command = Command::new(found);
     command.current_dir(folder).env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+    // The simulator lets libomptarget 19 load the images of CUDA 13.
+    command.env("OFFLINK_FLAGS", "--allow-cuda-13");
     command
 }
 

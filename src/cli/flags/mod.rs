@@ -24,7 +24,7 @@ fn parse_with(mode: Mode, arguments: &[OsString], from_environment: &OsStr) -> R
         // Host linkers have a bare `--threads` and `--time-trace`, and their own `-mllvm` when we pose as one.
         let is_hosts = match ld_syntax::split_value(rest[0].as_bytes()) {
             (b"--threads" | b"--time-trace", joined) => joined.is_none(),
-            (b"-mllvm", _) => matches!(mode, Mode::Ld { .. }),
+            (b"-mllvm", _) => matches!(mode, Mode::Ld { .. } | Mode::Lld),
             _ => false,
         };
         // The driver puts what the user gives the linker after `--linker-path`.

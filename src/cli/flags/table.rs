@@ -2,7 +2,7 @@
 
 use crate::cli::controls::{Controls, Inlining, Level, Pipeline, Remarks, Style};
 use crate::cli::options::Control;
-use crate::cli::{DeviceRuntime, Options, Partition, Topic};
+use crate::cli::{CodeGenerator, DeviceRuntime, Options, Partition, Topic};
 use crate::report::diagnostics;
 use anyhow::{Context, Result, bail, ensure};
 use std::ffi::OsStr;
@@ -65,6 +65,8 @@ pub const FLAGS: &[Flag<Action>] = &[
     own("--threads=N", "Threads to use (default: one a core)", set!(|o, v| o.threads = Some(count(v)?))),
     stock("--wrapper-jobs=N", "The same, or jobserver", set!(|o, v| o.wrapper_jobs = Some(v.into()))),
     own("--device-runtime=WHICH", "auto (default), toolchain, bundled, or a file", set!(|o, v| o.device_runtime = runtime(v))),
+    own("--code-generator=WHICH", "auto (default), library (libLLVM, in this process) or tools (the compiler's opt and clang)", set!(|o, v| o.code_generator = code_generator(v)?)),
+    own("--allow-cuda-13", "Do not warn that libomptarget 19 rejects the images of CUDA 13", Switch(|o| o.allows_cuda_13 = true)),
     own("--explain", "Say why kernels share a part, and why a part is not taken from the cache", Switch(|o| o.explain = true)),
     stock("--linker-path=PATH", "The host linker (default: ld)", set!(|o, v| o.linker_path = Some(v.into()))),
     stock("--host-triple=TRIPLE", "The host (default: that of the objects)", set!(|o, v| o.host_triple = Some(text(v)?))),
@@ -173,7 +175,16 @@ fn partition(value: &OsStr) -> Result<Partition> {
         b"kernel" => Ok(Partition::Kernel),
         b"function" => Ok(Partition::Function),
         b"none" => Ok(Partition::None),
-        _ => bail!("expected auto, kernel or none"),
+        _ => bail!("expected auto, kernel, function or none"),
+    }
+}
+
+fn code_generator(value: &OsStr) -> Result<CodeGenerator> {
+    match value.as_bytes() {
+        b"auto" => Ok(CodeGenerator::Auto),
+        b"library" => Ok(CodeGenerator::Library),
+        b"tools" => Ok(CodeGenerator::Tools),
+        _ => bail!("expected auto, library or tools"),
     }
 }
 

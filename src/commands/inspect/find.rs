@@ -34,9 +34,7 @@ fn in_member(member: &Member) -> Result<Vec<Image<'static>>> {
     match (CodeForm::of(bytes), Format::of(bytes)) {
         (_, Format::OffloadBinary) => offload_binary::parse(bytes).context(DAMAGED),
         _ if bytes.starts_with(fat_binary::MAGIC) => in_fat_binary(bytes).context(DAMAGED),
-        _ if [bundle::MAGIC, bundle::COMPRESSED_MAGIC].iter().any(|magic| bytes.starts_with(magic)) => {
-            in_bundle(bytes).context(DAMAGED)
-        }
+        (_, Format::Bundle) => in_bundle(bytes).context(DAMAGED),
         (CodeForm::Cubin, _) => Ok(vec![image(None, NVIDIA, "", bytes)]),
         (CodeForm::CodeObject, _) => Ok(vec![image(None, AMD, "", bytes)]),
         (_, Format::Elf) => in_sections(bytes),
@@ -49,6 +47,7 @@ fn in_member(member: &Member) -> Result<Vec<Image<'static>>> {
 fn in_sections(bytes: &'static [u8]) -> Result<Vec<Image<'static>>> {
     let mut images = Vec::new();
     for section in object::File::parse(bytes).context("it is damaged")?.sections() {
+        images.extend(input::bundled_image(&section));
         let parse: fn(&'static [u8]) -> Result<Vec<Image<'static>>> = match section.name().unwrap_or_default() {
             ".nv_fatbin" | "__nv_relfatbin" => in_fat_binary,
             ".hip_fatbin" => in_bundle,

@@ -7,6 +7,7 @@ mod interface;
 mod messages;
 mod nesting;
 mod optimize;
+mod own_tools;
 mod ptxas;
 mod request;
 mod specialize;
@@ -16,13 +17,15 @@ mod workarounds;
 pub use describe::describe;
 pub use interface::{Interface, Needs};
 pub use messages::{Message, RemarkFilter};
+pub use own_tools::{OwnTools, has_post_link_pipeline};
 pub use request::*;
 
-use crate::ffi::llvm::{Context, FileType, Llvm, Module, TargetMachine};
+use crate::ffi::llvm::{Context, FileType, Llvm, Module, StructorList, TargetMachine};
 use crate::report::timing;
 use crate::session::Session;
 use anyhow::{Result, ensure};
 use messages::Listener;
+use own_tools::Children;
 use std::path::Path;
 use workarounds::{computed_gotos, structor_kernels};
 
@@ -31,6 +34,7 @@ pub struct Workshop<'a> {
     pub session: &'a Session<'a>,
     pub llvm: &'a Llvm,
     pub ptxas: Option<&'a Path>,
+    pub tools: Option<&'a OwnTools>,
     /// Starts the names of the part's files.
     pub stem: String,
 }
@@ -39,21 +43,26 @@ pub struct Workshop<'a> {
 pub fn compile(workshop: &Workshop, request: &CompileRequest) -> Result<(Compiled, Option<Vec<u8>>)> {
     let (Workshop { session, llvm, stem, .. }, CompileRequest { method, bitcode, contents, neighbours }) =
         (workshop, request);
-    let (machine, optimization) = (method.target_machine(llvm)?, &method.options.optimization);
+    let optimization = &method.options.optimization;
     ensure!(llvm.has_options(&method.options.llvm), "LLVM's options are not those of the request");
     // A context of its own, so that nothing but the bitcode can decide the result.
     let context = Context::new(llvm);
     context.discard_value_names();
     let listener = Listener::start(&context, optimization)?;
     let mut warnings = Vec::new();
-    let mut module = timing::step("import", || {
-        let mut module = context.parse_bitcode(bitcode)?;
+    let mut module = timing::step("import", || context.parse_bitcode(bitcode))?;
+    let children = workshop.tools.map(|tools| Children::new(session, tools, &method.machine, &method.options));
+    let machine = match &children {
+        Some(children) => TargetMachine::served_by(children, method.target_machine(llvm).ok(), &module),
+        None => method.target_machine(llvm)?,
+    };
+    timing::step("import", || {
         specialize::specialize(llvm, &context, &machine, &mut module)?;
         if optimization.is_amdgcn {
             warnings = turns::give(llvm, &context, &machine, &mut module)?;
         }
         crossing::before_optimizing(&module, neighbours);
-        module.verify().map(|()| module)
+        module.verify()
     })?;
     session.save(&format!("{stem}.bc"), || bitcode.to_vec())?;
 
@@ -72,7 +81,8 @@ pub fn compile(workshop: &Workshop, request: &CompileRequest) -> Result<(Compile
     let messages = warnings.into_iter().map(Message::Warning).chain(listener.finish()?).collect();
     crossing::after_generating(&mut code, &mut findings, &method.machine)?;
     let ptx = (workshop.ptxas.is_some() && session.options.save_temps).then(|| code.clone());
-    let object = assemble(workshop, method, neighbours.register_limit, code)?;
+    let mut object = assemble(workshop, method, neighbours.register_limit, code)?;
+    children.iter().for_each(|children| children.add_messages_to(&mut object.messages));
     Ok((Compiled { object, messages, entries: findings.entries, kernel_needs: findings.kernel_needs }, ptx))
 }
 
@@ -83,7 +93,8 @@ fn emit(back_end: BackEnd, machine: &TargetMachine, mut module: Module) -> Resul
             Ok(structor_kernels::declare(machine.emit(module, FileType::Assembly)?, machine.llvm_major()))
         }
         BackEnd::Cpu | BackEnd::Amdgcn => {
-            if back_end == BackEnd::Amdgcn {
+            if back_end == BackEnd::Amdgcn && StructorList::BOTH.iter().any(|&list| !module.structors(list).is_empty())
+            {
                 // The pass adds the kernels that walk the lists, so it must see them before they become sections.
                 machine.run_passes(&mut module, "amdgpu-lower-ctor-dtor")?;
             }

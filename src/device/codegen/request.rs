@@ -38,6 +38,8 @@ pub struct Neighbours {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Method {
     pub own_code: OwnCode,
+    /// The compiler's own programs, if they and not libLLVM compile the part.
+    pub tools: Option<Key>,
     pub assembler: Option<Key>,
     pub machine: Machine,
     pub options: CompileOptions,
@@ -103,7 +105,7 @@ impl CompileRequest<'_> {
 }
 
 impl Method {
-    pub fn target_machine(&self, llvm: &Llvm) -> Result<TargetMachine> {
+    pub fn target_machine(&self, llvm: &Llvm) -> Result<TargetMachine<'static>> {
         let Machine { triple, processor, features, code_model, .. } = &self.machine;
         TargetMachine::new(llvm, triple, processor, features, self.options.optimization.code_level(), *code_model)
     }

@@ -12,7 +12,7 @@ pub use real_names::restore_object;
 use super::abi::Name;
 use super::plan::recipe::Recipe;
 use super::program::Unit;
-use crate::ffi::llvm::{Context, Global, Linkage, Llvm, Module, TargetMachine};
+use crate::ffi::llvm::{Context, Global, Linkage, Llvm, Module};
 use anyhow::Result;
 use import::import;
 use rustc_hash::FxHashSet;
@@ -29,7 +29,7 @@ pub enum Names {
     Real,
 }
 
-pub fn draft(llvm: &Llvm, machine: &TargetMachine, recipe: &Recipe, sources: &[&Unit], names: Names) -> Result<Draft> {
+pub fn draft(llvm: &Llvm, recipe: &Recipe, sources: &[&Unit], names: Names) -> Result<Draft> {
     let context = Context::new(llvm);
     context.discard_value_names();
     let mut module = import(&context, recipe, sources)?;
@@ -39,7 +39,7 @@ pub fn draft(llvm: &Llvm, machine: &TargetMachine, recipe: &Recipe, sources: &[&
 
     let mut real = steady_names(&module);
     // Types are numbered through a whole file. The pass takes the names of local symbols too, so they are set again.
-    machine.run_passes(&mut module, "strip-nondebug")?;
+    module.run_plain_passes("strip-nondebug")?;
     let mut placeholders = Placeholders::default();
     // Debug info spells out the real names anyway.
     let is_neutral = names == Names::Neutral && !module.has_debug_info();

@@ -2,6 +2,7 @@
 
 mod coverage;
 mod linker;
+pub mod loadable;
 mod messages;
 mod record;
 pub mod resources;

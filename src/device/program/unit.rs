@@ -1,6 +1,7 @@
 //! One input of a target's link, read.
 
 use super::summary::{Summary, Symbol};
+use crate::device::settings::Settings;
 use crate::select::DeviceInput;
 
 index_vec::define_index_type! {
@@ -14,6 +15,16 @@ pub struct Unit {
 }
 
 impl Unit {
+    /// Changes its functions as options of LLVM's AMD back end would, so that the plan allows for that.
+    pub fn follow_options(&mut self, settings: &Settings) {
+        let (hides, inlines) = (settings.hides_functions, settings.forbids_calls());
+        let symbols = self.summary.symbols.iter_mut().filter(|_| !self.summary.is_ready_made);
+        for function in symbols.filter(|symbol| symbol.is_code && !symbol.is_kernel) {
+            function.is_public &= !hides;
+            function.as_callee.is_always_inlined |= inlines && !function.as_callee.is_never_inlined;
+        }
+    }
+
     /// Whether it is the OpenMP device runtime.
     pub fn is_runtime(&self) -> bool {
         let is_entry = |symbol: &Symbol| symbol.is_global_definition() && *symbol.name == *b"__kmpc_target_init";

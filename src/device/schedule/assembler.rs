@@ -26,7 +26,7 @@ pub fn key(environment: &Environment, ptxas: &Path, method: &Method, stem: &str)
         let (machine, context) = (method.target_machine(llvm)?, Context::new(llvm));
         let mut module = context.parse_text(PROBE)?;
         machine.adopt(&mut module);
-        let workshop = Workshop { session, llvm, ptxas: Some(ptxas), stem: format!("{stem}.probe") };
+        let workshop = Workshop { session, llvm, ptxas: Some(ptxas), tools: None, stem: format!("{stem}.probe") };
         codegen::assemble(&workshop, method, None, machine.emit(module, FileType::Assembly)?)
     };
     let asks = !session.options.dry_run && fingerprint::is_ptxas_launcher(session.cache()?, ptxas)?;

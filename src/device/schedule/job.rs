@@ -84,7 +84,7 @@ impl<'a> Job<'a> {
 
     fn draft(&self, names: Names) -> Result<Draft> {
         let llvm = self.environment.toolchain.llvm;
-        let draft = || draft::draft(llvm, &self.method.target_machine(llvm)?, &self.recipe, &self.sources, names);
+        let draft = || draft::draft(llvm, &self.recipe, &self.sources, names);
         timing::step("import", || cleanup::doing(format!("compiling {}", self.description), draft))
     }
 
@@ -195,7 +195,8 @@ impl<'a> Job<'a> {
 
     fn workshop(&self) -> Workshop<'_> {
         let Environment { session, toolchain, .. } = self.environment;
-        Workshop { session, llvm: toolchain.llvm, ptxas: self.link.ptxas.as_deref(), stem: self.stem() }
+        let (ptxas, tools) = (self.link.ptxas.as_deref(), self.link.tools.as_ref());
+        Workshop { session, llvm: toolchain.llvm, ptxas, tools, stem: self.stem() }
     }
 
     fn stem(&self) -> String {

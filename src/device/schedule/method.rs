@@ -20,7 +20,8 @@ pub fn of(environment: &Environment, link: &TargetLink) -> Result<Method> {
         files: fingerprint::of_named_files(cache, arguments)?,
     };
     let own_code = fingerprint::of_own_code(environment)?;
-    let method = Method { own_code, assembler: None, machine: link.machine.clone(), options };
+    let tools = link.tools.as_ref().map(|tools| fingerprint::of_programs(cache, tools.programs())).transpose()?;
+    let method = Method { own_code, tools, assembler: None, machine: link.machine.clone(), options };
     let assembler = link.ptxas.as_deref().map(|ptxas| assembler::key(environment, ptxas, &method, &link.stem));
     Ok(Method { assembler: assembler.transpose()?, ..method })
 }
@@ -29,6 +30,7 @@ pub fn changes(old: &Method, new: &Method) -> Vec<&'static str> {
     let changes = [
         (new.own_code.offlink != old.own_code.offlink, "offlink changed"),
         (new.own_code.llvm != old.own_code.llvm, "libLLVM changed"),
+        (new.tools != old.tools, "the compiler's tools changed"),
         (new.assembler != old.assembler, "ptxas changed"),
         (new.machine != old.machine, "the target's features changed"),
         (Key::of(&new.options) != Key::of(&old.options), "the options changed"),

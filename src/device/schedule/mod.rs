@@ -13,6 +13,7 @@ mod queue;
 mod ties;
 
 pub use job::Finished;
+pub use llvm_options::RefusedOptions;
 
 use super::environment::Environment;
 use super::plan::PartId;

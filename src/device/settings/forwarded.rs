@@ -2,9 +2,8 @@
 //! runs LTO, and offlink does the work of both.
 
 use crate::cli::Options;
-use crate::cli::controls::{Controls, Level, Pipeline};
+use crate::cli::controls::{Controls, Level, Pipeline, Remarks};
 use crate::cli::ld_syntax::{self, Argument};
-use crate::report::diagnostics;
 use crate::select::{TargetId, Vendor};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -16,13 +15,16 @@ const IDLE_COMPILER_OPTIONS: &str = "-flto -fno-lto -flto-partitions -mcode-obje
     -fcoverage-prefix-map -ffile-compilation-dir -fno-sanitize -fsanitize-trap -fno-sanitize-trap \
     -fno-sanitize-minimal-runtime -no-use-spirv-backend";
 
-/// With these, the driver makes ThinLTO give each AMD kernel all that it calls. A part has that anyway.
-const THIN_LTO_OPTIONS: [&str; 4] = [
-    "-force-import-all",
-    "-avail-extern-to-local",
-    "-avail-extern-gv-in-addrspace-to-local=3",
-    "-amdgpu-internalize-symbols",
-];
+/// LLVM options that the driver gives a linker, and that change nothing in a device image. With the first three, ThinLTO
+/// gives each AMD kernel all that it calls, which a part has anyway.
+const IDLE_LLVM_OPTIONS: &str = "-force-import-all -avail-extern-to-local -avail-extern-gv-in-addrspace-to-local \
+    -function-sections -data-sections -emulated-tls -crash-diagnostics-dir -debugger-tune";
+
+/// lld's own, after `--lto-` or `-plugin-opt=`. Parts take the place of partitions and of ThinLTO.
+const IDLE_LTO_OPTIONS: &str = "partitions lto-partitions thinlto jobs disable-verify opt-remarks-format";
+
+/// This pass keeps only what the kernels of its module reach, so it would empty a part that serves others.
+const WHOLE_PROGRAM_OPTION: &str = "-amdgpu-enable-hipstdpar";
 
 #[derive(Default)]
 pub struct Forwarded {
@@ -31,6 +33,10 @@ pub struct Forwarded {
     pub ptxas: Option<PathBuf>,
     pub linker_inputs: Vec<OsString>,
     pub linker_arguments: Vec<OsString>,
+    /// As for `-mattr=`.
+    pub features: Vec<String>,
+    /// Describes each option that offlink does not implement.
+    pub unsupported: Vec<String>,
 }
 
 impl Forwarded {
@@ -38,6 +44,9 @@ impl Forwarded {
         let mut forwarded = Forwarded::default();
         forwarded.read_compiler_arguments(options.device_compiler.for_triple(&target.triple));
         forwarded.read_linker_arguments(&options.device_linker.for_triple(&target.triple), target);
+        // The driver names both levels alike. A later choice of the user's is then meant for both.
+        let code = &mut forwarded.controls.code;
+        code.generator_level.take_if(|level| *level == code.level.number());
         forwarded
     }
 
@@ -60,8 +69,8 @@ impl Forwarded {
                 (b"--ptxas-path", Some(path)) => self.choose_ptxas(path.as_ref()),
                 (b"-Xcuda-ptxas", _) => controls.ptxas_arguments.extend(arguments.next()),
                 (b"-mllvm", _) => arguments.next().iter().for_each(|option| self.add_llvm_option(option)),
-                _ if IDLE_COMPILER_OPTIONS.split(' ').any(|idle| idle.as_bytes() == name) => {}
-                _ => diagnostics::unsupported(format_args!("the device compiler option {}", argument.display())),
+                _ if lists(IDLE_COMPILER_OPTIONS, name) => {}
+                _ => self.unsupported.push(format!("the device compiler option {}", argument.display())),
             }
         }
     }
@@ -71,10 +80,12 @@ impl Forwarded {
         let mut arguments = ld_syntax::arguments(arguments);
         while let Some((argument, words)) = arguments.next() {
             match argument {
-                Argument::Valued(b"mllvm", option) => self.add_llvm_option(option),
-                Argument::Valued(b"plugin-opt", option) if THIN_LTO_OPTIONS.iter().any(|own| *own == option) => {}
-                Argument::Valued(b"plugin-opt", option) if option.as_bytes().starts_with(b"-") => {
-                    self.add_llvm_option(option)
+                Argument::Valued(b"mllvm" | b"plugin-opt", option) if option.as_bytes().starts_with(b"-") => {
+                    self.read_linkers_llvm_option(option, words)
+                }
+                Argument::Valued(b"plugin-opt", option) if option == &*format!("mcpu={}", target.processor) => {}
+                Argument::Valued(name, value) if name.starts_with(b"opt-remarks-") => {
+                    self.read_lto_option(&[name, value.as_bytes()].join(&b'='), words)
                 }
                 Argument::Valued(b"plugin-opt", option) => self.read_lto_option(option.as_bytes(), words),
                 Argument::Switch([b'l', b't', b'o', b'-', option @ ..]) => self.read_lto_option(option, words),
@@ -95,7 +106,7 @@ impl Forwarded {
                         self.controls.ptxas_arguments.extend_from_slice(arguments.next().map_or(&[], |next| next.1))
                     }
                     ([b'O', _], _) => self.read_lto_option(switch, words),
-                    (b"save-temps", _) => unsupported(words),
+                    (b"save-temps", _) => self.refuse(words),
                     _ => self.linker_arguments.extend_from_slice(words),
                 },
                 _ => self.linker_arguments.extend_from_slice(words),
@@ -103,23 +114,47 @@ impl Forwarded {
         }
     }
 
+    /// lld takes the code generator's flags of `llc` too, which libLLVM alone does not know.
+    fn read_linkers_llvm_option(&mut self, option: &OsStr, words: &[OsString]) {
+        match ld_syntax::split_value(option.as_bytes()) {
+            (b"-mattr", Some(list)) => self.features.extend(list.to_string_lossy().split(',').map(String::from)),
+            (name, _) if lists(IDLE_LLVM_OPTIONS, name) => {}
+            (name, _) if name == WHOLE_PROGRAM_OPTION.as_bytes() => self.refuse(words),
+            _ => self.add_llvm_option(option),
+        }
+    }
+
     /// `option` is what follows `--lto-` or `-plugin-opt=`.
     fn read_lto_option(&mut self, option: &[u8], words: &[OsString]) {
-        let code = &mut self.controls.code;
+        let Controls { code, reports, .. } = &mut self.controls;
         match ld_syntax::split_value(option) {
             (b"O0", None) => code.level = Level::O0,
             (b"O1", None) => code.level = Level::O1,
             (b"O2", None) => code.level = Level::O2,
             (b"O3", None) => code.level = Level::O3,
-            // ROCm's driver names a pipeline of its fork whenever it passes `-O`, which gives us the level.
-            (b"newpm-passes", Some(passes)) if passes.as_bytes().starts_with(b"default-post-link<") => {}
+            ([b'C', b'G', b'O', digit @ b'0'..=b'3'], None) => code.generator_level = Some(digit - b'0'),
+            // ROCm's driver names this pipeline whenever it passes `-O`, which gives us the level.
+            (b"newpm-passes", Some(passes)) if passes.as_bytes().starts_with(b"default-post-link<") => {
+                code.pipeline = Some(Pipeline::PostLink)
+            }
             (b"newpm-passes", Some(passes)) if !passes.is_empty() => {
                 code.pipeline = Some(Pipeline::Custom(passes.to_string_lossy().into()))
             }
-            // Parts take the place of partitions.
-            (b"partitions" | b"lto-partitions", _) => {}
-            _ => unsupported(words),
+            (b"opt-remarks-filename", Some(file)) => {
+                reports.record_file = Some(file.into());
+                code.remarks.recorded.get_or_insert_with(|| ".*".into());
+            }
+            (b"opt-remarks-passes", Some(passes)) => match Remarks::pattern(&passes.to_string_lossy()) {
+                Ok(pattern) => code.remarks.recorded = pattern,
+                Err(_) => self.refuse(words),
+            },
+            (name, _) if lists(IDLE_LTO_OPTIONS, name) => {}
+            _ => self.refuse(words),
         }
+    }
+
+    fn refuse(&mut self, words: &[OsString]) {
+        self.unsupported.push(format!("the device linker option {}", words.join(" ".as_ref()).display()));
     }
 
     /// clang takes the program, and clang-nvlink-wrapper its folder.
@@ -142,6 +177,6 @@ fn turns_debugging_on(name: &[u8]) -> bool {
         || [&b"dwarf-"[..], b"gdb", b"line-"].iter().any(|start| name.starts_with(start))
 }
 
-fn unsupported(words: &[OsString]) {
-    diagnostics::unsupported(format_args!("the device linker option {}", words.join(" ".as_ref()).display()));
+fn lists(list: &str, name: &[u8]) -> bool {
+    list.split(' ').any(|listed| listed.as_bytes() == name)
 }

@@ -6,7 +6,7 @@ mod optimization;
 pub use optimization::Optimization;
 
 use crate::cli::Options;
-use crate::cli::controls::{Code, Controls, Reports};
+use crate::cli::controls::{self, Code, Controls, Reports};
 use crate::report::diagnostics;
 use crate::select::TargetId;
 use forwarded::Forwarded;
@@ -19,6 +19,10 @@ pub struct Settings {
     pub optimization: Optimization,
     pub reports: Reports,
     pub debug: bool,
+    /// Whether the image exports no function but its kernels.
+    pub hides_functions: bool,
+    /// For the target machine, beside those that the target's name and its code call for.
+    pub features: Vec<String>,
     pub cuda_path: Option<PathBuf>,
     pub ptxas: Option<PathBuf>,
     pub ptxas_arguments: Vec<OsString>,
@@ -33,8 +37,9 @@ pub struct Settings {
 
 impl Settings {
     pub fn new(options: &Options, target: &TargetId) -> Settings {
-        let Forwarded { mut controls, cuda_path, ptxas, linker_inputs, linker_arguments } =
+        let Forwarded { mut controls, cuda_path, ptxas, linker_inputs, linker_arguments, features, unsupported } =
             Forwarded::read(options, target);
+        unsupported.iter().for_each(diagnostics::unsupported);
         let mut compiler_controls = BTreeSet::new();
         for choice in options.choices_for(&names_of(target).each_ref().map(String::as_str)) {
             choice.apply(&mut controls);
@@ -46,7 +51,7 @@ impl Settings {
             }
         }
 
-        let Controls { code, reports, debug, ptxas_arguments, llvm_options } = controls;
+        let Controls { code, reports, debug, hides_functions, ptxas_arguments, llvm_options } = controls;
         let optimization = Optimization::new(code, target);
         Settings {
             llvm_options: [optimization.llvm_options(), llvm_options].concat(),
@@ -54,12 +59,25 @@ impl Settings {
             optimization,
             reports,
             debug,
+            hides_functions,
+            features,
             ptxas_arguments,
             ptxas,
             linker_inputs,
             linker_arguments,
             compiler_controls,
         }
+    }
+
+    /// Describes the first option for the target's tools that offlink would ignore.
+    pub fn unsupported_option(options: &Options, target: &TargetId) -> Option<String> {
+        Forwarded::read(options, target).unsupported.into_iter().next()
+    }
+
+    /// Whether LLVM is told to inline every function that does not forbid it, as hipcc tells it.
+    pub fn forbids_calls(&self) -> bool {
+        self.llvm_options.iter().rev().find_map(|option| controls::switch(option, "amdgpu-function-calls"))
+            == Some(false)
     }
 
     pub fn warn_of_absent_targets<'t>(options: &Options, targets: impl Iterator<Item = &'t TargetId> + Clone) {

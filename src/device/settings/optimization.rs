@@ -24,14 +24,15 @@ impl Optimization {
 
     /// The level of the code generator and of ptxas.
     pub fn code_level(&self) -> u8 {
-        self.code.level.number()
+        self.code.generator_level.unwrap_or(self.code.level.number())
     }
 
     /// The main pipeline, as for `--device-passes`.
     pub fn passes(&self) -> String {
-        match (self.code.pipeline.as_ref().unwrap_or(&Pipeline::Lto), self.code_level()) {
+        match (self.code.pipeline.as_ref().unwrap_or(&Pipeline::Lto), self.code.level.number()) {
             (Pipeline::Custom(passes), _) => passes.clone(),
             (Pipeline::PerModule, level) => format!("default<O{level}>"),
+            (Pipeline::PostLink, level) => format!("default-post-link<O{level}>"),
             (Pipeline::Lto, 0) => "always-inline".into(),
             // `lto<O1>` is little more than OpenMPOpt: it neither inlines nor simplifies.
             (Pipeline::Lto, 1) => "openmp-opt,globaldce,default<O1>".into(),
@@ -81,6 +82,12 @@ impl Optimization {
 
     /// Whether the pipeline is LLVM's whole LTO pipeline, which leaves a module ready for the code generator.
     pub fn is_full_lto(&self) -> bool {
-        matches!(self.code.pipeline, None | Some(Pipeline::Lto)) && self.code_level() > 1
+        matches!(self.code.pipeline, None | Some(Pipeline::Lto)) && self.code.level.number() > 1
+    }
+
+    /// Whether functions may be compiled apart. Other pipelines and levels have not been tested with that.
+    pub fn suits_functions_apart(&self) -> bool {
+        let is_tested = matches!(self.code.pipeline, None | Some(Pipeline::Lto | Pipeline::PostLink));
+        is_tested && self.code.level.number().min(self.code_level()) > 1 && self.code.inlining != Inlining::All
     }
 }

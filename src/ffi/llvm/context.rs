@@ -2,7 +2,7 @@
 
 use super::bindings::*;
 use super::options::OptionReader;
-use super::{Llvm, Module, Remark, api, remark, take_message};
+use super::{Llvm, Module, Remark, api, loaded, remark, take_message};
 use anyhow::{Result, bail};
 use std::cell::RefCell;
 use std::ffi::{CString, c_void};
@@ -32,6 +32,10 @@ impl Context {
             raw
         };
         Context { raw, diagnostics, _reader }
+    }
+
+    pub fn llvm(&self) -> &'static Llvm {
+        loaded()
     }
 
     pub fn empty_module(&self, name: &str) -> Result<Module<'_>> {

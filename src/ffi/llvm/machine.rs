@@ -7,8 +7,18 @@ use anyhow::{Result, bail};
 use std::ffi::{CStr, CString};
 use std::ptr::null_mut;
 
-pub struct TargetMachine {
+/// Another LLVM of the same release, which reads and writes bitcode.
+pub trait OtherLlvm {
+    /// None for passes that it leaves to this library.
+    fn optimize(&self, module: &Module, passes: &str) -> Result<Option<Vec<u8>>>;
+    fn generate(&self, module: Module, file_type: FileType) -> Result<Vec<u8>>;
+}
+
+pub struct TargetMachine<'o> {
+    /// Null if this library lacks the back end, which only another LLVM makes up for.
     raw: LLVMTargetMachineRef,
+    /// With the data layout of its modules.
+    other: Option<(&'o dyn OtherLlvm, CString)>,
     triple: CString,
     level: u8,
     _reader: OptionReader,
@@ -20,7 +30,13 @@ pub enum FileType {
     Object,
 }
 
-impl TargetMachine {
+impl Llvm {
+    pub fn has_back_end(&self, triple: &str) -> bool {
+        TargetMachine::new(self, triple, "", "", 0, None).is_ok()
+    }
+}
+
+impl<'o> TargetMachine<'o> {
     /// A machine for position-independent code, at an optimization level from 0 to 3. `code_model` is as in the module flag.
     pub fn new(
         llvm: &Llvm,
@@ -29,7 +45,7 @@ impl TargetMachine {
         features: &str,
         level: u8,
         code_model: Option<u32>,
-    ) -> Result<TargetMachine> {
+    ) -> Result<Self> {
         let (triple, processor, features) = (CString::new(triple)?, CString::new(processor)?, CString::new(features)?);
         let code_level = match level {
             0 => LLVMCodeGenLevelNone,
@@ -55,16 +71,33 @@ impl TargetMachine {
         if raw.is_null() {
             bail!("this libLLVM has no code generator for {triple:?}");
         }
-        Ok(TargetMachine { raw, triple, level, _reader })
+        Ok(TargetMachine { raw, other: None, triple, level, _reader })
+    }
+
+    /// A machine for modules like this one, whose work `other` does. `own` is this library's, if it has one.
+    pub fn served_by(other: &'o dyn OtherLlvm, own: Option<Self>, like: &Module) -> Self {
+        // SAFETY: the module is live, and both strings are copied.
+        let [triple, layout] = unsafe {
+            [api().LLVMGetTarget(like.raw), api().LLVMGetDataLayoutStr(like.raw)]
+                .map(|text| CStr::from_ptr(text).into())
+        };
+        let without = || TargetMachine { raw: null_mut(), other: None, triple, level: 0, _reader: OptionReader::new() };
+        let mut machine = own.unwrap_or_else(without);
+        machine.other = Some((other, layout));
+        machine
     }
 
     /// Gives a module that we wrote ourselves this machine's triple and data layout.
     pub fn adopt(&self, module: &mut Module) {
-        // SAFETY: both are live; the module copies the triple and the layout.
+        // SAFETY: the module is live, and so is the machine unless there is another. The module copies what it gets.
         unsafe {
-            let layout = api().LLVMCreateTargetDataLayout(self.raw);
-            api().LLVMSetModuleDataLayout(module.raw, layout);
-            api().LLVMDisposeTargetData(layout);
+            if let Some((_, layout)) = &self.other {
+                api().LLVMSetDataLayout(module.raw, layout.as_ptr());
+            } else {
+                let layout = api().LLVMCreateTargetDataLayout(self.raw);
+                api().LLVMSetModuleDataLayout(module.raw, layout);
+                api().LLVMDisposeTargetData(layout);
+            }
             api().LLVMSetTarget(module.raw, self.triple.as_ptr());
         }
     }
@@ -75,31 +108,21 @@ impl TargetMachine {
 
     /// Lets contexts collect remarks, which LLVM's options must have turned on.
     pub fn prepare_remarks(&self) -> Result<()> {
-        remark::calibrate(self)
+        if self.other.is_some() { Ok(()) } else { remark::calibrate(self) }
     }
 
     /// Runs a pipeline written as for `opt -passes=`.
     pub fn run_passes(&self, module: &mut Module, passes: &str) -> Result<()> {
-        let (api, passes) = (api(), CString::new(passes)?);
-        let vectorize = (self.level > 1).into();
-        // SAFETY: no handle into the module is left. The options and the error are ours, and each is freed once.
-        unsafe {
-            let options = api.LLVMCreatePassBuilderOptions();
-            api.LLVMPassBuilderOptionsSetLoopVectorization(options, vectorize);
-            api.LLVMPassBuilderOptionsSetSLPVectorization(options, vectorize);
-            let error = api.LLVMRunPasses(module.raw, passes.as_ptr(), self.raw, options);
-            api.LLVMDisposePassBuilderOptions(options);
-            if !error.is_null() {
-                let message = api.LLVMGetErrorMessage(error);
-                let text = CStr::from_ptr(message).to_string_lossy().into_owned();
-                api.LLVMDisposeErrorMessage(message);
-                bail!("{text}");
-            }
+        match self.other.as_ref().map(|(other, _)| other.optimize(module, passes)).transpose()?.flatten() {
+            Some(bitcode) => module.context.parse_bitcode(&bitcode).map(|optimized| *module = optimized),
+            None => run_passes(self.raw, self.level > 1, module, passes),
         }
-        module.context.check(false)
     }
 
     pub fn emit(&self, module: Module, file_type: FileType) -> Result<Vec<u8>> {
+        if let Some((other, _)) = &self.other {
+            return other.generate(module, file_type);
+        }
         let file_type = match file_type {
             FileType::Assembly => LLVMAssemblyFile,
             FileType::Object => LLVMObjectFile,
@@ -119,9 +142,35 @@ impl TargetMachine {
     }
 }
 
-impl Drop for TargetMachine {
+impl Module<'_> {
+    /// Runs passes that need know nothing of the target.
+    pub fn run_plain_passes(&mut self, passes: &str) -> Result<()> {
+        run_passes(null_mut(), false, self, passes)
+    }
+}
+
+fn run_passes(machine: LLVMTargetMachineRef, vectorizes: bool, module: &mut Module, passes: &str) -> Result<()> {
+    let (api, passes) = (api(), CString::new(passes)?);
+    // SAFETY: no handle into the module is left, and the machine is live or null. The options and the error are ours, and each is freed once.
+    unsafe {
+        let options = api.LLVMCreatePassBuilderOptions();
+        api.LLVMPassBuilderOptionsSetLoopVectorization(options, vectorizes.into());
+        api.LLVMPassBuilderOptionsSetSLPVectorization(options, vectorizes.into());
+        let error = api.LLVMRunPasses(module.raw, passes.as_ptr(), machine, options);
+        api.LLVMDisposePassBuilderOptions(options);
+        if !error.is_null() {
+            let message = api.LLVMGetErrorMessage(error);
+            let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+            api.LLVMDisposeErrorMessage(message);
+            bail!("{text}");
+        }
+    }
+    module.context.check(false)
+}
+
+impl Drop for TargetMachine<'_> {
     fn drop(&mut self) {
-        // SAFETY: we own the machine.
+        // SAFETY: we own the machine, and LLVM takes null too.
         unsafe { api().LLVMDisposeTargetMachine(self.raw) };
     }
 }

@@ -27,7 +27,7 @@ pub use blocks::{Block, LoopControl, Region};
 pub use constant::ConstantKind;
 pub use context::Context;
 pub use global::{Global, GlobalKind, Linkage, Visibility};
-pub use machine::{FileType, TargetMachine};
+pub use machine::{FileType, OtherLlvm, TargetMachine};
 pub use module::{Module, StructorList};
 pub use promises::Promises;
 pub use remark::{Location, Remark};
@@ -45,6 +45,8 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 pub struct Llvm {
     api: Api,
     pub major: u32,
+    /// Major, minor and patch. A snapshot, such as a vendor's, has zeros for the last two.
+    pub version: [u32; 3],
     /// `NamedMDNode::clearOperands`, which has no counterpart in the C API.
     clear_named_metadata: unsafe extern "C" fn(bindings::LLVMNamedMDNodeRef),
     /// `cl::ResetAllOptionOccurrences`, likewise.
@@ -70,7 +72,7 @@ impl Llvm {
         // SAFETY: the file is the libLLVM of the user's compiler, trusted as that compiler is. Each symbol is
         // called with its type in the C API, which does not change between releases. The C++
         // functions take what their names say.
-        let (api, major, clear_named_metadata, reset_options, raw_data) = unsafe {
+        let (api, version @ [major, ..], clear_named_metadata, reset_options, raw_data) = unsafe {
             let library = libloading::Library::new(path).map_err(|error| anyhow!(error))?;
             for back_end in BACK_ENDS {
                 for piece in BACK_END_PIECES {
@@ -91,9 +93,17 @@ impl Llvm {
             let (mut major, mut minor, mut patch) = (0, 0, 0);
             api.LLVMGetVersion(&mut major, &mut minor, &mut patch);
             api.LLVMInstallFatalErrorHandler(Some(fatal_error));
-            (api, major, clear_named_metadata, reset_options, raw_data)
+            (api, [major, minor, patch], clear_named_metadata, reset_options, raw_data)
         };
-        Ok(LLVM.get_or_init(|| Llvm { api, major, clear_named_metadata, reset_options, raw_data, on_fatal_error }))
+        Ok(LLVM.get_or_init(|| Llvm {
+            api,
+            major,
+            version,
+            clear_named_metadata,
+            reset_options,
+            raw_data,
+            on_fatal_error,
+        }))
     }
 
     /// The library's file, wherever the dynamic loader found it.

@@ -7,7 +7,7 @@ use crate::device::abi::{FEATURES_ATTRIBUTE, WAVE_FEATURE};
 use crate::ffi::llvm::{
     Attribute, Context, Global, GlobalKind, Linkage, Llvm, Module, StructorList, Value, Visibility,
 };
-use crate::format::bitcode::has_section_attributes;
+use crate::format::bitcode::{has_section_attributes, why_unreadable};
 use crate::image::KERNEL_PREFIX;
 use crate::report::diagnostics::demangle;
 use crate::select::Vendor;
@@ -19,7 +19,7 @@ pub fn summarize(llvm: &Llvm, code: &'static [u8], depth: Depth) -> Result<Summa
     let context = Context::new(llvm);
     context.discard_value_names();
     let module = if depth == Depth::Full { context.parse_bitcode(code) } else { context.open_bitcode(code) };
-    let module = module.context("the bitcode is damaged; rebuild it")?;
+    let module = module.with_context(|| why_unreadable(code, llvm.version))?;
     let (globals, vendor) = (module.globals(), Vendor::of_triple(&module.triple()));
     let mut symbols: IndexVec<SymbolId, _> = globals.iter().map(|&global| describe(global, vendor)).collect();
     if depth == Depth::Names {

@@ -1,0 +1,85 @@
+//! offlink as `lld`. HIP's default driver calls no linker wrapper: it unpacks each GPU's bitcode, has `lld` link that,
+//! and does the rest itself.
+
+mod driver;
+mod request;
+
+use crate::cli::{self, Line, Mode, response};
+use crate::host_link::HostLink;
+use crate::report::tally::Tally;
+use crate::report::{diagnostics, timing};
+use crate::session::{Session, write_whole};
+use crate::toolchain::{Family, HostLinker, Installation, Toolchain};
+use crate::{device, reproduce, stock};
+use anyhow::{Context, Result};
+use driver::Driver;
+use request::{DeviceRequest, TRIPLE};
+use std::ffi::OsString;
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+/// Under the name `lld`, these first words choose the ELF linker.
+const FLAVOR: [&str; 2] = ["-flavor", "gnu"];
+
+pub fn run(arguments: &[OsString]) -> Result<()> {
+    // Whatever is wrong with the line, the real lld is the one to say so.
+    let words = response::expand(arguments.to_vec()).unwrap_or_default();
+    let words = words.split_at_checked(FLAVOR.len()).filter(|(first, _)| *first == FLAVOR).map(|(_, rest)| rest);
+    let driver = Driver::calling();
+    let Some((words, request)) = words.and_then(|words| Some((words, DeviceRequest::read(words, &driver)?))) else {
+        let real = real_lld()?.path;
+        return Err(Command::new(&real).args(arguments).exec())
+            .with_context(|| format!("cannot run {}", real.display()));
+    };
+    let mut options = cli::parse(Mode::Lld, words)?;
+    request::further_options(&options.host_arguments).for_each(|word| options.device_linker.add(TRIPLE, word));
+    options.save_temps |= options.host_arguments.iter().any(|word| word == "-save-temps");
+    options.program = driver.output();
+    Session::run(&options, |session, line| link(session, line, &request).or_else(|error| rescue(session, error)))
+}
+
+fn real_lld() -> Result<HostLinker> {
+    let path = Installation::find(None, &Line::default()).real_lld()?;
+    Ok(HostLinker { path, family: Family::Lld, omitted_argument: None })
+}
+
+fn link(session: &Session, line: &Line, request: &DeviceRequest) -> Result<()> {
+    let (options, real, target) = (session.options, real_lld()?, &request.group.target);
+    reproduce::pack(session, line, &real)?;
+    let unknown =
+        stock::option_for_stock(options, target).or_else(|| device::Settings::unsupported_option(options, target));
+    if let Some(option) = unknown {
+        diagnostics::note(format_args!(
+            "offlink does not implement {option}, so {} does this link",
+            real.path.display()
+        ));
+        return hand_over(session, &real);
+    }
+    session.clean_up_on_signals()?;
+    let toolchain = timing::phase("load LLVM", || Toolchain::load(request.release.as_ref(), line))?;
+    let host = &HostLink::only_named(options.program.as_deref().unwrap_or(line.output()));
+    let environment = device::Environment { session, toolchain, host };
+    let images = session.in_parallel(|| device::link(&environment, std::slice::from_ref(&request.group)))?;
+    for image in images.iter().filter(|_| !options.dry_run) {
+        write_whole(line.output(), |file| file.write_all(&image.bytes))
+            .with_context(|| format!("cannot write {}", line.output().display()))?;
+    }
+    Ok(())
+}
+
+fn rescue(session: &Session, error: anyhow::Error) -> Result<()> {
+    let refused = error.downcast_ref::<device::RefusedOptions>().map(|_| "it may know more options than libLLVM");
+    let excuse = stock::excuse(session.options, &error).map(|(_, excuse)| excuse).or(refused);
+    let Some(excuse) = excuse else { return Err(error) };
+    let real = real_lld()?;
+    stock::warn_of_rescue(&real.path, excuse, &error);
+    hand_over(session, &real)
+}
+
+fn hand_over(session: &Session, real: &HostLinker) -> Result<()> {
+    Tally { handed_over: 1, ..Tally::default() }.add();
+    let mut command = Command::new(&real.path);
+    command.args(FLAVOR).args(&session.options.host_arguments);
+    session.hand_over(command)
+}
