@@ -14,6 +14,7 @@ mod host_link;
 mod host_runtime;
 mod image;
 mod input;
+mod launcher;
 mod link;
 mod lld;
 mod report;

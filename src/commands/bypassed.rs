@@ -1,7 +1,6 @@
 //! Why no link of a build went through offlink. The programs that the build has just written tell.
 
 use crate::input::File;
-use crate::report::tally::Tally;
 use object::{Object, ObjectKind};
 use std::collections::VecDeque;
 use std::ffi::OsString;
@@ -18,14 +17,12 @@ const CLOCK_TICK: Duration = Duration::from_millis(10);
 
 const UNSEEN: &str = "the compiler did not see COMPILER_PATH, which some build tools clear, or another folder came before \
                       it. Add -B\"$(offlink shim-dir)\" to the link";
-const WITHOUT_RDC: &str =
-    "HIP code without -fgpu-rdc is finished when each file is compiled, so there is no device link";
 
 /// A section that shows how a program's device code was linked. The first that a program has counts.
 const CAUSES: [(&str, &str); 5] = [
     (".llvm.offloading", UNSEEN),
     (".hip_gpubin_handle", UNSEEN),
-    (".hip_fatbin", WITHOUT_RDC),
+    (".hip_fatbin", "HIP code without -fgpu-rdc is finished when each file is compiled, so there is no device link"),
     (
         ".nv_fatbin",
         "offlink links CUDA code that clang compiled with -fgpu-rdc, and before clang 20 also --offload-new-driver",
@@ -34,7 +31,7 @@ const CAUSES: [(&str, &str); 5] = [
 ];
 
 /// None if the build linked no device code. `arguments` may name its output or its folder.
-pub fn cause(tally: &Tally, arguments: &[OsString], start: SystemTime) -> Option<String> {
+pub fn cause(arguments: &[OsString], start: SystemTime) -> Option<String> {
     let programs = new_programs(arguments, start - CLOCK_TICK);
     let of_program = |path: &PathBuf| {
         let file = object::File::parse(File::open(path).ok()?.bytes).ok()?;
@@ -42,8 +39,7 @@ pub fn cause(tally: &Tally, arguments: &[OsString], start: SystemTime) -> Option
         let (_, cause) = CAUSES.iter().find(|(section, _)| is_linked && file.section_by_name(section).is_some())?;
         Some(format!("{}: {cause}", path.strip_prefix(".").unwrap_or(path).display()))
     };
-    let of_compiles = || (tally.machine_code_links > 0).then(|| WITHOUT_RDC.into());
-    programs.iter().take(MOST_PROGRAMS).find_map(of_program).or_else(of_compiles)
+    programs.iter().take(MOST_PROGRAMS).find_map(of_program)
 }
 
 fn new_programs(arguments: &[OsString], start: SystemTime) -> Vec<PathBuf> {

@@ -1,11 +1,12 @@
 //! The settings with which a compiler finds offlink: `offlink env` prints them, and `offlink run` applies them.
 
 use super::shim;
-use crate::report::print;
-use crate::session;
+use crate::report::{diagnostics, print};
+use crate::{launcher, session};
 use anyhow::{Context, Result, ensure};
 use std::env;
 use std::ffi::OsString;
+use std::io::{self, IsTerminal};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -36,8 +37,8 @@ enum End {
     Back,
 }
 
-/// The lists of folders that the shim folder joins. Compiling for NVIDIA looks for the device runtime in the second.
-const LISTS: [(&str, End); 2] = [("COMPILER_PATH", End::Front), ("LIBRARY_PATH", End::Back)];
+/// A list of folders, and what joins it where.
+type Addition = (&'static str, PathBuf, End);
 
 pub fn folder() -> Result<PathBuf> {
     let folder = shim::shim_dir(false)?;
@@ -49,28 +50,45 @@ pub fn folder() -> Result<PathBuf> {
     Ok(folder)
 }
 
+/// Compiling for NVIDIA looks for the device runtime on `LIBRARY_PATH`.
+fn additions(shims: &Path) -> Result<Vec<Addition>> {
+    let mut additions = vec![("COMPILER_PATH", shims.into(), End::Front), ("LIBRARY_PATH", shims.into(), End::Back)];
+    if launcher::is_on()? {
+        additions.push(("PATH", launcher::on_path::folder_in(shims.parent().unwrap_or(shims))?, End::Front));
+    }
+    Ok(additions)
+}
+
 /// The variables as a build needs them.
-pub fn variables(folder: &Path) -> Result<Vec<(&'static str, OsString)>> {
-    let value = |(variable, end)| {
+pub fn variables(shims: &Path) -> Result<Vec<(&'static str, OsString)>> {
+    let value = |(variable, folder, end): Addition| {
         // An empty entry would name the current folder.
         let old = env::var_os(variable).filter(|list| !list.is_empty());
-        let mut folders: Vec<_> = old.iter().flat_map(env::split_paths).filter(|other| other != folder).collect();
-        folders.insert(if end == End::Front { 0 } else { folders.len() }, folder.into());
+        let mut folders: Vec<_> = old.iter().flat_map(env::split_paths).filter(|other| *other != folder).collect();
+        folders.insert(if end == End::Front { 0 } else { folders.len() }, folder);
         Ok((variable, env::join_paths(folders)?))
     };
-    LISTS.into_iter().map(value).collect()
+    additions(shims)?.into_iter().map(value).collect()
 }
 
 pub fn run(arguments: &EnvArguments) -> Result<()> {
-    let folder = folder()?;
-    let text = folder.to_str().filter(|text| !text.contains(char::is_control)).with_context(|| {
-        format!(
-            "{} is not plain UTF-8 text: use offlink run, or set XDG_CACHE_HOME to another folder",
-            folder.display()
-        )
-    })?;
-    let quoted = arguments.shell.quote(text);
-    print(LISTS.map(|(variable, end)| arguments.shell.addition(variable, &quoted, end) + "\n").concat())
+    let statement = |(variable, folder, end): Addition| {
+        let text = folder.to_str().filter(|text| !text.contains(char::is_control)).with_context(|| {
+            let folder = folder.display();
+            format!("{folder} is not plain UTF-8 text: use offlink run, or set XDG_CACHE_HOME to another folder")
+        })?;
+        Ok(arguments.shell.addition(variable, &arguments.shell.quote(text), end) + "\n")
+    };
+    print(additions(&folder()?)?.into_iter().map(statement).collect::<Result<String>>()?)?;
+    // Scripts and module systems take any text here for a failure.
+    if launcher::is_on()? && io::stderr().is_terminal() {
+        diagnostics::note(format_args!(
+            "clang and flang will compile OpenMP code for NVIDIA as with -foffload-lto, and get -nogpulib where they lack \
+             ROCm's libraries ({}=off turns that off)",
+            launcher::SWITCH
+        ));
+    }
+    Ok(())
 }
 
 impl ShellSyntax {

@@ -9,7 +9,7 @@ mod run;
 mod shim;
 
 use crate::cli::Mode;
-use crate::link;
+use crate::{launcher, link};
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;
@@ -40,6 +40,12 @@ enum Task {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true, required = true)]
         arguments: Vec<OsString>,
     },
+    /// Run a compiler so that its OpenMP device code is bitcode, as `run` does; a launcher for CMake
+    Compile {
+        #[arg(value_name = "COMPILER", allow_hyphen_values = true, trailing_var_arg = true, required = true)]
+        #[arg(value_hint = clap::ValueHint::CommandWithArguments)]
+        command: Vec<OsString>,
+    },
     /// Print the folder to give the compiler as -B, creating it if need be
     ShimDir {
         /// A folder in which offlink is named ld, for gcc
@@ -65,6 +71,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Task::Doctor(arguments) => return doctor::run(&arguments),
         Task::Inspect(arguments) => return inspect::run(&arguments),
         Task::Link { arguments } => link::run(Mode::Direct, arguments)?,
+        Task::Compile { command } => return launcher::run(&command),
         Task::ShimDir { as_ld } => shim::print_shim_dir(as_ld)?,
         Task::Cache(command) => command.run()?,
         Task::Completions { shell } => manual::print_completions(shell)?,

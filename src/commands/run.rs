@@ -2,6 +2,7 @@
 
 use super::{bypassed, environment, shim};
 use crate::ffi::signals::{self, Relay};
+use crate::launcher::{self, on_path};
 use crate::report::diagnostics::{self, count};
 use crate::report::tally::{self, Tally};
 use anyhow::{Context, Result};
@@ -9,7 +10,7 @@ use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitCode};
 use std::time::{Instant, SystemTime};
-use std::{fs, io};
+use std::{env, fs, io};
 
 /// A shell's statuses for a command that it cannot start.
 const NOT_FOUND: u8 = 127;
@@ -26,14 +27,20 @@ pub struct RunArguments {
 pub fn run(arguments: &RunArguments) -> Result<ExitCode> {
     let (program, rest) = arguments.command.split_first().context("name a command to run")?;
     let mut command = Command::new(program);
+    // Called by its path, a compiler would miss the script that stands for it.
+    if launcher::is_on()? && on_path::is_launched(program.as_ref()) && which::which(program).is_ok() {
+        command = Command::new(env::current_exe()?);
+        command.args(["compile", "--"]).arg(program);
+    }
     let relay = Relay::start();
     let own = tempfile::Builder::new().prefix("offlink-run-").tempdir();
     let own = own.context("cannot create a temporary folder (set TMPDIR to a writable folder)")?;
     // Containers often have no home to write to.
-    let shims = environment::folder().or_else(|_| shim::shim_dir_in(own.path(), false))?;
+    let variables = environment::folder().and_then(|shims| environment::variables(&shims));
+    let variables = variables.or_else(|_| environment::variables(&shim::shim_dir_in(own.path(), false)?))?;
     let tally_file = own.path().join("tally");
     fs::write(&tally_file, "")?;
-    command.args(rest).envs(environment::variables(&shims)?);
+    command.args(rest).envs(variables);
 
     let (start, start_time) = (Instant::now(), SystemTime::now());
     let status = match command.env(tally::VARIABLE, &tally_file).spawn() {
@@ -48,9 +55,10 @@ pub fn run(arguments: &RunArguments) -> Result<ExitCode> {
     if let Some(signal) = status.signal() {
         signals::die_of(signal);
     }
+    report_compiles(&tally);
     if tally.links > 0 {
         report(&tally, start.elapsed().as_secs_f64());
-    } else if let Some(cause) = status.success().then(|| bypassed::cause(&tally, rest, start_time)).flatten() {
+    } else if let Some(cause) = status.success().then(|| bypassed::cause(rest, start_time)).flatten() {
         diagnostics::note(format_args!("no link went through offlink: {cause}"));
     }
     // This run may be a step of a larger one.
@@ -58,12 +66,24 @@ pub fn run(arguments: &RunArguments) -> Result<ExitCode> {
     Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
 }
 
+fn report_compiles(tally: &Tally) {
+    let changes = [
+        (tally.bitcode_compiles, "wrote bitcode for NVIDIA, as with -foffload-lto"),
+        (tally.nogpulib_compiles, "got -nogpulib, for want of usable ROCm device libraries"),
+    ];
+    for (compiles, change) in changes.into_iter().filter(|&(compiles, _)| compiles > 0) {
+        let (compiles, switch) = (count(compiles, "compile"), launcher::SWITCH);
+        diagnostics::note(format_args!("{compiles} {change} ({switch}=off turns that off)"));
+    }
+}
+
 fn report(tally: &Tally, seconds: f64) {
     let Tally { links, handed_over, compiled_kernels, reused_kernels, cubins, seconds: linking, .. } = *tally;
     if cubins > 0 {
         let objects = count(cubins, "object");
         diagnostics::note(format_args!(
-            "{objects} held finished NVIDIA code: with clang, -foffload-lto lets offlink optimize it"
+            "{objects} held finished NVIDIA code, which the link cannot optimize: compile with -foffload-lto, or with \
+             `offlink compile` before the compiler"
         ));
     }
     let stock = if handed_over > 0 { format!(" ({handed_over} by the stock tools)") } else { String::new() };

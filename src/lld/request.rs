@@ -6,7 +6,6 @@ use crate::cli::{Line, LineInput, Source};
 use crate::format::offload_binary::Language;
 use crate::format::{Format, bitcode};
 use crate::input::{self, Search};
-use crate::report::tally::Tally;
 use crate::select::{DeviceInput, Group, TargetId};
 use crate::toolchain::Release;
 use std::ffi::OsString;
@@ -31,7 +30,6 @@ impl DeviceRequest {
         let inputs: Option<Vec<_>> = line.inputs.iter().map(|input| device_inputs(input, &search, driver)).collect();
         let inputs = inputs?.concat();
         if inputs.iter().all(|input| Format::of(input.code) != Format::Bitcode) {
-            Tally { machine_code_links: usize::from(!inputs.is_empty()), ..Tally::default() }.add();
             return None;
         }
         let release = |input: &DeviceInput| {

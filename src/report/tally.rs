@@ -13,12 +13,14 @@ pub struct Tally {
     pub links: usize,
     /// Those of the links that went to clang-linker-wrapper or lld.
     pub handed_over: usize,
-    /// HIP's device links of code that was finished when it was compiled. They do not count as links.
-    pub machine_code_links: usize,
     pub compiled_kernels: usize,
     pub reused_kernels: usize,
     /// Inputs whose NVIDIA code was finished when they were compiled.
     pub cubins: usize,
+    /// Compiles that were made to write bitcode for NVIDIA.
+    pub bitcode_compiles: usize,
+    /// Compiles that were given `-nogpulib`.
+    pub nogpulib_compiles: usize,
     pub seconds: f64,
 }
 
@@ -41,10 +43,11 @@ impl Sum for Tally {
         tallies.fold(Tally::default(), |total, more| Tally {
             links: total.links + more.links,
             handed_over: total.handed_over + more.handed_over,
-            machine_code_links: total.machine_code_links + more.machine_code_links,
             compiled_kernels: total.compiled_kernels + more.compiled_kernels,
             reused_kernels: total.reused_kernels + more.reused_kernels,
             cubins: total.cubins + more.cubins,
+            bitcode_compiles: total.bitcode_compiles + more.bitcode_compiles,
+            nogpulib_compiles: total.nogpulib_compiles + more.nogpulib_compiles,
             seconds: total.seconds + more.seconds,
         })
     }

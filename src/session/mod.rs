@@ -9,7 +9,7 @@ mod room;
 
 pub use files::write_whole;
 pub use jobs::JobSlot;
-pub use process::{ToolFailure, output_of, quote};
+pub use process::{ToolFailure, output_of, quote, run_in_the_open};
 
 use crate::cache::{self, Cache};
 use crate::cli::{Line, Options};

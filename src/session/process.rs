@@ -38,6 +38,13 @@ impl fmt::Display for ToolFailure {
 
 impl std::error::Error for ToolFailure {}
 
+impl ToolFailure {
+    /// False if a signal ended it.
+    pub fn has_exited(&self) -> bool {
+        self.status.code().is_some()
+    }
+}
+
 impl Session<'_> {
     /// Runs a device tool. Returns what it printed, so that parallel tools do not mix their messages.
     pub fn run_tool(&self, mut command: Command) -> Result<String> {
@@ -138,6 +145,11 @@ fn keep_to_one_thread(tool: &mut Command) {
 pub fn output_of(command: &mut Command) -> Result<String> {
     let child = spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()));
     outcome(command.get_program().into(), child)
+}
+
+/// Runs a program outside any link, and lets it talk to the user.
+pub fn run_in_the_open(command: &mut Command) -> Result<()> {
+    outcome(command.get_program().into(), spawn(command)).map(drop)
 }
 
 fn outcome(program: PathBuf, child: io::Result<Child>) -> Result<String> {

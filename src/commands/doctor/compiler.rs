@@ -2,16 +2,15 @@
 
 use super::{Check, apt_install, machine, own_report};
 use crate::cli::Line;
+use crate::launcher::{Listing, on_path};
 use crate::report::print_json;
-use crate::session::output_of;
-use crate::toolchain::{Installation, OLDEST_LLVM, Toolchain, openmp_packages};
+use crate::session::{output_of, quote};
+use crate::toolchain::{Installation, OLDEST_LLVM, Toolchain, ocml_places, openmp_packages};
 use anyhow::{Context, Result};
-use regex::Regex;
 use serde_json::json;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 const NEWEST_LLVM: u32 = 22;
 
@@ -29,22 +28,16 @@ pub fn install_newest() -> String {
 
 /// Each once, under its shortest name.
 pub fn on_path() -> Vec<PathBuf> {
-    let pattern = Regex::new(r"^(amd)?(clang|flang|flang-new)(-[0-9]+)?$").expect("a valid pattern");
-    let (mut names, mut programs) = (BTreeSet::new(), BTreeSet::new());
-    for folder in env::split_paths(&env::var_os("PATH").unwrap_or_default()) {
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        names.extend(
-            entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(|name| pattern.is_match(name)),
-        );
-    }
+    let names = on_path::compilers().into_keys().filter(|name| !name.to_string_lossy().contains("++"));
+    let mut programs = BTreeSet::new();
     // Launchers such as ccache are one file under many names, so compilers are told apart by what they say.
     let is_new = |name: &PathBuf| programs.insert(output_of(Command::new(name).arg("--version")).ok());
-    names.into_iter().map(PathBuf::from).filter(is_new).collect()
+    names.map(PathBuf::from).filter(is_new).collect()
 }
 
 impl Compiler {
     pub fn identify(program: &Path) -> Result<Compiler> {
-        let program = which::which(program).with_context(|| format!("cannot find {}", program.display()))?;
+        let program = PathBuf::from(on_path::real_command(program.as_os_str(), &[])?.get_program());
         let text = output_of(Command::new(&program).arg("--version"))?;
         let version = text.lines().next().unwrap_or_default().to_owned();
         let folder = text.lines().find_map(|line| line.strip_prefix("InstalledDir: "));
@@ -58,13 +51,17 @@ impl Compiler {
         let (major, prefix) = (self.major, self.installation.prefix.as_deref());
         let library = match own_report(&["find-libllvm"], prefix) {
             Ok(found) => {
-                let remark = if found["borrowed"] == true { " (not the compiler's own)" } else { "" };
+                let borrowed = " (not the compiler's own, so its opt and clang compile the parts)";
+                let remark = if found["borrowed"] == true { borrowed } else { "" };
                 Check::found("libLLVM", format_args!("{}{remark}", found["file"].as_str().unwrap_or_default()))
             }
             Err(error) => {
-                let fix =
-                    if major < OLDEST_LLVM { install_newest() } else { apt_install(format_args!("libllvm{major}")) };
-                Check::lack("libLLVM", format_args!("clang-linker-wrapper will do its links: {error}"), Some(fix))
+                let fix = match self.installation.rocm().and_then(|rocm| rocm.install_command()) {
+                    _ if major < OLDEST_LLVM => install_newest(),
+                    Some(command) => command,
+                    None => apt_install(format_args!("libllvm{major}")),
+                };
+                Check::lack("libLLVM", format_args!("its own tools will do its links: {error}"), Some(fix))
             }
         };
         let tool = |name, package, loss| {
@@ -76,6 +73,7 @@ impl Compiler {
             library,
             tool("ld.lld", "lld", "no links for AMD GPUs"),
             tool("clang-linker-wrapper", "clang-tools", "no way out for the links that offlink cannot do"),
+            self.rocm_libraries(),
         ];
         let cuda = machine::cuda_release("ptxas").and_then(|release| release.split('.').next()?.parse::<u32>().ok());
         if major == OLDEST_LLVM && cuda >= Some(13) {
@@ -83,6 +81,34 @@ impl Compiler {
             checks.push(Check::lack("CUDA release", detail, Some(install_newest())));
         }
         checks
+    }
+
+    /// The flag that names the device libraries which offlink has found.
+    pub fn rocm_libraries_flag(&self) -> Option<String> {
+        let ocml = machine::first_file(ocml_places(&self.installation))?;
+        Some(format!("--rocm-device-lib-path={}", ocml.parent()?.display()))
+    }
+
+    /// The compiler has its own idea of where they are, and of which files they must have.
+    fn rocm_libraries(&self) -> Check {
+        const NAME: &str = "ROCm libraries";
+        let takes = |flag: Option<&String>| {
+            let mut driver = Command::new(&self.program);
+            driver.args(["-fopenmp", "--offload-arch=gfx90a", "-c", if self.is_fortran { "-xf95" } else { "-xc" }]);
+            driver.arg("/dev/null").args(flag);
+            Listing::of(driver).is_some_and(|listing| !listing.lacks_rocm_libraries())
+        };
+        let loss = "HIP does not compile, and OpenMP only with -nogpulib, which `offlink run` adds";
+        match self.rocm_libraries_flag() {
+            _ if takes(None) => Check::found(NAME, "it finds them by itself"),
+            Some(flag) if takes(Some(&flag)) => Check::found(NAME, format_args!("it needs {}", quote(&flag))),
+            Some(_) => {
+                let fix = "micromamba create -p ~/rocm -c conda-forge rocm-device-libs && \
+                           export HIP_DEVICE_LIB_PATH=~/rocm/lib/amdgcn/bitcode";
+                Check::lack(NAME, format_args!("it rejects those installed as too old: {loss}"), Some(fix.into()))
+            }
+            None => Check::lack(NAME, format_args!("not found: {loss}"), Some(apt_install("rocm-device-libs"))),
+        }
     }
 }
 

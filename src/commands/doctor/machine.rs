@@ -48,7 +48,10 @@ pub fn cuda() -> Vec<Check> {
 
 pub fn rocm() -> Vec<Check> {
     let ocml = first_file(toolchain::ocml_places(&Installation::find(None, &Line::default())));
-    vec![Check::file("device libraries", ocml, "no math functions on AMD GPUs", apt_install("rocm-device-libs"))]
+    let mut check =
+        Check::file("device libraries", ocml, "no math functions on AMD GPUs", apt_install("rocm-device-libs"));
+    check.detail.extend(check.ok.then_some(" (for links; each compiler says below whether it takes them)"));
+    vec![check]
 }
 
 pub fn first_file(places: Vec<PathBuf>) -> Option<PathBuf> {

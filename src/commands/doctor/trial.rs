@@ -16,8 +16,15 @@ const C_PROGRAM: &str =
     "int main(void) {\nint status = 1;\n#pragma omp target map(from : status)\nstatus = 0;\nreturn status;\n}\n";
 const FORTRAN_PROGRAM: &str = "integer :: status = 1\n!$omp target map(from: status)\nstatus = 0\n!$omp end target\nif (status /= 0) stop 1\nend\n";
 
+/// Declares what the compiler's code calls, in place of HIP's headers.
+const HIP_PROGRAM: &str = "struct dim3 { unsigned x, y, z; };\n\
+                           extern \"C\" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);\n\
+                           __attribute__((global)) void trial(int *status) { *status = 0; }\n";
+
 struct Trial {
     name: &'static str,
+    /// The file's name and text.
+    source: (&'static str, &'static str),
     /// Tried in turn, until one set compiles.
     flag_sets: Vec<Vec<String>>,
     /// For a failure that is not about the OpenMP libraries.
@@ -28,7 +35,8 @@ struct Trial {
 pub fn try_targets(compiler: &Compiler, checks: &mut Vec<Check>) -> bool {
     let mut is_ready = false;
     // flang emits GPU code for the CPU device, which nothing can link.
-    for trial in (!compiler.is_fortran).then(|| cpu(compiler)).into_iter().chain([nvidia(compiler), amd(compiler)]) {
+    let [cpu, hip] = [cpu, hip].map(|trial| (!compiler.is_fortran).then(|| trial(compiler)));
+    for trial in cpu.into_iter().chain([nvidia(compiler), amd(compiler)]).chain(hip) {
         let name = format!("link for {}", trial.name);
         checks.push(match cleanup::in_temporary_folder(|folder| trial.run(compiler, folder)) {
             Ok(outcome) => {
@@ -53,10 +61,23 @@ pub fn try_targets(compiler: &Compiler, checks: &mut Vec<Check>) -> bool {
     is_ready
 }
 
+fn openmp(compiler: &Compiler, name: &'static str, flag_sets: Vec<Vec<String>>, fix: Option<String>) -> Trial {
+    let source = if compiler.is_fortran { ("trial.f90", FORTRAN_PROGRAM) } else { ("trial.c", C_PROGRAM) };
+    let flag_sets = flag_sets.into_iter().map(|flags| [vec!["-fopenmp".into()], flags].concat()).collect();
+    Trial { name, source, flag_sets, fix }
+}
+
+/// As its default driver links it.
+fn hip(compiler: &Compiler) -> Trial {
+    let flags = ["-fgpu-rdc", "--offload-arch=gfx90a", "-nogpuinc", "-nogpulib"].map(String::from);
+    let fix = Some(apt_install(format_args!("clang-tools-{0} lld-{0} llvm-{0}", compiler.major)));
+    Trial { name: "HIP", source: ("trial.hip", HIP_PROGRAM), flag_sets: vec![flags.into()], fix }
+}
+
 fn cpu(compiler: &Compiler) -> Trial {
     let triple = output_of(Command::new(&compiler.program).arg("-dumpmachine")).unwrap_or(toolchain::own_triple());
     let fix = Some(apt_install(format_args!("clang-tools-{0} llvm-{0} build-essential", compiler.major)));
-    Trial { name: "the CPU", flag_sets: vec![vec![format!("-fopenmp-targets={triple}")]], fix }
+    openmp(compiler, "the CPU", vec![vec![format!("-fopenmp-targets={triple}")]], fix)
 }
 
 fn nvidia(compiler: &Compiler) -> Trial {
@@ -68,28 +89,28 @@ fn nvidia(compiler: &Compiler) -> Trial {
         flags.push("-foffload-lto".into());
         flags.extend(toolkit.map(|toolkit| format!("--cuda-path={}", toolkit.display())));
     }
-    Trial { name: "sm_80", flag_sets: vec![flags], fix: Some(machine::install_cuda()) }
+    openmp(compiler, "sm_80", vec![flags], Some(machine::install_cuda()))
 }
 
 fn amd(compiler: &Compiler) -> Trial {
-    let ocml = machine::first_file(toolchain::ocml_places(&compiler.installation));
-    let libraries = ocml.and_then(|ocml| Some(format!("--rocm-device-lib-path={}", ocml.parent()?.display())));
+    let libraries = compiler.rocm_libraries_flag();
     // With -nogpulib, offlink adds the math library at link time.
     let choices = [None].into_iter().chain(libraries.map(Some)).chain([Some("-nogpulib".into())]);
     let flag_sets = choices.map(|flag| ["--offload-arch=gfx90a".into()].into_iter().chain(flag).collect()).collect();
-    Trial { name: "gfx90a", flag_sets, fix: Some(apt_install(format_args!("clang-tools-{0} lld-{0}", compiler.major))) }
+    openmp(compiler, "gfx90a", flag_sets, Some(apt_install(format_args!("clang-tools-{0} lld-{0}", compiler.major))))
 }
 
 impl Trial {
     fn run(&self, compiler: &Compiler, folder: &Path) -> Result<String> {
-        let (source, text) = if compiler.is_fortran { ("trial.f90", FORTRAN_PROGRAM) } else { ("trial.c", C_PROGRAM) };
+        let (source, text) = self.source;
         let tally_file = folder.join("tally");
         fs::write(folder.join(source), text)?;
         fs::write(&tally_file, "")?;
         let variables = environment::variables(&environment::folder()?)?;
         let drive = |flags: &[String], arguments: &[&str]| {
             let mut driver = Command::new(&compiler.program);
-            driver.args(["-O2", "-fopenmp"]).args(flags).args(arguments).current_dir(folder).envs(variables.clone());
+            driver.args(["-O2", "-fPIC"]).args(flags).args(arguments).current_dir(folder).envs(variables.clone());
+            driver.env("OFFLINK_FLAGS", "--wrapper-verbose --allow-cuda-13");
             output_of(driver.env(tally::VARIABLE, &tally_file).env("OFFLINK_CACHE", "off").env("TMPDIR", folder))
         };
         let compiled = |flags| drive(flags, &["-c", source]).map(|_| flags);
@@ -97,19 +118,21 @@ impl Trial {
             .iter()
             .fold(compiled(&self.flag_sets[0]), |done, next| done.or_else(|_| compiled(next)))?;
 
-        let log = drive(flags, &["trial.o", "-o", "trial", "-Wl,--wrapper-verbose"])?;
+        // A library needs no HIP runtime.
+        let for_hip: &[_] = if text == HIP_PROGRAM { &["--hip-link", "-shared", "-no-hip-rt"] } else { &[] };
+        let log = drive(flags, &[&["trial.o", "-o", "trial"], for_hip].concat())?;
         let tally = Tally::total(&fs::read_to_string(&tally_file)?);
         ensure!(tally.links > 0, "the compiler did not call offlink; it may ignore COMPILER_PATH");
-        ensure!(tally.handed_over == 0, "it links, but through the compiler's own wrapper, for want of a libLLVM");
+        ensure!(tally.handed_over == 0, "it links, but through the compiler's own tools, for want of a libLLVM");
 
         let words: Vec<_> = flags.iter().map(|flag| quote(flag)).collect();
         let runtime = log.lines().find_map(|line| line.strip_prefix(&format!(" # {} uses ", self.name)));
         let outcome = match runtime {
             Some(runtime) => format!("not run; uses {runtime}"),
-            None if flags[0].starts_with("--offload-arch") => "not run".into(),
+            None if flags[1].starts_with("--offload-arch") => "not run".into(),
             None => output_of(Command::new(folder.join("trial")).env("OMP_TARGET_OFFLOAD", "mandatory"))
                 .map(|_| "ran".into())?,
         };
-        Ok(format!("-fopenmp {} ({outcome})", words.join(" ")))
+        Ok(format!("{} ({outcome})", words.join(" ")))
     }
 }
