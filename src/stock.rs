@@ -80,9 +80,10 @@ pub fn excuse(options: &Options, error: &anyhow::Error) -> Option<(u32, &'static
     }
     match (error.downcast_ref::<Unusable>(), Toolchain::loaded()) {
         (Some(unusable), _) => Some((unusable.major, "offlink has no libLLVM to use")),
-        (None, Some(toolchain)) if toolchain.is_borrowed => {
-            Some((toolchain.llvm.major, "offlink failed with a libLLVM that is not the compiler's own"))
-        }
+        (None, Some(toolchain)) if toolchain.is_borrowed => Some((
+            toolchain.llvm.major,
+            "offlink failed with a libLLVM that is not the compiler's own (see offlink doctor)",
+        )),
         _ => None,
     }
 }

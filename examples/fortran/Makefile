@@ -1,6 +1,6 @@
 #   offlink run -- make FC=flang-22 OFFLOAD=--offload-arch=sm_80
 FC = flang
-OFFLOAD = --offload-arch=gfx90a -nogpulib
+OFFLOAD = --offload-arch=gfx90a
 FFLAGS = -O2 -Werror
 OPENMP = -fopenmp $(OFFLOAD)
 

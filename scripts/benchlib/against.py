@@ -29,7 +29,7 @@ def measure(name: str, folder: Path, line: list[str], own: Linker, other: Linker
     pairs: list[list[float]] = []
     with tempfile.TemporaryDirectory(prefix="offlink-bench-") as scratch:
         commands: list[Command] = [
-            [*line, *linker.through_offlink, "-Wl,--threads=1", "-o", Path(scratch, f"program{n}")]
+            [*linker.command(line, "--threads=1"), "-o", Path(scratch, f"program{n}")]
             for n, linker in enumerate((own, other))
         ]
         deadline = time.monotonic() + ENOUGH_SECONDS

@@ -14,7 +14,7 @@ SOURCE_SUFFIXES = (".c", ".cu", ".hip")
 
 
 def prepare(
-    workload: Workload, linker: str, *, edit: Literal["host", "device"] | None = None, copy: bool = False
+    workload: Workload, linker: str, *, edit: Literal["host", "device", "program"] | None = None, copy: bool = False
 ) -> tuple[Path, list[str]]:
     """Generates and compiles the workload. Returns its folder and its link line, without -o."""
     folder = toolchain.target_folder() / "bench" / (workload.name + ("-copy" if copy else ""))
@@ -24,7 +24,16 @@ def prepare(
         source = folder / "file0.c"
         source.write_text("int host_only(void) { return 1; }\n" + source.read_text())
     compiler, link = clang_lines(workload)
-    return folder, [*link, f"-fuse-ld={linker}", *compile_stale(folder, [*compiler, "-c"])]
+    if workload.in_library:
+        # Each program has a kernel of its own.
+        own = "second" if edit == "program" else "first"
+        kernel = f"__global__ void {own}(int *cell) {{ *cell = {len(own)}; }}\n"
+        write_if_changed(folder / "main_kernel.hip", f'#include "app.h"\n{kernel}')
+    objects = compile_stale(folder, [*compiler, "-c"])
+    if workload.in_library:
+        run(["llvm-ar-22", "rcs", "libkernels.a", *(name for name in objects if not name.startswith("main"))], folder)
+        objects = [*(name for name in objects if name.startswith("main")), "libkernels.a"]
+    return folder, [*link, f"-fuse-ld={linker}", *objects]
 
 
 def clang_lines(workload: Workload) -> tuple[list[str], list[str]]:
@@ -33,7 +42,8 @@ def clang_lines(workload: Workload) -> tuple[list[str], list[str]]:
     if workload.program.is_openmp:
         clang, rpath = ["clang-19", "-O3"], f"-Wl,-rpath,{tool_path('OPENMP_19')}"
         return [*clang, *toolchain.compile_flags(arch)], [*clang, *toolchain.link_flags(arch), rpath]
-    clang = ["clang++-22", "-O3", "--offload-new-driver", "-fgpu-rdc", f"--offload-arch={arch}"]
+    driver = [] if workload.default_driver else ["--offload-new-driver"]
+    clang = ["clang++-22", "-O3", *driver, "-fgpu-rdc", f"--offload-arch={arch}"]
     if not toolchain.is_nvidia(arch):
         return [*clang, "-nogpulib", "-xhip", "-nogpuinc"], [*clang, "-nogpulib", "--hip-link"]
     cuda = tool_path("CUDA")

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,10 +35,9 @@ class Linker:
     flags: list[str]
     runs: int | None
 
-    @property
-    def through_offlink(self) -> list[str]:
-        """The clang flags that turn the stock line into offlink's."""
-        return [toolchain.through(self.offlink), *(word for flag in self.flags for word in ("-Xlinker", flag))]
+    def command(self, line: list[str], *flags: str) -> list[str]:
+        """offlink's link. Its flags are in the environment, which reaches it under any driver."""
+        return ["env", f"OFFLINK_FLAGS={shlex.join([*self.flags, *flags])}", *line, toolchain.through(self.offlink)]
 
     def compare(
         self, name: str, folder: Path, line: list[str], *, stock: bool, run_with: list[str] | None
@@ -46,13 +46,13 @@ class Linker:
 
         `run_with` has the arguments with which the program runs on the simulator.
         """
-        lines = [[*line, *self.through_offlink], *([line] if stock else [])]
+        lines = [self.command(line), *([line] if stock else [])]
         progress(f"{name}: linking with offlink{' and the stock wrapper' if stock else ''}")
         with tempfile.TemporaryDirectory(prefix="offlink-bench-") as scratch:
             programs = [Path(scratch, f"program{n}") for n in range(len(lines))]
             commands: list[Command] = [[*line, "-o", out] for line, out in zip(lines, programs, strict=True)]
             trace = Path(scratch, "trace.json")
-            commands[0] = [*commands[0], "-Xlinker", f"--time-trace={trace}"]
+            commands[0] = [*self.command(line, f"--time-trace={trace}"), "-o", programs[0]]
             costs = timing.measure(commands, folder, self.runs)
             cores = [usable_cores(trace), *([None] if stock else [])]
             codes = [images.read(self.offlink, program) for program in programs]
@@ -61,6 +61,13 @@ class Linker:
             for line, cost, code, usable in zip(lines, costs, codes, cores, strict=True)
         ]
         return Comparison(name, links[0], links[1] if stock else None)
+
+    def tools_ratio(self, folder: Path, line: list[str]) -> float:
+        """How much longer the link takes when the compiler's opt and clang compile the parts."""
+        with tempfile.TemporaryDirectory(prefix="offlink-bench-") as scratch:
+            ways = [self.command(line, f"--code-generator={which}") for which in ("tools", "library")]
+            tools, library = timing.measure([[*way, "-o", Path(scratch, "program")] for way in ways], folder, self.runs)
+        return tools.wall_seconds / library.wall_seconds
 
 
 def usable_cores(trace: Path) -> float | None:
@@ -74,7 +81,7 @@ def count_instructions(folder: Path, line: list[str], arguments: list[str]) -> d
     with tempfile.TemporaryDirectory(prefix="offlink-bench-") as name:
         scratch = Path(name)
         anywhere = [folder / word if (folder / word).is_file() else word for word in line]
-        run([*anywhere, "-Wl,--save-temps", "-o", "program"], scratch)
+        run([*anywhere, *(["-Wl,--save-temps"] if "--hip-link" not in line else []), "-o", "program"], scratch)
         stats = scratch / "stats.json"
         # Programs that check their results against stored ones fail at the small sizes that the simulator needs.
         allowed = (0, 1) if arguments else (0,)

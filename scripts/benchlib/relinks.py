@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from . import building, timing
+from .links import Linker
 from .toolchain import Command, progress
 from .workloads import Workload
 
@@ -23,12 +24,15 @@ class Relinks:
     unchanged: float
     host_edit: float | None
     device_edit: float
+    second_program: float | None
+    """Another program that links the same library."""
     other_folder: float | None
     cold_overhead: float | None
     """How much more CPU time a link takes with an empty cache than with none, as a fraction."""
 
 
-def measure(workload: Workload, linker: str, through_offlink: list[str], runs: int | None) -> Relinks:
+def measure(workload: Workload, linker: str, offlink: Linker) -> Relinks:
+    runs = offlink.runs
     progress(f"{workload.name}: relinking")
     with tempfile.TemporaryDirectory(prefix="offlink-bench-") as name:
         scratch = Path(name)
@@ -36,7 +40,7 @@ def measure(workload: Workload, linker: str, through_offlink: list[str], runs: i
 
         def invocation(line: list[str], cache: Path | None) -> tuple[Command, dict[str, str]]:
             settings = {"OFFLINK_CACHE": "on", "OFFLINK_CACHE_DIR": str(cache)} if cache else {"OFFLINK_CACHE": "off"}
-            command: Command = [*line, *through_offlink, "-o", scratch / ("cached" if cache else "uncached")]
+            command: Command = [*offlink.command(line), "-o", scratch / ("cached" if cache else "uncached")]
             return command, {**os.environ, **settings}
 
         def link(folder: Path, line: list[str], cache: Path) -> timing.Cost:
@@ -68,5 +72,8 @@ def measure(workload: Workload, linker: str, through_offlink: list[str], runs: i
             unchanged=from_warm_cache(lambda: original),
             other_folder=from_warm_cache(lambda: building.prepare(workload, linker, copy=True)) if is_small else None,
             host_edit=from_warm_cache(lambda: building.prepare(workload, linker, edit="host")) if every else None,
+            second_program=from_warm_cache(lambda: building.prepare(workload, linker, edit="program"))
+            if workload.in_library
+            else None,
             device_edit=from_warm_cache(lambda: building.prepare(workload, linker, edit="device")),
         )

@@ -20,6 +20,7 @@ MIN_UNCHANGED_SPEED_UP = 200
 MIN_OTHER_FOLDER_SPEED_UP = 4
 MAX_COLD_OVERHEAD = 0.03
 MAX_EDIT_GROWTH = 2
+MIN_SECOND_PROGRAM_SPEED_UP = 8
 MAX_SCAN_SHARE = 0.25
 
 
@@ -107,6 +108,14 @@ def judge_edit(workload: Workload, relinks: Relinks, stock: Link | None) -> Iter
         ratio = stock.cost.wall_seconds / relinks.device_edit
         target = f"one device function edited: at least {least:g}x faster than stock"
         yield Verdict(workload.name, target, f"{ratio:.1f}x", ratio >= least)
+    if stock and (seconds := relinks.second_program):
+        ratio, least = stock.cost.wall_seconds / seconds, MIN_SECOND_PROGRAM_SPEED_UP
+        target = f"a second program with the same library: at least {least}x faster than stock"
+        yield Verdict(workload.name, target, f"{ratio:.1f}x ({seconds:.2f} s)", ratio >= least)
+
+
+def judge_tools(name: str, ratio: float, most: float) -> Verdict:
+    return Verdict(name, f"with the compiler's own tools, at most {most:g}x the time", f"{ratio:.2f}x", ratio <= most)
 
 
 def judge_contest(contest: against.Contest) -> Verdict:

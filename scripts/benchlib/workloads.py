@@ -21,6 +21,12 @@ class Workload:
     count_instructions: bool = False
     every_relink: bool = False
     """Also after an edit to host code, from another folder and with an empty cache."""
+    default_driver: bool = False
+    """HIP's, which calls lld and no wrapper."""
+    in_library: bool = False
+    """All but main() is in an archive, and a second program links that too."""
+    max_tools_ratio: float | None = None
+    """Of the time with the compiler's own tools as child processes, to that without."""
     shares_code: bool = False
     """Its kernels share functions or data that parts do not copy, so other limits on resources apply."""
 
@@ -32,6 +38,11 @@ def for_both_vendors(workload: Workload) -> list[Workload]:
     # The simulator would have to parse the array as text.
     counted = not smaller and not isinstance(workload.program, BigArray)
     return [replace(each, count_instructions=counted) for each in (amd, nvidia)]
+
+
+def under_default_driver(workload: Workload) -> Workload:
+    amd, smaller = for_both_vendors(workload)[0], workload.grows_from
+    return replace(amd, name=f"{amd.name}-lld", default_driver=True, grows_from=smaller and f"{smaller}-lld")
 
 
 COLLECTIVES = Workload(
@@ -62,7 +73,15 @@ SHARED_CODE = [
 ]
 
 WORKLOADS = [
-    Workload("gfx90a-96", "gfx90a", ManyKernels(12), min_speed_up=8, min_edit_speed_up=50, every_relink=True),
+    Workload(
+        "gfx90a-96",
+        "gfx90a",
+        ManyKernels(12),
+        min_speed_up=8,
+        min_edit_speed_up=50,
+        every_relink=True,
+        max_tools_ratio=1.3,
+    ),
     Workload("sm_80-96", "sm_80", ManyKernels(12), min_speed_up=3.5, every_relink=True),
     *(
         Workload(
@@ -82,6 +101,8 @@ WORKLOADS = [
     ),
     Workload("library-96", "gfx90a", ManyKernels(12, library=200), min_speed_up=2.5, max_image_ratio=2),
     *(each for workload in SHARED_CODE for each in for_both_vendors(workload)),
+    *(under_default_driver(workload) for workload in SHARED_CODE if not workload.program.is_openmp),
+    Workload("hip-library", "gfx90a", ManyKernels(12, hip_length=5), default_driver=True, in_library=True),
     Workload("gfx90a-1", "gfx90a", Saxpy(), min_speed_up=1),
     Workload("sm_80-1", "sm_80", Saxpy(), min_speed_up=1, count_instructions=True),
 ]

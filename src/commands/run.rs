@@ -68,7 +68,7 @@ pub fn run(arguments: &RunArguments) -> Result<ExitCode> {
 
 fn report_compiles(tally: &Tally) {
     let changes = [
-        (tally.bitcode_compiles, "wrote bitcode for NVIDIA, as with -foffload-lto"),
+        (tally.bitcode_compiles, "ran as with -foffload-lto, to leave NVIDIA code to the link"),
         (tally.nogpulib_compiles, "got -nogpulib, for want of usable ROCm device libraries"),
     ];
     for (compiles, change) in changes.into_iter().filter(|&(compiles, _)| compiles > 0) {

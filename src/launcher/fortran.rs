@@ -1,7 +1,7 @@
 //! flang has no `-foffload-lto`. So offlink runs the driver's steps itself: the one that would write PTX writes bitcode,
 //! in the place of ptxas's output.
 
-use super::jobs::{Listing, Step, has, is_ptxas};
+use super::jobs::{DriverStep, Listing, has, is_ptxas};
 use crate::report::diagnostics;
 use crate::session::{ToolFailure, cleanup, run_in_the_open};
 use anyhow::Result;
@@ -39,14 +39,15 @@ pub fn compile(mut driver: Command) -> Result<Option<ExitCode>> {
     })
 }
 
-fn with_bitcode(mut steps: Vec<Step>) -> Option<Vec<Step>> {
-    let after =
-        |step: &Step, flag: &str| Some(step.iter().position(|word| word == flag)? + 1).filter(|&at| at < step.len());
+fn with_bitcode(mut steps: Vec<DriverStep>) -> Option<Vec<DriverStep>> {
+    let after = |step: &DriverStep, flag: &str| {
+        Some(step.iter().position(|word| word == flag)? + 1).filter(|&at| at < step.len())
+    };
     while let Some(at) = steps.iter().position(|step| is_ptxas(step)) {
         let ptxas = steps.remove(at);
         let cubin = &ptxas[after(&ptxas, "--output-file")?];
         let writes_ptx =
-            |step: &&mut Step| has(step, "-S") && after(step, "-o").is_some_and(|at| ptxas.contains(&step[at]));
+            |step: &&mut DriverStep| has(step, "-S") && after(step, "-o").is_some_and(|at| ptxas.contains(&step[at]));
         let writer = steps[..at].iter_mut().rfind(writes_ptx)?;
         let (output, action) = (after(writer, "-o")?, after(writer, "-S")? - 1);
         writer[output] = cubin.clone();

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// A program and its arguments.
-pub type Step = Vec<OsString>;
+pub type DriverStep = Vec<OsString>;
 
 pub struct Listing {
     pub major: u32,
     pub is_fortran: bool,
     /// The folder above the compiler's `bin`.
     pub prefix: Option<PathBuf>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<DriverStep>,
     /// The driver's warnings and errors.
     pub messages: Vec<String>,
 }

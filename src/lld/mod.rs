@@ -9,7 +9,7 @@ use crate::host_link::HostLink;
 use crate::report::tally::Tally;
 use crate::report::{diagnostics, timing};
 use crate::session::{Session, write_whole};
-use crate::toolchain::{Family, HostLinker, Installation, Toolchain};
+use crate::toolchain::{Family, HostLinker, Installation, Release, Toolchain};
 use crate::{device, reproduce, stock};
 use anyhow::{Context, Result};
 use driver::Driver;
@@ -28,7 +28,7 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
     let words = words.split_at_checked(FLAVOR.len()).filter(|(first, _)| *first == FLAVOR).map(|(_, rest)| rest);
     let driver = Driver::calling();
     let Some((words, request)) = words.and_then(|words| Some((words, DeviceRequest::read(words, &driver)?))) else {
-        let real = real_lld()?.path;
+        let real = real_lld(None)?.path;
         return Err(Command::new(&real).args(arguments).exec())
             .with_context(|| format!("cannot run {}", real.display()));
     };
@@ -36,17 +36,20 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
     request::further_options(&options.host_arguments).for_each(|word| options.device_linker.add(TRIPLE, word));
     options.save_temps |= options.host_arguments.iter().any(|word| word == "-save-temps");
     options.program = driver.output();
-    Session::run(&options, |session, line| link(session, line, &request).or_else(|error| rescue(session, error)))
+    let real = real_lld(request.release.as_ref())?;
+    Session::run(&options, |session, line| {
+        link(session, line, &request, &real).or_else(|error| rescue(session, &real, error))
+    })
 }
 
-fn real_lld() -> Result<HostLinker> {
-    let path = Installation::find(None, &Line::default()).real_lld()?;
+fn real_lld(release: Option<&Release>) -> Result<HostLinker> {
+    let path = Installation::find(release.map(|release| release.major), &Line::default()).real_lld()?;
     Ok(HostLinker { path, family: Family::Lld, omitted_argument: None })
 }
 
-fn link(session: &Session, line: &Line, request: &DeviceRequest) -> Result<()> {
-    let (options, real, target) = (session.options, real_lld()?, &request.group.target);
-    reproduce::pack(session, line, &real)?;
+fn link(session: &Session, line: &Line, request: &DeviceRequest, real: &HostLinker) -> Result<()> {
+    let (options, target) = (session.options, &request.group.target);
+    reproduce::pack(session, line, real)?;
     let unknown =
         stock::option_for_stock(options, target).or_else(|| device::Settings::unsupported_option(options, target));
     if let Some(option) = unknown {
@@ -54,7 +57,7 @@ fn link(session: &Session, line: &Line, request: &DeviceRequest) -> Result<()> {
             "offlink does not implement {option}, so {} does this link",
             real.path.display()
         ));
-        return hand_over(session, &real);
+        return hand_over(session, real);
     }
     session.clean_up_on_signals()?;
     let toolchain = timing::phase("load LLVM", || Toolchain::load(request.release.as_ref(), line))?;
@@ -68,13 +71,12 @@ fn link(session: &Session, line: &Line, request: &DeviceRequest) -> Result<()> {
     Ok(())
 }
 
-fn rescue(session: &Session, error: anyhow::Error) -> Result<()> {
+fn rescue(session: &Session, real: &HostLinker, error: anyhow::Error) -> Result<()> {
     let refused = error.downcast_ref::<device::RefusedOptions>().map(|_| "it may know more options than libLLVM");
     let excuse = stock::excuse(session.options, &error).map(|(_, excuse)| excuse).or(refused);
     let Some(excuse) = excuse else { return Err(error) };
-    let real = real_lld()?;
     stock::warn_of_rescue(&real.path, excuse, &error);
-    hand_over(session, &real)
+    hand_over(session, real)
 }
 
 fn hand_over(session: &Session, real: &HostLinker) -> Result<()> {

@@ -24,10 +24,13 @@ fn it_links_for_each_target() {
         ("clang-22", "link for the CPU", "(ran)"),
         ("clang-22", "link for sm_80", "uses offlink's OpenMP device runtime"),
         ("clang-22", "link for gfx90a", "-nogpulib"),
+        ("clang-22", "link for HIP", "-fgpu-rdc"),
     ] {
         let check = check(&report, section, name);
         assert!(check["ok"] == true && check["detail"].as_str().unwrap().contains(detail), "{check}");
     }
+    // Debian's lack the version of code objects that clang 22 writes.
+    assert!(check(&report, "clang-22", "ROCm libraries")["detail"].as_str().unwrap().contains("rejects"), "{report}");
     project.assert_no_temporaries();
 }
 

@@ -1,6 +1,6 @@
 //! The projects in `examples/`, built under `offlink run` with only their variables set.
 
-use crate::common::{Target, cuda, repository, rocm_device_libs, stdout_of};
+use crate::common::{Target, cuda, is_wide, repository, rocm_device_libs, stdout_of};
 use crate::project::Project;
 use predicates::str::contains;
 use std::env;
@@ -32,22 +32,30 @@ fn cmake_with_a_static_library() {
     let project = example("statistics", Target::SM_80_22);
     let variables = ["-DCMAKE_CXX_COMPILER=clang++-22", "-DOFFLOAD=--offload-arch=sm_80 -Wno-unknown-cuda-version"];
     let saving = "-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld";
-    run(&project, &[&["cmake", "-GNinja", saving, "."][..], &variables].concat(), "no link went through");
+    run(&project, &[&["cmake", "-GNinja", saving, "."][..], &variables].concat(), "");
     run(&project, &["env", "OFFLINK_FLAGS=--save-temps", "ninja"], "1 link, 2 kernels compiled");
     assert_prints(&project, "summarize", "mean 0.5000, variance 0.0833, quarters 256 256 256 256");
 }
 
 #[test]
 fn fortran() {
-    let project = example("fortran", Target::SM_80_22);
-    let variables = [
-        "FC=flang-22",
-        "OFFLOAD=--offload-arch=sm_80",
-        "FFLAGS=-O2 -save-temps -fno-integrated-as",
-        "LDFLAGS=-fuse-ld=lld",
-    ];
-    run(&project, &[&["make"][..], &variables].concat(), "2 objects held finished NVIDIA code");
-    assert_prints(&project, "area", "area 1.0000");
+    for target in [Target::SM_80_22, Target::GFX90A_22] {
+        let project = example("fortran", target);
+        let gpu = format!("OFFLOAD=--offload-arch={}", target.arch());
+        run(&project, &["make", "FC=flang-22", &gpu, "LDFLAGS=-Wl,--save-temps"], "1 link, 1 kernel compiled");
+        assert_prints(&project, "area", "area 1.0000");
+    }
+}
+
+#[test]
+fn cmake_in_hip_with_a_static_library_for_two_gpus() {
+    for llvm in if is_wide() { &[19, 22][..] } else { &[22] } {
+        let project = example("diffusion", Target::GFX90A_22);
+        let compiler = format!("-DCMAKE_HIP_COMPILER=clang++-{llvm}");
+        run(&project, &["cmake", "-GNinja", "--toolchain", "debian.cmake", &compiler, "."], "");
+        run(&project, &["ninja"], "2 links, 4 kernels compiled");
+        assert_prints(&project, "diffuse", "peak 1120, total 4096 after 4 steps");
+    }
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod project;
 mod doctor;
 mod examples;
 mod inspect;
+mod launcher;
 mod layers;
 mod manual;
 mod package;

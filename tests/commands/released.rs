@@ -143,7 +143,7 @@ fn each_variable_is_read() {
     project.write_script("kit/bin/ptxas", "echo this kit; exit 1");
     symlink(cuda().join("bin/nvlink"), project.join("kit/bin/nvlink")).unwrap();
     for (variable, value, expected) in [
-        ("OFFLINK_FLAGS", "--partition=odd", "expected auto, kernel or none"),
+        ("OFFLINK_FLAGS", "--partition=odd", "expected auto, kernel"),
         ("OFFLINK_LIBLLVM", "/own/libLLVM.so", "/own/libLLVM.so"),
         ("OFFLINK_DEVICE_HEAP", "odd", "OFFLINK_DEVICE_HEAP is odd"),
         ("CUDA_PATH", "kit", "this kit"),

@@ -26,10 +26,10 @@ fn a_bare_compiler_line_goes_through_offlink_and_is_summed_up() {
 }
 
 #[test]
-fn the_status_passes_through_and_an_idle_run_says_so() {
+fn the_status_passes_through() {
     let project = Project::new(Target::CPU_22);
     let mut run = project.offlink(&["run", "sh", "-c", "cat; exit 7"]);
-    run.write_stdin("text").assert().code(7).stdout("text").stderr(contains("no link went through offlink"));
+    run.write_stdin("text").assert().code(7).stdout("text").stderr("");
     project.offlink(&["run", "--", "no-such"]).assert().code(127).stderr(contains("cannot run no-such"));
     let killed = project.offlink(&["run", "sh", "-c", "kill -USR1 $$"]).output().unwrap();
     assert_eq!(killed.status.signal(), Some(libc::SIGUSR1));
@@ -37,10 +37,32 @@ fn the_status_passes_through_and_an_idle_run_says_so() {
 }
 
 #[test]
+fn a_link_that_went_past_offlink_is_named_with_its_cause() {
+    let project = Project::with_answer(Target::CPU_22);
+    project.write("a.hip", "struct dim3 { int x; };\nextern \"C\" int hipLaunchKernel(void *, dim3, dim3, void **, long, void *);\n__attribute__((device)) int a;");
+    let hip = "clang-22 --offload-arch=gfx90a -nogpuinc -nogpulib -no-hip-rt -fPIC -shared a.hip";
+    let openmp = format!(
+        "clang-22 -fopenmp -foffload-lto -fuse-ld=lld {} main.o answer.o",
+        project.target.device_flags().join(" ")
+    );
+    for (line, cause) in [
+        (format!("{hip} -o plain.so"), "plain.so: HIP code without -fgpu-rdc"),
+        (format!("env -u COMPILER_PATH {hip} -fgpu-rdc -o rdc.so"), "rdc.so: the compiler did not see COMPILER_PATH"),
+        (format!("mkdir b; env -u COMPILER_PATH {openmp} -o b/app"), "b/app: the compiler did not see COMPILER_PATH"),
+        (format!("{hip} -o plain.so; false"), ""),
+        (format!("{hip} -c -w && clang-22 -shared -xc /dev/null"), ""),
+    ] {
+        let said = stderr_of(project.offlink(&["run", "sh", "-c", &line]).assert());
+        assert!(said.contains(cause) && said.is_empty() == cause.is_empty(), "{line}: {said}");
+        project.run_tool("sh", &["-c", "rm -rf *.so b"]);
+    }
+}
+
+#[test]
 fn signals_reach_the_command() {
     let project = Project::new(Target::CPU_22);
     for signal in ["INT", "TERM", "HUP"] {
-        let script = format!("trap 'kill $!; exit 9' {signal}; sleep 60 & kill -{signal} $PPID; wait");
+        let script = format!("trap 'kill $!; exit 9' {signal}; sleep 60 >&- 2>&- & kill -{signal} $PPID; wait");
         project
             .tool("env")
             .args(["--default-signal", env!("CARGO_BIN_EXE_offlink"), "run", "sh", "-c", &script])

@@ -41,6 +41,16 @@ pub fn cuda() -> PathBuf {
     in_tools("cuda/nvidia/cu13")
 }
 
+/// The tools of CUDA 12. `scripts/setup --wide` installs them.
+pub fn cuda_12() -> PathBuf {
+    in_tools("cuda12")
+}
+
+/// AMD's package of the libLLVM of one release of ROCm. `scripts/setup --wide` installs it.
+pub fn rocm_library(release: &str) -> PathBuf {
+    in_tools(&format!("rocm-llvm-{release}"))
+}
+
 pub fn rocm_device_libs() -> PathBuf {
     installed(format!("/usr/lib/{}-linux-gnu/amdgcn/bitcode", env::consts::ARCH).into())
 }

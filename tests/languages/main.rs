@@ -8,6 +8,7 @@ mod project;
 
 mod apart;
 mod cuda;
+mod default_driver;
 mod differential;
 mod entry_tables;
 mod gpu;
@@ -17,3 +18,4 @@ mod missing;
 mod rare_flags;
 mod releases;
 mod relocatable;
+mod vendors_tools;

@@ -169,7 +169,7 @@ fn bad_flag_values_name_the_flag_and_what_it_takes() {
     let project = Project::with_answer(Target::CPU_22);
     for (flag, advice) in [
         ("--opt-level=fast", "O0, O1, O2, O3, O4, Os or Oz"),
-        ("--partition=", "auto, kernel or none"),
+        ("--partition=", "auto, kernel, function or none"),
         ("--threads=0", "a number from 1"),
         ("--time=yes", "takes no value"),
         ("--linker-path", "a value is missing"),

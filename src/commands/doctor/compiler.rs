@@ -49,14 +49,25 @@ impl Compiler {
 
     pub fn checks(&self) -> Vec<Check> {
         let (major, prefix) = (self.major, self.installation.prefix.as_deref());
+        let amds = self.installation.rocm().and_then(|rocm| rocm.install_command());
         let library = match own_report(&["find-libllvm"], prefix) {
+            // AMD's bitcode is of a snapshot, which the release of the same number may not read.
+            Ok(found)
+                if amds.is_some() && found["borrowed"] == true && !found["file"].to_string().contains("rocmllvm") =>
+            {
+                Check::lack(
+                    "libLLVM",
+                    format_args!("{} is not AMD's, and may not suit its bitcode", found["file"]),
+                    amds,
+                )
+            }
             Ok(found) => {
                 let borrowed = " (not the compiler's own, so its opt and clang compile the parts)";
                 let remark = if found["borrowed"] == true { borrowed } else { "" };
                 Check::found("libLLVM", format_args!("{}{remark}", found["file"].as_str().unwrap_or_default()))
             }
             Err(error) => {
-                let fix = match self.installation.rocm().and_then(|rocm| rocm.install_command()) {
+                let fix = match amds {
                     _ if major < OLDEST_LLVM => install_newest(),
                     Some(command) => command,
                     None => apt_install(format_args!("libllvm{major}")),

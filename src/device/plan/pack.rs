@@ -108,12 +108,17 @@ impl Packer<'_> {
     }
 
     /// The files are in the order of their first symbols' names, so that parts do not follow the link line's order.
-    fn by_file(&self, atoms: Vec<Seed>) -> Vec<Vec<Seed>> {
+    fn by_file(&self, mut atoms: Vec<Seed>) -> Vec<Vec<Seed>> {
         let leader =
             |atom: &Seed| *atom.roots.iter().find(|&&root| self.facts.is_kernel(root)).unwrap_or(&atom.roots[0]);
         let mut files = BTreeMap::<UnitId, Vec<Seed>>::new();
+        // A program may instantiate a library's template kernel too. The library's parts then stay as they are.
+        let place = |atom: &Seed| self.program.last_definition(leader(atom));
+        if atoms.iter().any(|atom| place(atom) != leader(atom)) {
+            atoms.sort_by_key(place);
+        }
         for atom in atoms {
-            files.entry(self.program.unit_of(leader(&atom))).or_default().push(atom);
+            files.entry(self.program.unit_of(place(&atom))).or_default().push(atom);
         }
         let mut files: Vec<_> = files.into_values().collect();
         files.sort_by_cached_key(|atoms| name_fields::stable(&self.program.symbol(leader(&atoms[0])).name));

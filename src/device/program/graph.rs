@@ -32,6 +32,8 @@ pub struct Program {
     edges: IndexVec<Node, Vec<Edge>>,
     /// For a resolved variable that some input takes to be more aligned than it says itself.
     alignments: FxHashMap<Node, u32>,
+    /// For a resolved kernel that later inputs define too.
+    last_definitions: FxHashMap<Node, Node>,
 }
 
 impl Program {
@@ -42,13 +44,18 @@ impl Program {
             first_nodes.push(unit_of.next_idx());
             unit_of.extend(unit.summary.symbols.iter().map(|_| id));
         }
-        let (resolved, by_name, locals, edges, alignments) = Default::default();
-        let mut program = Program { units, first_nodes, unit_of, resolved, by_name, locals, edges, alignments };
+        let (resolved, by_name, locals, edges, alignments, last_definitions) = Default::default();
+        let mut program =
+            Program { units, first_nodes, unit_of, resolved, by_name, locals, edges, alignments, last_definitions };
         program.by_name = program.choose_definitions()?;
         program.resolved = program.nodes().map(|node| program.by_name_of(node).unwrap_or(node)).collect();
         program.locals = program.find_locals();
         program.edges = program.nodes().map(|node| program.find_edges(node)).collect();
         program.alignments = program.find_alignments();
+        let is_copy = |&node: &Node| {
+            program.resolved[node] < node && program.symbol(node).is_kernel && program.symbol(node).is_defined
+        };
+        program.last_definitions = program.nodes().filter(is_copy).map(|node| (program.resolved[node], node)).collect();
         Ok(program)
     }
 
@@ -102,6 +109,11 @@ impl Program {
 
     pub fn resolved(&self, node: Node) -> Node {
         self.resolved[node]
+    }
+
+    /// The last on the line of the definitions of a resolved kernel.
+    pub fn last_definition(&self, node: Node) -> Node {
+        self.last_definitions.get(&node).copied().unwrap_or(node)
     }
 
     pub fn named(&self, name: &[u8]) -> Option<Node> {

@@ -1,0 +1,113 @@
+//! Compilers under `offlink run`, with the flags that people really use.
+
+use crate::common::{Target, cuda, stdout_of};
+use crate::json_of;
+use crate::project::{Project, kernel, stderr_of};
+use assert_cmd::Command;
+use predicates::prelude::*;
+use predicates::str::contains;
+use std::env;
+
+const SAXPY_C: &str = "#include <stdio.h>\nint main(void) {\n  static float x[999], y[999];\n  x[7] = 3, y[7] = 1;\n\
+    #pragma omp target teams distribute parallel for map(to: x) map(tofrom: y)\n  \
+    for (int i = 0; i < 999; i++) y[i] += 2 * x[i];\n  printf(\"%.1f\\n\", y[7]);\n}\n";
+const SAXPY_FORTRAN: &str = "real :: x(999) = 3, y(999) = 1\n\
+    !$omp target teams distribute parallel do map(to: x) map(tofrom: y)\ndo i = 1, 999\n  y(i) = y(i) + 2 * x(i)\nend do\n\
+    !$omp target map(tofrom: y)\ny(7) = y(7) * (y(8) - 6)\n!$omp end target\nprint '(f3.1)', y(7)\nend\n";
+const BITCODE: &str = "1 compile ran as with -foffload-lto";
+
+/// Runs a line of the shell under `offlink run`, with CUDA on `PATH`.
+fn run(project: &Project, line: &str) -> Command {
+    let mut run = project.offlink(&["run", "sh", "-c", line]);
+    run.env("PATH", format!("{}:{}", cuda().join("bin").display(), env::var("PATH").unwrap()));
+    run.env("OFFLINK_CACHE_DIR", project.join("cache"));
+    run
+}
+
+fn first_image(project: &Project, file: &str) -> serde_json::Value {
+    json_of(&mut project.offlink(&["inspect", "--json", file]))["images"][0].take()
+}
+
+#[test]
+fn a_saxpy_with_plain_flags_takes_few_registers_and_is_cached() {
+    for (compiler, source, text) in [("clang-22 -w", "it's a.c", SAXPY_C), ("flang-22", "it's a.f90", SAXPY_FORTRAN)] {
+        let project = Project::new(Target::SM_80_22);
+        project.write(source, text);
+        let line = format!("{compiler} -O3 -fopenmp --offload-arch=sm_80 \"{source}\" -o app");
+        run(&project, &format!("{line} -Wl,--save-temps")).assert().success().stderr(contains(BITCODE));
+        project.assert_prints("7.0");
+        let kernel = &first_image(&project, "app")["kernels"][0];
+        assert!(kernel["registers"].as_u64().unwrap() <= 40, "{kernel}");
+        run(&project, &line).assert().success().stderr(contains(" 0 kernels compiled"));
+    }
+}
+
+#[test]
+fn other_compiles_and_the_users_own_choices_are_left_alone() {
+    let project = Project::new(Target::SM_80_22);
+    project.write("a.c", kernel("answer", "42"));
+    project.write("b.cu", "");
+    let nvidia = "clang-22 -w -fopenmp --offload-arch=sm_80 -c";
+    for line in [format!("{nvidia} a.c -fno-offload-lto"), format!("OFFLINK_LAUNCHER=off {nvidia} a.c")] {
+        run(&project, &line).assert().success().stderr("");
+        assert_eq!(first_image(&project, "a.o")["kind"], "cubin");
+    }
+    for line in
+        [format!("{nvidia} -nogpuinc b.cu"), "clang-22 -fopenmp -c a.c".into(), format!("{nvidia} a.c -fno-openmp")]
+    {
+        run(&project, &line).assert().success().stderr("");
+    }
+    run(&project, "clang-22 --version")
+        .env("OFFLINK_LAUNCHER", "no")
+        .assert()
+        .code(1)
+        .stderr(contains("must be on or off"));
+}
+
+#[test]
+fn a_compiler_that_finds_no_usable_rocm_libraries_goes_without() {
+    let project = Project::new(Target::GFX90A_22);
+    project.write("a.f90", SAXPY_FORTRAN);
+    let mut by_path =
+        project.offlink(&["run", "/usr/lib/llvm-22/bin/flang", "-O2", "-fopenmp", "--offload-arch=gfx90a"]);
+    by_path.args(["a.f90", "-o", "app"]).assert().success().stderr(contains("1 compile got -nogpulib"));
+    project.assert_prints("7.0");
+}
+
+#[test]
+fn flangs_errors_pass_through_and_leave_nothing() {
+    let project = Project::new(Target::SM_80_22);
+    project.write("a.f90", "x = (\nend\n");
+    for (file, message) in [("a.f90", "a.f90:1:"), ("none.f90", "no such file")] {
+        let mut compile = run(&project, &format!("flang-22 -fopenmp --offload-arch=sm_80 -c {file}"));
+        compile.assert().code(1).stderr(contains(message).and(contains("offlink: error").not()));
+    }
+    assert!(!project.join("a.o").exists());
+    project.assert_no_temporaries();
+}
+
+#[test]
+fn cmake_remembers_the_real_compiler_and_builds_without_offlink_too() {
+    let project = Project::new(Target::SM_80_22);
+    project.write("a.c", kernel("answer", "42"));
+    let lists = "cmake_minimum_required(VERSION 3.18)\nproject(a C)\nadd_library(a a.c)\n\
+                 target_compile_options(a PRIVATE -w -fopenmp --offload-arch=sm_80 ${MORE})\n";
+    project.write("CMakeLists.txt", lists);
+    project.write_script("own-launcher", "echo launched >&2; exec \"$@\"");
+    let mut build = run(&project, "CC=clang-22 cmake -B b && cmake --build b");
+    let said = stderr_of(build.env("CMAKE_C_COMPILER_LAUNCHER", project.join("own-launcher")).assert().success());
+    assert!(said.contains(BITCODE) && said.contains("launched"), "{said}");
+    assert_eq!(first_image(&project, "b/liba.a")["kind"], "bitcode");
+    assert!(!String::from_utf8(project.read("b/CMakeCache.txt")).unwrap().contains("shims"));
+    stdout_of(project.tool("sh").args(["-c", "cmake -B b -DMORE=-fno-openmp && cmake --build b"]));
+}
+
+#[test]
+fn a_compiler_cache_under_the_compilers_name_is_no_loop() {
+    let project = Project::new(Target::CPU_22);
+    // As ccache does, it runs the first program of its name that is not itself.
+    project.write_script("cache/clang-22", "PATH=$(echo \"$PATH\" | sed 's|[^:]*/cache:||') exec clang-22 \"$@\"");
+    let mut run = project.offlink(&["run", "sh", "-c", "clang-22 --version"]);
+    run.env("PATH", format!("{}:/usr/bin:/bin", project.join("cache").display()));
+    run.timeout(std::time::Duration::from_secs(60)).assert().success().stdout(contains("clang version 22"));
+}
