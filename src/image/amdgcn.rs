@@ -1,15 +1,24 @@
 //! An AMD code object describes its kernels in MessagePack notes: one for each part that it was linked from.
 
+use super::callees::{Function, FunctionTable};
 use super::occupancy::Multiprocessor;
 use super::{Contents, Elf, Kernel};
 use anyhow::{Context, Result};
 use object::elf::NoteType;
-use object::read::elf::SectionHeader;
+use object::read::elf::{ElfSymbol64, SectionHeader};
+use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 use rmpv::Value;
+use rustc_hash::FxHashMap;
 
 const METADATA_NOTE: NoteType = NoteType(32);
 /// Real notes nest 5 deep, and the decoder counts some levels twice.
 const DEEPEST_METADATA: usize = 64;
+
+/// The instruction on gfx8 and gfx9, on gfx10, and since gfx11.
+const GET_PC: [u32; 3] = [0xbe80_1c00, 0xbe80_1f00, 0xbe80_4700];
+const ADD_LITERAL: u32 = 0x8000_ff00;
+const DESTINATION: u32 = 0x7f << 16;
+const FIRST_SOURCE: u32 = 0xff;
 
 pub fn read(elf: &Elf) -> Result<Contents> {
     let mut contents = Contents::default();
@@ -21,7 +30,40 @@ pub fn read(elf: &Elf) -> Result<Contents> {
             }
         }
     }
+    // Until it is linked, its addresses are not filled in.
+    if elf.kind() != object::ObjectKind::Relocatable {
+        let functions = functions(elf);
+        let addresses: FxHashMap<_, _> =
+            functions.0.iter().map(|(&address, function)| (function.name, address)).collect();
+        for kernel in &mut contents.kernels {
+            addresses.get(kernel.symbol.as_bytes()).inspect(|&&address| functions.describe(kernel, address));
+        }
+    }
     Ok(contents)
+}
+
+/// A stripped image names only its kernels.
+fn functions<'a>(elf: &Elf<'a>) -> FunctionTable<'a> {
+    let read = |symbol: ElfSymbol64<'a, '_>| {
+        let (address, size) = (symbol.address(), symbol.size());
+        let code = elf.section_by_index(symbol.section_index()?).ok()?.data_range(address, size).ok()??;
+        Some((address, Function { name: symbol.name_bytes().ok()?, size, named: addresses_in(code, address) }))
+    };
+    let symbols = elf.dynamic_symbols().chain(elf.symbols());
+    FunctionTable(symbols.filter(|symbol| symbol.kind() == SymbolKind::Text).filter_map(read).collect())
+}
+
+/// Code finds a function by `s_getpc_b64`, and then `s_add_u32` with a literal. gfx12 has a word or two in between.
+/// Other bytes that look so are harmless, since they do not lead to the start of a function.
+fn addresses_in(code: &[u8], start: u64) -> Vec<u64> {
+    let words: Vec<_> = code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    let is_get_pc = |word: u32| GET_PC.contains(&(word & !DESTINATION));
+    let adds_literal = |pair: &&[u32]| pair[0] & !(DESTINATION | FIRST_SOURCE) == ADD_LITERAL;
+    let target = |at: usize| {
+        let literal = words[at + 1..].windows(2).take(3).find(adds_literal)?[1];
+        Some(start.wrapping_add(4 * (at as u64 + 1)).wrapping_add_signed((literal as i32).into()))
+    };
+    (0..words.len()).filter(|&at| is_get_pc(words[at])).filter_map(target).collect()
 }
 
 fn add(metadata: &Value, contents: &mut Contents) -> Result<()> {
@@ -42,7 +84,7 @@ fn add(metadata: &Value, contents: &mut Contents) -> Result<()> {
             ..Kernel::named(entry[".name"].as_slice().context("a kernel has no name")?)
         };
         let unit = number(".wavefront_size").and_then(|wave_size| Multiprocessor::amd(processor, wave_size));
-        kernel.occupancy = unit.and_then(|unit| unit.occupancy(&kernel));
+        unit.inspect(|unit| unit.describe(&mut kernel));
         contents.kernels.push(kernel);
     }
     Ok(())

@@ -1,12 +1,13 @@
 //! A cubin describes its kernels in `.nv.info` sections. NVIDIA does not document them; `cuobjdump -elf` names the
 //! attributes.
 
+use super::callees::{Function, FunctionTable};
 use super::occupancy::Multiprocessor;
 use super::{Contents, Elf, Kernel};
 use anyhow::{Context, Result};
 use memchr::memmem;
 use object::read::elf::{FileHeader, Sym};
-use object::{Object, ObjectKind, ObjectSection, ObjectSymbol};
+use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
 use rustc_hash::FxHashMap;
 use std::ffi::CStr;
 
@@ -25,6 +26,10 @@ const REGISTER_COUNT: u8 = 0x2f;
 const TOOLKIT_VERSION: u8 = 0x37;
 const ANNOTATIONS: u8 = 0x55;
 
+/// The lists of the call graph whose pairs are both symbols.
+const CALLS: i32 = -1;
+const ADDRESSES_TAKEN: i32 = -4;
+
 const UNBOUNDED_STACK: u64 = u32::MAX as u64;
 const SPILL_ANNOTATION: u64 = 1;
 /// Older toolkits may spill without a word.
@@ -39,8 +44,7 @@ pub fn read(elf: &Elf) -> Result<Contents> {
     let attributes_in = |prefix, name| section(prefix, name).map_or(Ok(Vec::new()), |found| attributes(found.data()?));
 
     let common = attributes_in(".nv.info", b"")?;
-    let by_symbol: FxHashMap<_, _> =
-        common.iter().filter_map(|(kind, words)| Some(((*kind, *words.first()?), *words.get(1)?))).collect();
+    let (by_symbol, functions) = (by_symbol(&common), functions(elf)?);
     let (sm, is_linked) = (sm_number(elf), elf.kind() != ObjectKind::Relocatable);
     let mut contents = Contents { arch: Some(format!("sm_{sm}")), producer: producer(elf), kernels: Vec::new() };
 
@@ -68,15 +72,51 @@ pub fn read(elf: &Elf) -> Result<Contents> {
             scratch: stack.map(|stack| stack.saturating_add(size_of(".nv.local."))),
             dynamic_stack,
             shared_memory: is_linked.then(|| size_of(".nv.shared.")),
-            code_size: Some(symbol.size()),
             max_threads: (own(REQUIRED_THREADS).or(own(MAX_THREADS)))
                 .and_then(|sides| sides.iter().try_fold(1, |threads: u64, &side| threads.checked_mul(side))),
             ..Kernel::named(name)
         };
-        kernel.occupancy = Multiprocessor::nvidia(sm).and_then(|unit| unit.occupancy(&kernel));
+        functions.describe(&mut kernel, symbol.index().0 as u64);
+        Multiprocessor::nvidia(sm).inspect(|unit| unit.describe(&mut kernel));
         contents.kernels.push(kernel);
     }
     Ok(contents)
+}
+
+/// The figures that name a symbol, by their kind and its number.
+fn by_symbol(attributes: &[InfoRecord]) -> FxHashMap<(u8, u64), u64> {
+    attributes.iter().filter_map(|(kind, words)| Some(((*kind, *words.first()?), *words.get(1)?))).collect()
+}
+
+/// The name of each function of a cubin that is no kernel, and the registers that its own code takes.
+pub fn function_registers(cubin: &[u8]) -> Result<Vec<(&[u8], u64)>> {
+    let elf = Elf::parse(cubin)?;
+    let common = elf.section_by_name(".nv.info").map_or(Ok(Vec::new()), |section| attributes(section.data()?))?;
+    let figures = by_symbol(&common);
+    let functions = elf.symbols().filter(|symbol| symbol.elf_symbol().st_other().0 & IS_KERNEL == 0);
+    let registers = |number: usize| figures.get(&(REGISTER_COUNT, number as u64)).copied();
+    Ok(functions.filter_map(|symbol| symbol.name_bytes().ok().zip(registers(symbol.index().0))).collect())
+}
+
+/// `.nv.callgraph` is lists of pairs of numbers. Each list starts with the pair of 0 and its kind.
+fn functions<'a>(elf: &Elf<'a>) -> Result<FunctionTable<'a>> {
+    let mut functions = FunctionTable::default();
+    for symbol in elf.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text && !symbol.is_undefined()) {
+        let function = Function { name: symbol.name_bytes()?, size: symbol.size(), named: Vec::new() };
+        functions.0.insert(symbol.index().0 as u64, function);
+    }
+    let graph = elf.section_by_name(".nv.callgraph").map_or(Ok(&[][..]), |section| section.data())?;
+    let mut list = 0;
+    for pair in graph.as_chunks().0.as_chunks::<2>().0 {
+        match pair.map(u32::from_le_bytes) {
+            [0, kind] => list = kind as i32,
+            [from, to] if list == CALLS || list == ADDRESSES_TAKEN => {
+                functions.0.entry(from.into()).and_modify(|function| function.named.push(to.into()));
+            }
+            _ => {}
+        }
+    }
+    Ok(functions)
 }
 
 /// Each is a format byte, a kind byte and 16 bits; then, if those are a length, a body of 32-bit words.

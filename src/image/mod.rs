@@ -1,12 +1,16 @@
 //! Reads a device image: its kernels, and what each needs of the device.
 
 mod amdgcn;
+mod callees;
 mod cubin;
+mod limit;
 mod name;
 mod occupancy;
 mod table;
 
 pub use cubin::has_new_header as is_new_cubin;
+pub use cubin::function_registers;
+pub use limit::Bottleneck;
 pub use name::{KERNEL_PREFIX, function_of, kernel_name};
 pub use table::table;
 
@@ -57,15 +61,26 @@ pub struct Kernel {
     /// Bytes for each block, without what a launch adds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shared_memory: Option<u64>,
-    /// Bytes, without the functions that it calls.
+    /// Bytes, with the functions that it calls or takes the address of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code_size: Option<u64>,
+    /// How many of those functions there are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub callees: Option<u64>,
+    #[serde(skip)]
+    calls_runtime: bool,
     /// The largest block that it may be launched with.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_threads: Option<u64>,
     /// The estimated percentage of the device's wave slots that it can fill.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub occupancy: Option<u64>,
+    /// What most holds it back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<Bottleneck>,
+    /// What is most likely to lift that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advice: Option<&'static str>,
 }
 
 /// How an OpenMP kernel uses the threads of a team.
@@ -136,6 +151,8 @@ fn add_from_symbols(elf: &Elf, kernels: &mut [Kernel]) {
     for kernel in kernels {
         kernel.mode = mode_of(&kernel.symbol);
         kernel.code_size = kernel.code_size.or_else(|| Some(symbols.get(&*kernel.symbol)?.size()));
+        kernel.limit = Bottleneck::of(kernel, kernel.limit);
+        kernel.advice = kernel.limit.map(Bottleneck::advice);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Estimates how much of a GPU a kernel can keep busy, from its registers and shared memory.
 
-use super::Kernel;
+use super::{Bottleneck, Kernel};
 
 /// For a kernel that does not bound its blocks.
 const USUAL_BLOCK: u64 = 256;
@@ -85,8 +85,18 @@ impl Multiprocessor {
         })
     }
 
+    /// Fills in the kernel's occupancy, and as its limit the resource that leaves room for the fewest blocks.
+    pub fn describe(&self, kernel: &mut Kernel) {
+        kernel.occupancy = self.occupancy(kernel);
+        let without_registers = Kernel { registers: Some(0), scalar_registers: None, ..kernel.clone() };
+        let without_either = Kernel { shared_memory: Some(0), ..without_registers.clone() };
+        let lifts = |lighter| kernel.occupancy.is_some_and(|own| self.occupancy(lighter) > Some(own));
+        let limits = [(&without_registers, Bottleneck::Registers), (&without_either, Bottleneck::SharedMemory)];
+        kernel.limit = limits.into_iter().find_map(|(lighter, limit)| lifts(lighter).then_some(limit));
+    }
+
     /// The percentage of wave slots that blocks of the kernel's largest size fill.
-    pub fn occupancy(&self, kernel: &Kernel) -> Option<u64> {
+    fn occupancy(&self, kernel: &Kernel) -> Option<u64> {
         let fitting = |total: u64, each: u64, granule| total / each.max(1).div_ceil(granule).saturating_mul(granule);
         let by_scalars = self.scalar_registers.zip(kernel.scalar_registers).map(|(all, own)| fitting(all, own, 1));
         let waves_per_simd = fitting(self.registers, kernel.registers?, self.register_granule)

@@ -2,10 +2,11 @@
 
 use super::Kernel;
 use crate::report::diagnostics::printable;
+use std::collections::BTreeSet;
 
 type Cell = fn(&Kernel) -> Option<String>;
 
-const COLUMNS: [(&str, Cell); 8] = [
+const COLUMNS: [(&str, Cell); 9] = [
     ("mode", |kernel| kernel.mode.map(|mode| mode.to_string())),
     ("registers", |kernel| number(kernel.registers, "")),
     ("scalar", |kernel| number(kernel.scalar_registers, "")),
@@ -14,13 +15,15 @@ const COLUMNS: [(&str, Cell); 8] = [
     ("shared", |kernel| number(kernel.shared_memory, "")),
     ("code", |kernel| number(kernel.code_size, "")),
     ("occupancy", |kernel| number(kernel.occupancy, "%")),
+    ("limit", |kernel| kernel.limit.map(|limit| limit.to_string())),
 ];
 
 fn number(figure: Option<u64>, suffix: &str) -> Option<String> {
     figure.map(|figure| format!("{figure}{suffix}"))
 }
 
-/// A heading and a line for each kernel, indented. Names come last, since C++ makes them of any length.
+/// A heading, a line for each kernel and one for each of their limits, indented. Names come last, since C++ makes them
+/// of any length.
 pub fn table(kernels: &[Kernel]) -> String {
     let mut lines = vec![String::from("  "); kernels.len() + 1];
     for (heading, cell) in COLUMNS {
@@ -30,5 +33,7 @@ pub fn table(kernels: &[Kernel]) -> String {
         lines.iter_mut().zip(texts).for_each(|(line, text)| *line += &format!("{text:>width$}  "));
     }
     let names = ["kernel"].into_iter().chain(kernels.iter().map(|kernel| &*kernel.name));
-    lines.iter().zip(names).map(|(line, name)| format!("{line}{}\n", printable(name))).collect()
+    let rows = lines.iter().zip(names).map(|(line, name)| format!("{line}{}\n", printable(name)));
+    let limits: BTreeSet<_> = kernels.iter().filter_map(|kernel| kernel.limit).collect();
+    rows.chain(limits.into_iter().map(|limit| format!("  limit \"{limit}\": {}\n", limit.advice()))).collect()
 }

@@ -23,10 +23,33 @@ fn number_after(text: &str, label: &str) -> u64 {
     word_after(text, label).parse().unwrap()
 }
 
+fn assert_sizes_include_callees(project: &Project, file: &str, kernels: &BTreeMap<String, Value>) {
+    let symbols = project.run_tool("llvm-nm-22", &["--format=posix", "--radix=d", file]);
+    let size = |name: &str| -> u64 {
+        let symbol = symbols.lines().find(|line| line.starts_with(&format!("{name} "))).unwrap();
+        symbol.rsplit(' ').next().unwrap().parse().unwrap()
+    };
+    for (name, kernel) in kernels {
+        let callees: &[&str] = match &**name {
+            "stack" => &["leaf"],
+            "recursive" => &["branch", "leaf"],
+            _ => &[],
+        };
+        assert_eq!(kernel["callees"], callees.len(), "{name}");
+        assert_eq!(kernel["code_size"], size(name) + callees.iter().map(|callee| size(callee)).sum::<u64>(), "{name}");
+    }
+}
+
+fn assert_limits(kernels: &BTreeMap<String, Value>, limits: &[(&str, Option<&str>)]) {
+    for &(name, limit) in limits {
+        assert_eq!(kernels[name]["limit"], json!(limit), "{}", kernels[name]);
+        assert_eq!(kernels[name]["advice"].is_string(), limit.is_some());
+    }
+}
+
 fn assert_agrees_with_readelf(project: &Project, file: &str) -> BTreeMap<String, Value> {
     let kernels = kernels_of(project, file);
     let notes = project.run_tool("llvm-readelf-22", &["--notes", file]);
-    let symbols = project.run_tool("llvm-nm-22", &["--dynamic", "--format=posix", "--radix=d", file]);
     let entries: Vec<_> = notes.split("\n  - .").skip(1).collect();
     assert_eq!(kernels.len(), entries.len());
     for entry in entries {
@@ -38,9 +61,8 @@ fn assert_agrees_with_readelf(project: &Project, file: &str) -> BTreeMap<String,
         assert_eq!(kernel["scratch"], number(".private_segment_fixed_size:"));
         assert_eq!(kernel["shared_memory"], number(".group_segment_fixed_size:"));
         assert_eq!(kernel["dynamic_stack"] == true, word_after(entry, ".uses_dynamic_stack:") == "true");
-        let symbol = symbols.lines().find(|line| line.starts_with(&format!("{name} "))).unwrap();
-        assert_eq!(kernel["code_size"].to_string(), symbol.rsplit(' ').next().unwrap());
     }
+    assert_sizes_include_callees(project, file, &kernels);
     kernels
 }
 
@@ -71,6 +93,7 @@ fn amd_figures_are_those_of_llvm() {
         ("gfx1010", "-O2", 20),
         ("gfx1030", "-mwavefrontsize64", 16),
         ("gfx1100", "-O2", 16),
+        ("gfx1200", "-O2", 16),
     ] {
         let mut clang = project.tool("clang-22");
         clang.args(["--target=amdgcn-amd-amdhsa", &format!("-mcpu={processor}"), "-nogpulib", "-O2", flag]);
@@ -81,10 +104,15 @@ fn amd_figures_are_those_of_llvm() {
             let own = remarks.split_once(&format!("Function Name: {name} ")).unwrap().1;
             let waves = number_after(own, "Occupancy [waves/SIMD]:");
             // LLVM counts waves that fill no whole block. One of 256 threads has two waves of 32 for each SIMD.
-            let waves = if ["gfx1010", "gfx1100"].contains(&processor) { waves / 2 * 2 } else { waves };
+            let waves = if ["gfx1010", "gfx1100", "gfx1200"].contains(&processor) { waves / 2 * 2 } else { waves };
             assert_eq!(kernel["occupancy"], 100 * waves / slots, "{name} on {processor}");
         }
         assert_eq!(kernels["recursive"]["dynamic_stack"], true);
+        assert_limits(&kernels, &[("hold_1", None), ("stack", Some("calls"))]);
+        let held = if kernels["hold_100"]["scratch"] == 0 { "registers" } else { "spills" };
+        assert_limits(&kernels, &[("hold_100", Some(held))]);
+        let is_short = kernels["shared"]["occupancy"] != 100;
+        assert_limits(&kernels, &[("shared", is_short.then_some("shared-memory"))]);
         assert!(flag != "-DSPILL" || kernels["hold_280"]["spills"].as_u64() > Some(0));
     }
 }
@@ -116,9 +144,18 @@ fn nvidia_figures_are_those_of_cuda() {
             assert_eq!(kernel["occupancy"].to_string(), occupancy, "{name} on sm_{sm}");
         }
         assert!(kernels["hold_280"]["spills"].as_u64() > Some(0) && kernels["recursive"]["dynamic_stack"] == true);
+        assert_sizes_include_callees(&project, "image.cubin", &kernels);
+        assert_limits(&kernels, &[("hold_1", None), ("hold_100", Some("registers")), ("hold_280", Some("spills"))]);
+        assert_limits(&kernels, &[("recursive", Some("calls"))]);
         // Before its link, a cubin does not know what the functions that it calls need.
         assert_eq!(kernels_of(&project, "part.cubin")["stack"].get("scratch"), None);
     }
+
+    let table = stdout_of(&mut project.offlink(&["inspect", "image.cubin"]));
+    assert!(
+        table.contains("calls  recursive\n") && table.contains("limit \"calls\": link with -Wl,--device-inline=all\n"),
+        "{table}"
+    );
 
     // CUDA 12 wrote ABI version 7, with the processor in the first byte of the flags.
     let mut older = project.read("image.cubin");

@@ -15,7 +15,7 @@ fn resources_are_printed_and_limited() {
             serde_json::from_str(&stdout_of(&mut built.command(&["--print-kernel-resources=json"]))).unwrap();
         assert_eq!((&json["target"], json["kernels"].as_array().unwrap()), (&target.arch().into(), &code.kernels));
         let table = stdout_of(&mut built.command(&["--print-kernel-resources"]));
-        assert!(table.contains("occupancy") && table.contains("%  reduces line 43"), "{table}");
+        assert!(table.contains("occupancy") && table.contains("  reduces line 43"), "{table}");
 
         let registers = |kernel: &Value| kernel["registers"].as_u64().unwrap();
         let greediest = code.kernels.iter().max_by_key(|kernel| registers(kernel)).unwrap();

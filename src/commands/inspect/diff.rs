@@ -87,6 +87,10 @@ impl Pair<'_> {
         }
         changes
             .extend(old.mode.zip(new.mode).filter(|(old, new)| old != new).map(|(old, new)| format!("{old} -> {new}")));
+        if old.limit != new.limit {
+            let [old, new] = [old, new].map(|kernel| kernel.limit.map_or("none".into(), |limit| limit.to_string()));
+            changes.push(format!("limit {old} -> {new}"));
+        }
         changes
     }
 }

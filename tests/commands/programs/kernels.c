@@ -35,7 +35,7 @@ __attribute__((noinline)) static int leaf(int n) {
 KERNEL void stack(int *p) { p[0] = leaf(p[1]); }
 
 __attribute__((noinline)) static int branch(volatile int *p, int n) {
-  return n < 2 ? *p : branch(p + 1, n - 1) * branch(p, n - 2) + *p;
+  return n < 2 ? leaf(*p) : branch(p + 1, n - 1) * branch(p, n - 2) + *p;
 }
 
 KERNEL void recursive(int *p) { p[0] = branch(p, p[1]); }

@@ -1,0 +1,37 @@
+//! The functions that a kernel can reach.
+
+use super::Kernel;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The helpers that ptxas adds for divisions and barriers, which no control inlines.
+const HELPER_PREFIXES: [&[u8]; 2] = [b"__cuda_", b"$__internal_"];
+const RUNTIME_ENTRY: &[u8] = b"__kmpc_target_init";
+
+pub struct Function<'a> {
+    pub name: &'a [u8],
+    pub size: u64,
+    /// Those that it calls or takes the address of.
+    pub named: Vec<u64>,
+}
+
+/// By their addresses or the numbers of their symbols.
+#[derive(Default)]
+pub struct FunctionTable<'a>(pub FxHashMap<u64, Function<'a>>);
+
+impl FunctionTable<'_> {
+    /// Fills in the code size and the callees of the kernel that is the function `own`.
+    pub fn describe(&self, kernel: &mut Kernel, own: u64) {
+        let (mut seen, mut pending, mut reached) = (FxHashSet::from_iter([own]), vec![own], Vec::new());
+        while let Some(key) = pending.pop() {
+            if let Some(function) = self.0.get(&key) {
+                reached.push(function);
+                pending.extend(function.named.iter().filter(|&&next| seen.insert(next)));
+            }
+        }
+        let Some((_, callees)) = reached.split_first() else { return };
+        let is_helper = |function: &&&Function| HELPER_PREFIXES.iter().any(|prefix| function.name.starts_with(prefix));
+        kernel.code_size = Some(reached.iter().fold(0, |sum, function| function.size.saturating_add(sum)));
+        kernel.callees = Some(callees.iter().filter(|function| !is_helper(function)).count() as u64);
+        kernel.calls_runtime = callees.iter().any(|function| function.name == RUNTIME_ENTRY);
+    }
+}

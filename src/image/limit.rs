@@ -1,0 +1,66 @@
+//! What most holds a kernel back, and what to try against it.
+
+use super::{ExecutionMode, Kernel};
+use serde::Serialize;
+use std::fmt;
+
+/// In the order in which they are looked for, the costliest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Bottleneck {
+    /// The OpenMP runtime is called, not inlined.
+    RuntimeCalls,
+    GenericMode,
+    Spills,
+    Calls,
+    SharedMemory,
+    Registers,
+}
+
+impl Bottleneck {
+    /// `scarce` is what keeps more of its blocks from running at once.
+    pub(super) fn of(kernel: &Kernel, scarce: Option<Bottleneck>) -> Option<Bottleneck> {
+        // A callee's registers count as the kernel's, and some more are set aside for the call.
+        let calls_cost = kernel.scratch > Some(0) || scarce == Some(Bottleneck::Registers);
+        let found = [
+            (kernel.calls_runtime, Bottleneck::RuntimeCalls),
+            (kernel.mode == Some(ExecutionMode::Generic), Bottleneck::GenericMode),
+            // AMD's scalar registers spill into vector registers, which costs little.
+            (kernel.spills > Some(0) && kernel.scratch != Some(0), Bottleneck::Spills),
+            (kernel.callees > Some(0) && (calls_cost || kernel.dynamic_stack), Bottleneck::Calls),
+        ];
+        found.into_iter().find_map(|(holds, limit)| holds.then_some(limit)).or(scarce)
+    }
+
+    pub fn advice(self) -> &'static str {
+        match self {
+            Bottleneck::RuntimeCalls => {
+                "compile with -foffload-lto and link at -O2, so that the OpenMP runtime is inlined"
+            }
+            Bottleneck::GenericMode => {
+                "link with -Rpass-analysis=openmp-opt, which names what keeps the kernel from SPMD"
+            }
+            Bottleneck::Spills => {
+                "lower its thread_limit or launch bounds, so that each thread may have more registers"
+            }
+            Bottleneck::Calls => "link with -Wl,--device-inline=all",
+            Bottleneck::SharedMemory => {
+                "use larger blocks or smaller shared arrays; -Rpass=openmp-opt names the variables that were moved there"
+            }
+            Bottleneck::Registers => "cap them with launch bounds that ask for more blocks, or try -Wl,--opt-level=Os",
+        }
+    }
+}
+
+impl fmt::Display for Bottleneck {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Bottleneck::RuntimeCalls => "runtime",
+            Bottleneck::GenericMode => "generic",
+            Bottleneck::Spills => "spills",
+            Bottleneck::Calls => "calls",
+            Bottleneck::SharedMemory => "shared",
+            Bottleneck::Registers => "registers",
+        })
+    }
+}
