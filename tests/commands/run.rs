@@ -114,7 +114,7 @@ fn a_compiler_without_a_libllvm_borrows_one_or_gets_its_own_wrapper() {
 fn a_home_that_cannot_be_written_breaks_no_build() {
     let project = Project::with_answer(Target::GFX90A_22);
     let mut run = project.offlink(&BUILD);
-    run.args(["main.o", "answer.o"]).env("XDG_CACHE_HOME", "/dev/null/cache");
+    run.args(["main.o", "answer.o", "-o", "app"]).env("XDG_CACHE_HOME", "/dev/null/cache");
     run.assert().success().stderr(contains("1 link, 1 kernel compiled"));
-    project.assert_no_temporaries();
+    project.assert_prints("42");
 }

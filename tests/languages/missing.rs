@@ -30,7 +30,7 @@ fn an_object_without_kernels_may_lack_a_target() {
     let project = Project::new(Target::GFX90A);
     project.compile_for(project.target, "main.c", &(kernel("answer", "42") + MAIN), &["--offload-arch=gfx908"]);
     project.compile("six.c", &on_device("int six(void) { return 6; }"));
-    project.link(&["main.o", "six.o"]).assert().success().stderr("");
+    project.assert_links(&["main.o", "six.o"], "42");
     project.compile("more.c", &kernel("more", "1"));
     let said = stderr_of(project.link(&["main.o", "more.o"]).assert().success());
     assert!(said.contains("more.o has no device code for gfx908, where the program will lack more line 4"), "{said}");

@@ -111,6 +111,7 @@ fn what_drivers_forward_for_common_flags_is_taken_in_silence() {
         "--device-linker=amdgcn-amd-amdhsa=--lto-newpm-passes=default-post-link<O3>",
     ];
     assert!(plain(&later, &["-O3"]) == expected);
+    project.assert_prints("42");
 }
 
 #[test]

@@ -83,6 +83,7 @@ fn many_links_may_start_at_once_and_the_folder_need_not_be_writable() {
     project.write("cache/runtime", "");
     project.cached_link(&["main.o", "answer.o"]).assert().success().stderr("");
     assert!(["one", "two", "three"].iter().all(|output| project.read(output) == project.read("app")));
+    project.assert_prints("42");
 }
 
 #[test]
