@@ -23,14 +23,28 @@ struct KernelEnvironment {
   bool may_nest;
   u8 mode;
 };
-constexpr u8 SPMD_MODE_BIT = 2;
+// A kernel that was written as generic and then turned SPMD has both.
+constexpr u8 GENERIC_MODE_BIT = 1, SPMD_MODE_BIT = 2;
 
-// Only a kernel with a reduction over teams has one.
+// Only a kernel with a reduction over teams has one, or since LLVM 23 one with `dyn_groupprivate`. Others get ~0.
+#if __clang_major__ < 23
 struct LaunchEnvironment {
   u32 teams_finished;
   u32 unused;
   void *reduction_buffer;
 };
+#else
+// Where `dyn_groupprivate` memory lies. The last two are for more than fits into shared memory.
+enum GroupMemory : u8 { IN_SHARED_MEMORY, NOWHERE, IN_FALLBACK_BUFFER };
+
+struct LaunchEnvironment {
+  void *reduction_buffer;
+  u8 *fallback_buffer;
+  u32 teams_finished;
+  u32 group_bytes;
+  GroupMemory group_memory;
+};
+#endif
 
 struct IndirectFunction {
   void *on_host;

@@ -52,6 +52,7 @@ INLINE u64 ballot(u64 lanes, bool vote) { return __nvvm_vote_ballot_sync(lanes, 
 INLINE i32 shuffle_down(u64 lanes, i32 value, u32 distance, u32 width) {
   return __nvvm_shfl_sync_down_i32(lanes, value, distance, (warp_size() - width) << 8 | 31);
 }
+INLINE i32 from_higher_lane(u64 lanes, i32 value, u32 distance) { return shuffle_down(lanes, value, distance, 32); }
 
 INLINE bool is_private(const void *address) { return __nvvm_isspacep_local(address); }
 
@@ -78,7 +79,11 @@ extern "C" [[gnu::weak]] const __attribute__((address_space(4))) i32 __oclc_ABI_
 INLINE u32 thread_id(int axis = 0) { return BY_AXIS(__builtin_amdgcn_workitem_id_); }
 INLINE u32 block_size(int axis = 0) { return BY_AXIS(__builtin_amdgcn_workgroup_size_); }
 INLINE u32 block_id(int axis = 0) { return BY_AXIS(__builtin_amdgcn_workgroup_id_); }
-INLINE u32 block_count(int axis = 0) { return BY_AXIS(__builtin_amdgcn_grid_size_) / block_size(axis); }
+INLINE u32 block_count(int axis = 0) {
+  if (CODE_OBJECT_VERSION < 500) return BY_AXIS(__builtin_amdgcn_grid_size_) / block_size(axis);
+  // The implicit arguments start with the counts, which saves a division of some twenty instructions.
+  return ((const __attribute__((address_space(4))) u32 *)__builtin_amdgcn_implicitarg_ptr())[axis];
+}
 INLINE u32 warp_size() { return __builtin_amdgcn_wavefrontsize(); }
 
 // Each queue counts its launches, and the address of the launch's packet tells the queues apart.
@@ -110,6 +115,10 @@ INLINE i32 shuffle_down(u64, i32 value, u32 distance, u32 width) {
   u32 lane = lane_id();
   u32 source = (lane & (width - 1)) + distance < width ? lane + distance : lane;
   return __builtin_amdgcn_ds_bpermute(source * 4, value);
+}
+// For a block of one dimension. The lanes at the top get the value of any lane.
+INLINE i32 from_higher_lane(u64, i32 value, u32 distance) {
+  return __builtin_amdgcn_ds_bpermute((thread_id() + distance) % warp_size() * 4, value);
 }
 
 // Lanes that run in step cannot wait for each other, so they take turns at what may wait. `lanes` have yet to have

@@ -4,8 +4,17 @@
 
 #include "gpu.h"
 
+// Where a function can run. A plain region is an outermost one without an `if` or a `num_threads` clause.
+enum Place : i32 { ANYWHERE, OUTSIDE_REGIONS, IN_PLAIN_REGION };
+
 extern "C" {
 
+// That of the function which holds this call, as far as the part's calls show it.
+[[gnu::const]] Place __kmpc_link_place();
+// Whether the function above never answers ANYWHERE.
+extern const bool __kmpc_link_knows_places;
+// Whether all kernels are SPMD even before OpenMPOpt runs.
+extern const bool __kmpc_link_all_spmd;
 // Whether a parallel region can start inside another. The kernel environment's flag misses regions behind pointers.
 extern const bool __kmpc_link_may_nest;
 // The size of the largest variable on any stack.

@@ -3,7 +3,7 @@
 
 #include "team.h"
 
-// The assumption lets OpenMPOpt remove the calls that separate nothing.
+// The assumption lets OpenMPOpt remove the calls that separate nothing. offlink removes those that it misses.
 VISIBLE_ENTRY [[omp::assume("ompx_aligned_barrier")]] void __kmpc_barrier_simple_spmd(Location *, i32) {
   gpu::aligned_barrier();
 }
@@ -35,4 +35,15 @@ INLINE void spinning_barrier(Team team) {
 INLINE void barrier(Team team) {
   if (team.is_whole_block()) aligned_barrier();
   else if (!team.is_solo() && !gpu::counted_barrier(team.size())) spinning_barrier(team);
+}
+
+// Called by all threads in SPMD mode, and by the main thread in generic mode.
+INLINE void change_team(bool is_in_region, Team team) {
+  bool is_aligned = is_spmd();
+  if (is_aligned) aligned_barrier();
+  if (!is_team_stored()) return;
+  state::is_in_region = is_in_region;
+  state::team_size = team.stored_size;
+  if (team.stored_size > 1) state::arrivals = 0;
+  if (is_aligned) aligned_barrier();
 }

@@ -20,10 +20,11 @@ struct Sharer {
 
   // Calls `run(start, length)` for each of its chunks. No sum can overflow.
   template <class Index, class Run> INLINE void for_chunks(Index iterations, Index chunk, Run run) const {
-    Index chunks = divide_up(iterations, chunk);
-    for (Index n = own; n < chunks; n += count) {
+    Index chunks = divide_up(iterations, chunk), last_round = chunks - min(chunks, Index(count));
+    if (own >= chunks) return;
+    for (Index n = own;; n += count) {
       run(n * chunk, min(chunk, iterations - n * chunk));
-      if (chunks - n <= count) break;
+      if (n >= last_round) return;
     }
   }
 };

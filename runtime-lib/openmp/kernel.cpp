@@ -30,7 +30,7 @@ INLINE void work_until_dismissed() {
 }
 
 ENTRY i32 __kmpc_target_init(const KernelEnvironment *kernel, LaunchEnvironment *launch) {
-  bool is_spmd = kernel->mode & SPMD_MODE_BIT;
+  bool is_spmd = __kmpc_link_all_spmd || kernel->mode & SPMD_MODE_BIT;
   u32 thread = gpu::thread_id();
   if (__kmpc_link_may_nest) state::depth[thread] = 0;
   if (!is_spmd && thread != main_thread()) {
@@ -40,12 +40,12 @@ ENTRY i32 __kmpc_target_init(const KernelEnvironment *kernel, LaunchEnvironment 
     if (kernel->runtime_drives_workers) work_until_dismissed();
     return thread;
   }
-  start_team(is_spmd, launch);
+  start_team(kernel->mode, launch);
   return RUN_USER_CODE;
 }
 
 ENTRY void __kmpc_target_deinit() {
-  if (state::is_spmd) return keep_barriers();
+  if (is_spmd()) return keep_barriers();
   if (gpu::thread_id() != main_thread()) {
     // Never reached. It shows OpenMPOpt that workers read the job, before it has written their loop.
     RegionWrapper wrapper;
@@ -56,7 +56,7 @@ ENTRY void __kmpc_target_deinit() {
   gpu::block_barrier();
 }
 
-ENTRY i8 __kmpc_is_spmd_exec_mode() { return state::is_spmd; }
+ENTRY i8 __kmpc_is_spmd_exec_mode() { return is_spmd(); }
 ENTRY i32 __kmpc_get_hardware_thread_id_in_block() { return gpu::thread_id(); }
 ENTRY i32 __kmpc_get_hardware_num_threads_in_block() { return gpu::block_size(); }
 ENTRY i32 __kmpc_get_hardware_num_blocks() { return gpu::block_count(); }

@@ -8,17 +8,8 @@
 INLINE u32 choose_team_size(bool may_be_active, i32 requested) {
   if (!may_be_active || settings::active_levels() == 0) return 1;
   u32 wanted = requested > 0 ? requested : settings::thread_count();
-  if (!state::is_spmd) return min(wanted, thread_limit());
+  if (!is_spmd()) return min(wanted, thread_limit());
   return wanted >= gpu::MOST_THREADS || wanted >= gpu::block_size() ? state::WHOLE_BLOCK : wanted;
-}
-
-INLINE void change_team(bool is_in_region, u32 size) {
-  bool is_spmd = state::is_spmd;
-  if (is_spmd) aligned_barrier();
-  state::is_in_region = is_in_region;
-  state::team_size = size;
-  if (size > 1) state::arrivals = 0;
-  if (is_spmd) aligned_barrier();
 }
 
 // The region is called from one place, so that it is inlined once.
@@ -26,7 +17,7 @@ INLINE void parallel(i32 condition, i32 requested, bool is_strict, void *region,
                      i64 count) {
   bool is_nested = __kmpc_link_may_nest && state::is_in_region;
   // flang gives no wrapper, and without one the workers cannot run the region.
-  Team team{is_nested ? 1 : choose_team_size(condition && (state::is_spmd || wrapper), requested)};
+  Team team{is_nested ? 1 : choose_team_size(condition && (is_spmd() || wrapper), requested)};
   if (is_strict && condition && requested > 0 && team.size() != u32(requested))
     fail("num_threads(strict: ...) asks for more threads than there are");
 
@@ -34,17 +25,17 @@ INLINE void parallel(i32 condition, i32 requested, bool is_strict, void *region,
   settings::set_task_kind(IMPLICIT_TASK);
   NestedRegion nested;
   if (is_nested) nested.enter();
-  else change_team(true, team.stored_size);
+  else change_team(true, team);
 
-  if (!state::is_spmd && !team.is_solo()) {
+  if (!is_spmd() && !team.is_solo()) {
     run_on_workers(wrapper, arguments, count);
-  } else if (is_nested || !state::is_spmd || team.is_whole_block() || gpu::thread_id() < team.size()) {
+  } else if (is_nested || !is_spmd() || team.is_whole_block() || gpu::thread_id() < team.size()) {
     i32 thread = team.own_number(), bound_thread = 0;
     __kmpc_link_call_region(region, &thread, &bound_thread, arguments, count);
   }
 
   if (is_nested) nested.leave();
-  else change_team(false, 1);
+  else change_team(false, {1});
   outer.apply();
 }
 

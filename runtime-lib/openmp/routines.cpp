@@ -5,10 +5,11 @@
 INLINE_ENTRY i32 omp_get_thread_num() { return Team::current().own_number(); }
 INLINE_ENTRY i32 omp_get_num_threads() { return Team::current().size(); }
 INLINE_ENTRY i32 omp_get_thread_limit() { return thread_limit(); }
-INLINE_ENTRY i32 omp_get_level() { return state::is_in_region + nesting_depth(); }
+INLINE_ENTRY i32 omp_get_level() { return is_in_region() + nesting_depth(); }
 INLINE_ENTRY i32 omp_get_active_level() { return Team::outermost().size() > 1; }
 INLINE_ENTRY i32 omp_in_parallel() { return omp_get_active_level(); }
-INLINE_ENTRY i32 __kmpc_global_thread_num(Location *) { return omp_get_thread_num(); }
+// Code only hands this back to the runtime, which has no use for it.
+INLINE_ENTRY i32 __kmpc_global_thread_num(Location *) { return 0; }
 INLINE_ENTRY i16 __kmpc_parallel_level(Location *, i32) { return omp_get_level(); }
 
 INLINE_ENTRY i32 omp_get_ancestor_thread_num(i32 level) {

@@ -8,8 +8,12 @@ INLINE void share_statically(u32 own, u32 sharers, i32 schedule, T chunk, i32 *h
   schedule = without_modifiers(schedule);
   bool is_chunked = schedule == STATIC_CHUNKED || schedule == DISTRIBUTE_CHUNKED || schedule == STATIC_FOR_SIMD;
   if (!is_chunked || chunk <= 0) {
-    Unsigned least = count / sharers, longer = count % sharers;
-    Unsigned before = own * least + min(Unsigned(own), longer), length = least + (own < longer);
+    // libomptarget launches a team for each iteration where it can, and a GPU takes long to divide.
+    Unsigned before = own, length = own < count;
+    if (count > sharers) {
+      Unsigned least = count / sharers, longer = count % sharers;
+      before = own * least + min(Unsigned(own), longer), length = least + (own < longer);
+    }
     *first = start + before;
     *last = start + before + length - 1;
     *stride = count;

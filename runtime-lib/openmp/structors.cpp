@@ -8,7 +8,7 @@ using Structor = void (*)();
 
 INLINE void start_alone() {
   if (__kmpc_link_may_nest) state::depth[0] = 0;
-  start_team(true, nullptr);
+  start_team(SPMD_MODE_BIT, nullptr);
 }
 
 #ifdef __NVPTX__

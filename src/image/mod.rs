@@ -8,8 +8,8 @@ mod name;
 mod occupancy;
 mod table;
 
-pub use cubin::has_new_header as is_new_cubin;
 pub use cubin::function_registers;
+pub use cubin::has_new_header as is_new_cubin;
 pub use limit::Bottleneck;
 pub use name::{KERNEL_PREFIX, function_of, kernel_name};
 pub use table::table;

@@ -1,4 +1,5 @@
-//! Other releases of LLVM and of CUDA. tests/corpus and tests/runtime run OpenMP programs of 20 and 21.
+//! Other releases of LLVM and of CUDA. tests/corpus and tests/runtime run OpenMP programs of 20 and 21,
+//! and tests/runtime those of 23 too.
 
 use crate::common::{Device, Target, cuda_12, only_image};
 use crate::cuda::simulator_arguments;
@@ -26,12 +27,7 @@ fn cuda_and_hip_register_as_with_22() {
 
 #[test]
 #[ignore = "needs scripts/setup --wide"]
-fn with_23_openmp_links_for_the_cpu_and_the_device_runtime_is_refused() {
-    let project = Project::with_answer(Target::new(23, Device::Amd));
-    project.assert_fails(
-        &mut project.link(&["main.o", "answer.o"]),
-        &["has not been run with LLVM 23", "--device-runtime=PATH"],
-    );
+fn with_23_openmp_links_for_the_cpu() {
     let project = Project::with_answer(Target::new(23, Device::Cpu));
     project.link(&["main.o", "answer.o"]).assert().success().stderr("");
     assert!(crate::common::only_image(project.join("app")).exported().iter().any(|name| name.contains("_answer_l")));

@@ -13,7 +13,9 @@ fn it_folds_state_moves_variables_off_the_heap_and_turns_kernels_spmd() {
         let reads_state =
             |body: &str| body.lines().any(|line| line.contains(" load ") && line.contains("addrspace(3)"));
         assert!(!reads_state(with.body("reads_state")), "{target}: {}", with.body("reads_state"));
-        assert!(reads_state(without.body("reads_state")), "{target}: {}", without.body("reads_state"));
+        // offlink's runtime is told the team by the link.
+        let body = without.body("reads_state");
+        assert_eq!(reads_state(body), !target.has_bundled_runtime(), "{target}: {body}");
 
         let allocates = |body: &str| body.contains("alloc_shared") || body.contains("malloc") || body.contains("4heap");
         assert!(!allocates(with.body("globalizes")) && allocates(&without.ir), "{target}");

@@ -2,17 +2,23 @@
 
 use crate::common::{Device, Language, Target, cuda, is_wide, repository, shim_dir, stdout_of};
 use crate::project::{MAIN, Project, kernel, on_device, stderr_of};
+use crate::release_23;
 use predicates::str::contains;
+use std::env;
 
 /// `flags` start with the level, and go to the link.
 fn built(target: Target, name: &str, flags: &[&str], variables: &[(&str, &str)]) -> Project {
     let (project, source) = (Project::new(target), repository("tests/runtime/programs").join(name));
-    let object = target.compile(project.path(), &source, &flags[..1]);
+    let adapter = (target.llvm == 23).then(release_23::compile_flag);
+    let object =
+        target.compile(project.path(), &source, &Vec::from_iter([flags[0]].into_iter().chain(adapter.as_deref())));
     let mut link = target.link(project.path(), Language::of(&source).unwrap());
     link.arg(object).args(flags).args(["-lm", "-Wl,--save-temps", "-o", "app"]).envs(variables.iter().copied());
+    link.args(adapter.is_some().then_some(release_23::LINK_FLAG));
     // That program keeps a lock to the end.
     let said = stderr_of(link.assert().success());
     assert!(!said.contains("hang") || name == "sequential.c", "{said}");
+    adapter.inspect(|_| release_23::adapt(&project));
     project
 }
 
@@ -25,6 +31,7 @@ fn assert_passes(project: &Project, seeds: &[&str], arguments: &[&str]) {
 }
 
 /// A wide run tries every release at both levels, and on AMD also in parts and whole.
+/// `OFFLINK_TEST_RELEASE` narrows it to one release.
 fn ways(quick_level: &'static str) -> Vec<(Target, Vec<&'static str>)> {
     const SPLITS: [&str; 2] = ["-Wl,--partition=kernel", "-Wl,--partition=none"];
     if !is_wide() {
@@ -35,16 +42,20 @@ fn ways(quick_level: &'static str) -> Vec<(Target, Vec<&'static str>)> {
             (Target::GFX1100_22, vec![quick_level]),
         ];
     }
-    let releases = |device| [19, 20, 21, 22].map(|llvm| Target { asks_for_bundled: true, ..Target::new(llvm, device) });
+    let releases =
+        |device| [19, 20, 21, 23, 22].map(|llvm| Target { asks_for_bundled: true, ..Target::new(llvm, device) });
     let mut ways = Vec::new();
     for level in ["-O0", "-O3"] {
-        let plain = [&releases(Device::Nvidia)[..], &releases(Device::Amd)[..3], &[Target::GFX942_22]].concat();
+        let plain = [&releases(Device::Nvidia)[..], &releases(Device::Amd)[..4], &[Target::GFX942_22]].concat();
         ways.extend(plain.into_iter().map(|target| (target, vec![level])));
         ways.extend(
             [Target::GFX90A_22, Target::GFX1100_22]
                 .into_iter()
                 .flat_map(|it| SPLITS.map(|split| (it, vec![level, split]))),
         );
+    }
+    if let Ok(only) = env::var("OFFLINK_TEST_RELEASE") {
+        ways.retain(|(target, _)| target.llvm.to_string() == only);
     }
     ways
 }
@@ -123,6 +134,61 @@ fn reductions() {
 }
 
 #[test]
+fn plain_regions() {
+    check("plain_regions.c", "-O3");
+}
+
+/// Its 1,023 threads leave a kernel 64 registers.
+#[test]
+fn a_cubin_pays_few_registers_for_calling_it() {
+    let project = Project::new(Target::SM_80_22);
+    let object = project.target.compile_ready_made(
+        project.path(),
+        repository("tests/runtime/programs/plain_regions.c"),
+        &["-w"],
+    );
+    project.link(&["-Wl,--save-temps,--max-kernel-registers=64"]).arg(object).assert().success();
+    assert_passes(&project, &["1"], &[]);
+}
+
+/// ptxas bounds the registers of a whole file, and here the runtime shares one with the function that the cubin calls.
+#[test]
+fn bitcode_that_a_cubin_calls_keeps_its_registers() {
+    let project = Project::new(Target::SM_80_22);
+    project.compile_host("main.c", MAIN, &[]);
+    let heavy = "int heavy(volatile int *p) {\nint held[24];\n#pragma unroll\nfor (int i = 0; i < 24; i++) held[i] = p[i];\n\
+        #pragma unroll\nfor (int i = 0; i < 24; i++) p[i] = held[23 - i];\nreturn p[0];\n}";
+    project.compile("heavy.c", &on_device(heavy));
+    let answer = "int answer(void) {\nint cells[24] = {[23] = 42}, got = 0;\n\
+        #pragma omp target parallel num_threads(1) map(got)\ngot = heavy(cells);\nreturn got;\n}";
+    project.write("answer.c", on_device("int heavy(volatile int *);") + answer);
+    project.target.compile_ready_made(project.path(), "answer.c", &[]);
+    let mut link = project.link(&["main.o", "answer.o", "heavy.o", "-Wl,--save-temps,--print-kernel-resources=json"]);
+    let report: serde_json::Value = serde_json::from_str(&stdout_of(&mut link)).unwrap();
+    assert!((65..200).contains(&report["kernels"][0]["registers"].as_u64().unwrap()), "{report}");
+    assert_eq!(report["kernels"][0]["limit"], "runtime-calls");
+    project.assert_prints("42");
+}
+
+#[test]
+#[ignore = "needs scripts/setup --wide"]
+fn with_23_each_team_has_its_group_memory() {
+    let source = "#include <omp.h>\nint main(void) {\nint sum = 0;\n\
+        #pragma omp target teams num_teams(5) dyn_groupprivate(64) reduction(+ : sum)\n{\n\
+        volatile int *own = omp_get_dyn_gprivate_ptr(60, omp_access_cgroup);\n*own = omp_get_team_num();\n\
+        sum += omp_get_dyn_gprivate_size(omp_access_cgroup);\n\
+        sum += omp_get_dyn_gprivate_memspace(omp_access_cgroup) == omp_default_mem_space ? *own : 0;\n}\n\
+        return __builtin_printf(\"%d\\n\", sum) < 0;\n}";
+    for target in [Device::Nvidia, Device::Amd].map(|device| Target::new(23, device)) {
+        let project = Project::new(target);
+        project.compile_for(target, "main.c", source, &["-fopenmp-version=61", "-w", &release_23::compile_flag()]);
+        project.link(&["main.o", "-Wl,--save-temps", release_23::LINK_FLAG]).assert().success();
+        release_23::adapt(&project);
+        project.assert_prints("330");
+    }
+}
+
+#[test]
 fn tasks() {
     check("tasks.cpp", "-O3");
 }
@@ -158,6 +224,27 @@ fn the_heap_frees_and_runs_out() {
 #[test]
 fn fortran() {
     check_fortran("fortran.f90", &[("sm_80", "-O0"), ("sm_80", "-O3"), ("gfx90a", "-O3"), ("gfx1100", "-O0")]);
+}
+
+/// Its body is more than LLVM would inline, and it reads a scalar that the kernel is given by value.
+#[test]
+fn a_fortran_loop_needs_no_call_and_no_memory() {
+    let step = |n| format!("if (x(i) > {n}.5d0) t = t * x(mod(i * {n}, 64) + 1) + {n} / (t + a)\n");
+    let steps: String = (1..200).map(step).collect();
+    let project = Project::new(Target::GFX90A_22);
+    project.write(
+        "loop.f90",
+        format!(
+            "real(8) :: x(64) = 1, y(64), a, t\na = 3\n!$omp target teams distribute parallel do private(t)\n\
+             do i = 1, 64\nt = a\n{steps}y(i) = t * a\nend do\nprint '(i0)', int(sum(y))\nend\n"
+        ),
+    );
+    let mut flang = project.tool("flang-22");
+    flang.arg("-B").arg(shim_dir()).args(["-O2", "-fopenmp", "--offload-arch=gfx90a", "-nogpulib", "-fuse-ld=lld"]);
+    let report = stdout_of(flang.args(["loop.f90", "-o", "app", "-Wl,--print-kernel-resources=json"]));
+    let kernel = &serde_json::from_str::<serde_json::Value>(&report).unwrap()["kernels"][0];
+    assert_eq!([&kernel["callees"], &kernel["shared_memory"], &kernel["scratch"]], [0; 3], "{report}");
+    project.assert_prints("576");
 }
 
 /// For NVIDIA, flang 22 writes a name that ptxas refuses.
@@ -214,6 +301,22 @@ fn in_a_plain_kernel_nothing_of_it_is_left() {
         let ptx = String::from_utf8(project.read("app.nvptx64-nvidia-cuda.sm_80.part0.ptx")).unwrap();
         let kernel = ptx.split_once(".entry __omp_offloading").unwrap().1.split_once("\n}").unwrap().0;
         assert!(["ld.shared", "call", ".local"].iter().all(|word| !kernel.contains(word)), "{ptx}");
+    }
+}
+
+#[test]
+fn on_amd_a_plain_kernel_has_no_state_no_flat_access_and_one_barrier() {
+    let source = "void scale(float *x) {\n#pragma omp target teams distribute parallel for map(x[0:999])\n\
+        for (int i = 0; i < 999; i++) x[i] *= 2;\n}\nint answer(void) { float x[999] = {[998] = 21}; scale(x); return x[998]; }";
+    for target in [Target::GFX90A_BUNDLED, Target::GFX1100_22] {
+        let project = Project::new(target);
+        project.compile_host("main.c", MAIN, &[]);
+        project.compile("scale.c", source);
+        project.assert_links(&["main.o", "scale.o", "-Wl,--save-temps"], "42");
+        let code =
+            project.run_tool("llvm-objdump-22", &["-d", &format!("app.amdgcn-amd-amdhsa.{}.img", target.arch())]);
+        assert!(["ds_", "flat_", "v_rcp"].iter().all(|word| !code.contains(word)), "{code}");
+        assert_eq!(code.matches("s_barrier").count(), 1, "{code}");
     }
 }
 

@@ -8,3 +8,4 @@ mod project;
 
 mod behaviour;
 mod delivery;
+mod release_23;

@@ -5,12 +5,14 @@ mod crossing;
 mod describe;
 mod interface;
 mod messages;
-mod nesting;
+mod openmp;
 mod optimize;
 mod own_tools;
+mod places;
 mod ptxas;
 mod request;
 mod specialize;
+mod supply;
 mod turns;
 mod workarounds;
 

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// Passes whose text has none of these only tidy up, alike in any LLVM, and are not worth a process.
-const TARGET_PASS_SIGNS: [&str; 3] = ["<O", "amdgpu-", "nvptx-"];
+const TARGET_PASS_SIGNS: [&str; 4] = ["<O", "openmp-opt", "amdgpu-", "nvptx-"];
 
 pub struct OwnTools {
     /// Without it, libLLVM optimizes.

@@ -1,6 +1,7 @@
 //! Runs NVIDIA's assembler.
 
 use super::request::{Method, PartObject};
+use crate::image;
 use crate::report::timing;
 use crate::session::Session;
 use anyhow::Result;
@@ -8,7 +9,60 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
+/// What the OpenMP runtime's functions may take when ready-made cubins call them. Unbounded, the one that can start a
+/// region of 64 arguments takes 254, and nvlink gives that to every kernel with a region.
+const RUNTIME_REGISTERS: u32 = 40;
+const PARALLEL_ENTRY: &str = ".visible .func __kmpc_parallel_";
+const RUNTIME_PREFIXES: [&str; 3] = ["__kmpc_", "omp_", "ompx_"];
+
 pub fn assemble(
+    session: &Session,
+    program: &Path,
+    method: &Method,
+    register_limit: Option<u32>,
+    stem: &str,
+    ptx: &[u8],
+) -> Result<PartObject> {
+    let run = |limit, ptx| run(session, program, method, limit, stem, ptx);
+    let text = str::from_utf8(ptx).ok().filter(|text| text.contains(PARALLEL_ENTRY));
+    let Some(text) = text.filter(|_| register_limit.is_none() && users_limit(&method.options.ptxas).is_none()) else {
+        return run(register_limit, ptx);
+    };
+    // ptxas has one limit for all functions of a file, so it must leave the program's own what they take without one.
+    let mut limit = RUNTIME_REGISTERS;
+    let is_function = |line: &&str| line.starts_with('.') && !line.starts_with(".extern") && line.contains(".func");
+    if text.lines().filter(is_function).any(|head| !head.split_whitespace().any(is_runtimes)) {
+        let unbounded = run(None, ptx)?;
+        let functions = if session.options.dry_run { Vec::new() } else { image::function_registers(&unbounded.bytes)? };
+        let others = functions.into_iter().filter(|(name, _)| !is_runtimes(&String::from_utf8_lossy(name)));
+        limit = others.map(|(_, registers)| registers as u32).fold(limit, u32::max);
+    }
+    run(Some(limit), exempt_kernels(text).as_bytes())
+}
+
+fn is_runtimes(function: &str) -> bool {
+    RUNTIME_PREFIXES.iter().any(|prefix| function.starts_with(prefix))
+}
+
+/// A file's limit would bind the kernels that have no bounds of their own, and nvlink would then refuse their callees.
+fn exempt_kernels(ptx: &str) -> String {
+    let (mut exempt, mut is_unbounded) = (String::new(), false);
+    for line in ptx.lines() {
+        if line.starts_with('.') && line.contains(".entry ") {
+            is_unbounded = true;
+        } else if [".maxntid", ".reqntid", ".maxnreg"].iter().any(|bound| line.starts_with(bound))
+            || line.ends_with(';')
+        {
+            is_unbounded = false;
+        } else if line == "{" && std::mem::take(&mut is_unbounded) {
+            exempt += ".maxnreg 255 ";
+        }
+        exempt.extend([line, "\n"]);
+    }
+    exempt
+}
+
+fn run(
     session: &Session,
     program: &Path,
     method: &Method,

@@ -1,52 +1,75 @@
 //! Defines what `runtime-lib/base/link.h` declares, from the code of one part, and drops the branches that this settles.
 //! OpenMPOpt then has far less to analyse.
 
-use super::nesting;
+use super::openmp::{self, ALIGNED_BARRIER, ALIGNED_MARK, ARGUMENT_COUNT_POSITION, LINK_PREFIX, PARALLEL_ENTRIES};
+use super::places::{self, Place};
+use super::supply::supply;
+use crate::device::abi::{FEATURES_ATTRIBUTE, WAVE_FEATURE};
 use crate::device::draft::values_passed;
-use crate::ffi::llvm::{Context, Global, Linkage, Llvm, Module, TargetMachine};
+use crate::ffi::llvm::{Context, Global, Llvm, Module, TargetMachine};
 use anyhow::Result;
 use std::collections::BTreeSet;
 
-const PREFIX: &str = "__kmpc_link_";
-const PARALLEL_ENTRIES: [&str; 2] = ["__kmpc_parallel_51", "__kmpc_parallel_60"];
+const PLACE: &str = "__kmpc_link_place";
 const STRUCTOR_KERNELS: [&str; 4] =
     ["nvptx$device$init", "nvptx$device$fini", "amdgcn.device.init", "amdgcn.device.fini"];
-const ARGUMENT_COUNT_POSITION: usize = 8;
 /// What a ready-made object, whose code we cannot read, is taken to stay within.
 const MOST_UNSEEN_ARGUMENTS: u64 = 64;
 const LARGEST_UNSEEN_LOCAL: u64 = 16 << 10;
 
 /// Does nothing to a part with another runtime.
 pub fn specialize<'c>(llvm: &Llvm, context: &'c Context, machine: &TargetMachine, part: &mut Module<'c>) -> Result<()> {
-    let text = definitions(&part.globals());
+    let text = definitions(&part.globals(), tell_places(part));
     if text.is_empty() {
         return Ok(());
     }
-    // The part's own context discards names, and so cannot read text.
-    let mut supplied = context.parse_bitcode(&Context::new(llvm).parse_text(&text)?.to_bitcode())?;
-    machine.adopt(&mut supplied);
-    part.link(supplied)?;
-    for global in part.globals().into_iter().filter(|global| global.name_starts_with(PREFIX)) {
-        global.set_linkage(Linkage::Internal);
-    }
+    supply(llvm, context, machine, part, &text, LINK_PREFIX)?;
+    tell_wave_size(part);
+    part.named(ALIGNED_BARRIER).into_iter().flat_map(Global::calls).for_each(|barrier| barrier.mark(ALIGNED_MARK));
     // Or the state that they store would keep OpenMPOpt from folding that of other kernels. C++ cannot say it.
     let runs_structors = |function: &Global| STRUCTOR_KERNELS.iter().any(|name| *function.name() == *name.as_bytes());
     part.defined_functions().filter(runs_structors).for_each(|kernel| kernel.set_text_attribute("kernel", b""));
     machine.run_passes(part, "function(instsimplify,simplifycfg)")
 }
 
-fn definitions(globals: &[Global]) -> String {
+/// Tells each function that asks where it runs. Returns whether that is known of all.
+fn tell_places(part: &Module) -> bool {
+    let Some(question) = part.named(PLACE) else { return true };
+    let mut knows_all = true;
+    for call in question.value().users() {
+        let place = call.function().map_or(Place::Anywhere, places::of);
+        call.replace_with_integer(place as u64);
+        knows_all &= place != Place::Anywhere;
+    }
+    knows_all
+}
+
+/// Before LLVM 20 only the back end does, which leaves loops over lanes rolled and divisions by it whole.
+fn tell_wave_size(part: &Module) {
+    let Some(question) = part.named("llvm.amdgcn.wavefrontsize") else { return };
+    let features = part.defined_functions().filter_map(|function| function.text_attribute(FEATURES_ATTRIBUTE));
+    let size = |feature: &[u8]| str::from_utf8(feature).ok()?.strip_prefix(WAVE_FEATURE)?.parse().ok();
+    let sizes: BTreeSet<u64> = features.flat_map(|list| list.split(|&byte| byte == b',')).filter_map(size).collect();
+    if let [size] = Vec::from_iter(sizes)[..] {
+        question.value().users().for_each(|call| call.replace_with_integer(size));
+    }
+}
+
+fn definitions(globals: &[Global], knows_places: bool) -> String {
     let named = |name: &str| globals.iter().copied().find(|global| *global.name() == *name.as_bytes());
     let entry = PARALLEL_ENTRIES.into_iter().find_map(named);
     let counts = entry.map(argument_counts).unwrap_or_default();
     let mut text = String::new();
-    for global in globals.iter().filter(|global| global.name_starts_with(PREFIX)) {
+    for global in globals.iter().filter(|global| global.name_starts_with(LINK_PREFIX)) {
         let name = String::from_utf8_lossy(&global.name()).into_owned();
         let constant = |bits: u32, value: u64| {
             format!("@{name} = addrspace({}) constant i{bits} {value}\n", global.address_space())
         };
-        text += &match &name[PREFIX.len()..] {
-            "may_nest" => constant(8, entry.is_some_and(nesting::may_nest).into()),
+        text += &match &name[LINK_PREFIX.len()..] {
+            "may_nest" => constant(8, entry.is_some_and(|entry| !places::is_outside_regions(entry)).into()),
+            "knows_places" => constant(8, knows_places.into()),
+            "all_spmd" => constant(8, named("__kmpc_target_init").is_some_and(openmp::starts_only_spmd).into()),
+            "place" => format!("define i32 @{name}() {{\nret i32 {}\n}}\n", Place::Anywhere as u64),
             "largest_local" => constant(64, largest_local(globals, named("__kmpc_copyprivate"))),
             "arguments" => {
                 format!(

@@ -6,11 +6,12 @@ use super::{Call, Global, GlobalKind, Value, api, borrow_bytes};
 
 pub(super) const FUNCTION_INDEX: LLVMAttributeIndex = !0;
 
-/// An attribute of a whole function or call, without a value.
+/// An attribute of a whole function or call. Only `Memory` has a value.
 #[derive(Clone, Copy)]
 pub enum Attribute {
     AlwaysInline,
     Convergent,
+    Memory,
     MinSize,
     Naked,
     NoCallback,
@@ -23,10 +24,11 @@ pub enum Attribute {
 
 impl Attribute {
     /// Its number, which differs between releases.
-    fn kind(self) -> u32 {
+    pub(super) fn kind(self) -> u32 {
         let name = match self {
             Attribute::AlwaysInline => "alwaysinline",
             Attribute::Convergent => "convergent",
+            Attribute::Memory => "memory",
             Attribute::MinSize => "minsize",
             Attribute::Naked => "naked",
             Attribute::NoCallback => "nocallback",
@@ -118,6 +120,23 @@ impl Call<'_> {
         // SAFETY: the value is a call.
         let own = unsafe { api().LLVMGetCallSiteEnumAttribute(self.0.raw, FUNCTION_INDEX, attribute.kind()) };
         !own.is_null() || self.callee().as_global().is_some_and(|callee| callee.has(attribute))
+    }
+
+    /// Gives the call an attribute of our own, without a value.
+    pub fn mark(self, key: &str) {
+        let (api, raw) = (api(), self.0.raw);
+        // SAFETY: the value is a call, the attribute is of its context, and the key is copied.
+        unsafe {
+            let context = api.LLVMGetTypeContext(api.LLVMTypeOf(raw));
+            let mark = api.LLVMCreateStringAttribute(context, key.as_ptr().cast(), key.len() as u32, c"".as_ptr(), 0);
+            api.LLVMAddCallSiteAttribute(raw, FUNCTION_INDEX, mark);
+        }
+    }
+
+    pub fn is_marked(self, key: &str) -> bool {
+        let (key, length) = (key.as_ptr().cast(), key.len() as u32);
+        // SAFETY: the value is a call, and the key is only read.
+        unsafe { !api().LLVMGetCallSiteStringAttribute(self.0.raw, FUNCTION_INDEX, key, length).is_null() }
     }
 
     pub fn remove(self, attribute: Attribute) {

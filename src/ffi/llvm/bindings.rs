@@ -641,8 +641,15 @@ pub struct Api {
     pub LLVMGetInstructionOpcode: unsafe extern "C" fn(Inst: LLVMValueRef) -> LLVMOpcode,
     pub LLVMGetNumArgOperands: unsafe extern "C" fn(Instr: LLVMValueRef) -> ::core::ffi::c_uint,
     pub LLVMSetInstructionCallConv: unsafe extern "C" fn(Instr: LLVMValueRef, CC: ::core::ffi::c_uint),
+    pub LLVMAddCallSiteAttribute: unsafe extern "C" fn(C: LLVMValueRef, Idx: LLVMAttributeIndex, A: LLVMAttributeRef),
     pub LLVMGetCallSiteEnumAttribute:
         unsafe extern "C" fn(C: LLVMValueRef, Idx: LLVMAttributeIndex, KindID: ::core::ffi::c_uint) -> LLVMAttributeRef,
+    pub LLVMGetCallSiteStringAttribute: unsafe extern "C" fn(
+        C: LLVMValueRef,
+        Idx: LLVMAttributeIndex,
+        K: *const ::core::ffi::c_char,
+        KLen: ::core::ffi::c_uint,
+    ) -> LLVMAttributeRef,
     pub LLVMRemoveCallSiteEnumAttribute:
         unsafe extern "C" fn(C: LLVMValueRef, Idx: LLVMAttributeIndex, KindID: ::core::ffi::c_uint),
     pub LLVMGetCalledFunctionType: unsafe extern "C" fn(C: LLVMValueRef) -> LLVMTypeRef,
@@ -689,6 +696,12 @@ pub struct Api {
         unsafe extern "C" fn(arg1: LLVMBuilderRef, Val: LLVMValueRef, Ptr: LLVMValueRef) -> LLVMValueRef,
     pub LLVMGetVolatile: unsafe extern "C" fn(MemoryAccessInst: LLVMValueRef) -> LLVMBool,
     pub LLVMGetOrdering: unsafe extern "C" fn(MemoryAccessInst: LLVMValueRef) -> LLVMAtomicOrdering,
+    pub LLVMBuildBitCast: unsafe extern "C" fn(
+        arg1: LLVMBuilderRef,
+        Val: LLVMValueRef,
+        DestTy: LLVMTypeRef,
+        Name: *const ::core::ffi::c_char,
+    ) -> LLVMValueRef,
     pub LLVMBuildCall2: unsafe extern "C" fn(
         arg1: LLVMBuilderRef,
         arg2: LLVMTypeRef,
@@ -974,7 +987,9 @@ impl Api {
         let LLVMGetInstructionOpcode = __library.get(b"LLVMGetInstructionOpcode\0").map(|sym| *sym)?;
         let LLVMGetNumArgOperands = __library.get(b"LLVMGetNumArgOperands\0").map(|sym| *sym)?;
         let LLVMSetInstructionCallConv = __library.get(b"LLVMSetInstructionCallConv\0").map(|sym| *sym)?;
+        let LLVMAddCallSiteAttribute = __library.get(b"LLVMAddCallSiteAttribute\0").map(|sym| *sym)?;
         let LLVMGetCallSiteEnumAttribute = __library.get(b"LLVMGetCallSiteEnumAttribute\0").map(|sym| *sym)?;
+        let LLVMGetCallSiteStringAttribute = __library.get(b"LLVMGetCallSiteStringAttribute\0").map(|sym| *sym)?;
         let LLVMRemoveCallSiteEnumAttribute = __library.get(b"LLVMRemoveCallSiteEnumAttribute\0").map(|sym| *sym)?;
         let LLVMGetCalledFunctionType = __library.get(b"LLVMGetCalledFunctionType\0").map(|sym| *sym)?;
         let LLVMGetCalledValue = __library.get(b"LLVMGetCalledValue\0").map(|sym| *sym)?;
@@ -1002,6 +1017,7 @@ impl Api {
         let LLVMBuildStore = __library.get(b"LLVMBuildStore\0").map(|sym| *sym)?;
         let LLVMGetVolatile = __library.get(b"LLVMGetVolatile\0").map(|sym| *sym)?;
         let LLVMGetOrdering = __library.get(b"LLVMGetOrdering\0").map(|sym| *sym)?;
+        let LLVMBuildBitCast = __library.get(b"LLVMBuildBitCast\0").map(|sym| *sym)?;
         let LLVMBuildCall2 = __library.get(b"LLVMBuildCall2\0").map(|sym| *sym)?;
         let LLVMBuildCallWithOperandBundles = __library.get(b"LLVMBuildCallWithOperandBundles\0").map(|sym| *sym)?;
         let LLVMCreateMemoryBufferWithMemoryRange =
@@ -1220,7 +1236,9 @@ impl Api {
             LLVMGetInstructionOpcode,
             LLVMGetNumArgOperands,
             LLVMSetInstructionCallConv,
+            LLVMAddCallSiteAttribute,
             LLVMGetCallSiteEnumAttribute,
+            LLVMGetCallSiteStringAttribute,
             LLVMRemoveCallSiteEnumAttribute,
             LLVMGetCalledFunctionType,
             LLVMGetCalledValue,
@@ -1248,6 +1266,7 @@ impl Api {
             LLVMBuildStore,
             LLVMGetVolatile,
             LLVMGetOrdering,
+            LLVMBuildBitCast,
             LLVMBuildCall2,
             LLVMBuildCallWithOperandBundles,
             LLVMCreateMemoryBufferWithMemoryRange,
@@ -2059,6 +2078,9 @@ impl Api {
     pub unsafe fn LLVMSetInstructionCallConv(&self, Instr: LLVMValueRef, CC: ::core::ffi::c_uint) {
         (self.LLVMSetInstructionCallConv)(Instr, CC)
     }
+    pub unsafe fn LLVMAddCallSiteAttribute(&self, C: LLVMValueRef, Idx: LLVMAttributeIndex, A: LLVMAttributeRef) {
+        (self.LLVMAddCallSiteAttribute)(C, Idx, A)
+    }
     pub unsafe fn LLVMGetCallSiteEnumAttribute(
         &self,
         C: LLVMValueRef,
@@ -2066,6 +2088,15 @@ impl Api {
         KindID: ::core::ffi::c_uint,
     ) -> LLVMAttributeRef {
         (self.LLVMGetCallSiteEnumAttribute)(C, Idx, KindID)
+    }
+    pub unsafe fn LLVMGetCallSiteStringAttribute(
+        &self,
+        C: LLVMValueRef,
+        Idx: LLVMAttributeIndex,
+        K: *const ::core::ffi::c_char,
+        KLen: ::core::ffi::c_uint,
+    ) -> LLVMAttributeRef {
+        (self.LLVMGetCallSiteStringAttribute)(C, Idx, K, KLen)
     }
     pub unsafe fn LLVMRemoveCallSiteEnumAttribute(
         &self,
@@ -2175,6 +2206,15 @@ impl Api {
     }
     pub unsafe fn LLVMGetOrdering(&self, MemoryAccessInst: LLVMValueRef) -> LLVMAtomicOrdering {
         (self.LLVMGetOrdering)(MemoryAccessInst)
+    }
+    pub unsafe fn LLVMBuildBitCast(
+        &self,
+        arg1: LLVMBuilderRef,
+        Val: LLVMValueRef,
+        DestTy: LLVMTypeRef,
+        Name: *const ::core::ffi::c_char,
+    ) -> LLVMValueRef {
+        (self.LLVMBuildBitCast)(arg1, Val, DestTy, Name)
     }
     pub unsafe fn LLVMBuildCall2(
         &self,

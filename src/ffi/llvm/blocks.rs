@@ -79,14 +79,17 @@ impl<'m> Block<'m> {
     }
 }
 
-impl Global<'_> {
+impl<'m> Global<'m> {
+    /// A function's, starting with its entry.
+    pub fn blocks(self) -> impl Iterator<Item = Block<'m>> {
+        let first = self.instructions().next().and_then(Value::block).map_or(null_mut(), |first| first.raw);
+        // SAFETY: the blocks live as long as the module is borrowed.
+        unsafe { list(first, |each| api().LLVMGetNextBasicBlock(each)).map(block) }
+    }
+
     pub fn has_computed_goto(self) -> bool {
-        let Some(first) = self.instructions().next().and_then(Value::block) else { return false };
         // SAFETY: the blocks are live, and each has a terminator.
-        unsafe {
-            list(first.raw, |each| api().LLVMGetNextBasicBlock(each))
-                .any(|each| api().LLVMGetInstructionOpcode(block(each).terminator()) == LLVMIndirectBr)
-        }
+        self.blocks().any(|each| unsafe { api().LLVMGetInstructionOpcode(each.terminator()) == LLVMIndirectBr })
     }
 }
 

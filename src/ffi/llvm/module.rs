@@ -80,6 +80,19 @@ impl<'c> Module<'c> {
         self.all_globals().filter(|global| global.name_starts_with("llvm."))
     }
 
+    /// The function or variable of that name.
+    pub fn named(&self, name: &(impl AsRef<[u8]> + ?Sized)) -> Option<Global<'_>> {
+        let name = std::ffi::CString::new(name.as_ref()).ok()?;
+        // SAFETY: the name is only read, and what is found lives as long as the module is borrowed.
+        unsafe {
+            let found = [
+                api().LLVMGetNamedFunction(self.raw, name.as_ptr()),
+                api().LLVMGetNamedGlobal(self.raw, name.as_ptr()),
+            ];
+            found.into_iter().find(|raw| !raw.is_null()).map(|raw| Global(Value::from_raw(raw)))
+        }
+    }
+
     /// Variables alone, LLVM's own included.
     pub fn variables(&self) -> impl Iterator<Item = Global<'_>> {
         self.all_globals().filter(|global| global.kind() == GlobalKind::Variable)

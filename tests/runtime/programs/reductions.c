@@ -1,5 +1,4 @@
 // Reductions over teams of every shape.
-// never a cubin: a kernel of 1,023 threads has fewer registers than the runtime then needs
 #include "shapes.h"
 
 #pragma omp declare target
@@ -50,9 +49,29 @@ static void over_teams(int teams, int limit) {
   CHECK_EQ(sum, total + 40 * teams + teams * (teams + 1) / 2);
 }
 
+// A value's depth is the longest chain of combinations behind it.
+#pragma omp declare reduction(chain : int : omp_out = (omp_out > omp_in ? omp_out : omp_in) + 1) initializer(omp_priv = 0)
+
+static void teams_are_combined_in_parallel(void) {
+  int depth = 0;
+#pragma omp target teams distribute parallel for num_teams(1024) thread_limit(64) reduction(chain : depth)
+  for (int n = 0; n < 1024; n++) {}
+  CHECK_EQ(depth < 40, 1);
+}
+
+// With a clause, the link cannot tell the team from the code.
+static void with_fewer_threads(int teams, int threads) {
+  double sum = 0;
+#pragma omp target teams distribute parallel for num_teams(teams) thread_limit(96) num_threads(threads) reduction(+ : sum)
+  for (int n = 0; n < 9000; n++) sum += omp_get_num_threads() == threads;
+  CHECK_EQ(sum, 9000);
+}
+
 int main(void) {
   in_every_team();
-  over_teams(1, 127), over_teams(33, 33), over_teams(33, 1), over_teams(1100, 3);
+  over_teams(1, 127), over_teams(33, 33), over_teams(33, 1), over_teams(1100, 3), over_teams(70, 97);
+  teams_are_combined_in_parallel();
+  with_fewer_threads(5, 1), with_fewer_threads(80, 40);
   int count = 0;
 #pragma omp target teams distribute parallel for num_teams(2) thread_limit(1023) reduction(+ : count)
   for (int n = 0; n < 3000; n++) count++;

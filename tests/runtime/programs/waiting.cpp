@@ -11,9 +11,14 @@ alignas(64) static int is_ready;
 alignas(64) static int seen[ALL];
 
 struct Guard {
-  OUT_OF_LINE Guard() { omp_set_lock(&lock); }
+  OUT_OF_LINE Guard();
   OUT_OF_LINE ~Guard() { omp_unset_lock(&lock); }
 };
+
+// Outside its class, it gets an alias.
+#pragma omp declare target
+Guard::Guard() { omp_set_lock(&lock); }
+#pragma omp end declare target
 
 static int with_plain_calls(int) {
   omp_set_lock(&lock);

@@ -1,6 +1,7 @@
-//! `--device-inline=all` and `none`.
+//! What is inlined whatever it costs, and `--device-inline=all` and `none`.
 
 use crate::cli::controls::{Inlining, Level};
+use crate::device::codegen::openmp;
 use crate::ffi::llvm::{Attribute, Call, Global, Module, TargetMachine};
 use anyhow::Result;
 
@@ -19,6 +20,18 @@ pub fn force_openmp(module: &Module) {
         module,
         module.defined_functions().filter(|function| !is_users(function) && !function.has(Attribute::NoInline)),
     );
+}
+
+/// The regions and loop bodies that one call hands to the runtime. Inlining those copies nothing, but LLVM's cost model
+/// misses that, since it meets them while their address is still taken.
+pub fn force_single_callbacks(module: &Module) {
+    for function in module.defined_functions().filter(|each| each.linkage().is_local()) {
+        let mut users = function.value().users();
+        let is_single = users.next().is_some_and(|user| openmp::runs_body(user, function)) && users.next().is_none();
+        if is_single && !function.has(Attribute::NoInline) {
+            function.set(Attribute::AlwaysInline, true);
+        }
+    }
 }
 
 pub fn prepare(module: &Module, inlining: Inlining) {

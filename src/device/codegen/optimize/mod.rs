@@ -1,12 +1,15 @@
 //! How a part is optimized.
 
+mod barriers;
 mod cold_code;
 mod inlining;
 mod math;
+mod scalars;
 
 pub use inlining::inline_only;
 
-use super::workarounds::{hidden_inputs, shared_memory, tables};
+use super::openmp::has_own_runtime;
+use super::workarounds::{hidden_inputs, shared_memory, stray_guards, tables};
 use crate::cli::controls::{Code, Inlining, Level};
 use crate::device::settings::Optimization;
 use crate::ffi::llvm::{Attribute, Module, TargetMachine};
@@ -14,6 +17,9 @@ use anyhow::{Context, Result};
 
 /// Drops borrowed initializers and unused runtime functions, which not every pipeline does.
 const SWEEP: &str = "elim-avail-extern,globaldce";
+/// Has loads and stores through a kernel's arguments name global memory, which is faster than naming any memory.
+/// LLVM does that for HIP when it compiles a file, but not for OpenMP, whose regions are not yet inlined then.
+const USE_GLOBAL_MEMORY: &str = "function(amdgpu-promote-kernel-arguments)";
 /// What LLVM's runtime prints with on amdgcn. Only a GPU libc has it.
 const LIBC_PRINT: &str = "rpc_fprintf";
 
@@ -28,16 +34,20 @@ pub fn run(machine: &TargetMachine, module: &mut Module, optimization: &Optimiza
     }
     math::relax(module, *math);
     inlining::prepare(module, *inlining);
+    if *level != Level::O0 && *inlining == Inlining::ByCost {
+        inlining::force_single_callbacks(module);
+    }
+    let tidies_runtime = *level != Level::O0 && has_own_runtime(module);
     tables::pin(machine, module);
 
     let misses_shared_memory = optimization.is_amdgcn && shared_memory::is_missed_by(machine);
     let original = (misses_shared_memory && optimization.is_full_lto()).then(|| module.duplicate());
     let passes = optimization.passes();
-    machine.run_passes(module, &passes).with_context(|| format!("running the passes {passes}"))?;
+    stray_guards::run_passes(machine, module, &passes).with_context(|| format!("running the passes {passes}"))?;
     let mut is_ready = optimization.is_full_lto();
     if let Some(original) = original.filter(|_| shared_memory::is_incomplete(module)) {
         (*module, is_ready) = (original, false);
-        machine.run_passes(module, &format!("default<O{}>", level.number()))?;
+        stray_guards::run_passes(machine, module, &format!("default<O{}>", level.number()))?;
     }
     tables::unpin(module);
 
@@ -46,6 +56,16 @@ pub fn run(machine: &TargetMachine, module: &mut Module, optimization: &Optimiza
     }
     if optimization.splits_cold_code() {
         cold_code::split(machine, module)?;
+    }
+    if *level != Level::O0 {
+        scalars::keep_in_registers(machine, module)?;
+    }
+    if tidies_runtime {
+        barriers::remove_idle(module);
+    }
+    // Such loads may go through the scalar cache, which only offlink's runtime allows for at its locks and barriers.
+    if tidies_runtime && optimization.is_amdgcn {
+        machine.run_passes(module, USE_GLOBAL_MEMORY)?;
     }
     if !is_ready {
         make_ready(machine, module, misses_shared_memory)?;

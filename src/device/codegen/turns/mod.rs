@@ -7,9 +7,10 @@ mod held;
 
 use super::call_graph::callees;
 use super::optimize::inline_only;
+use super::supply::supply;
 use crate::ffi::llvm::{
-    Attribute, Block, Call, Context, Global, GlobalKind, Linkage, Llvm, LoopControl, Module, Region, TargetMachine,
-    Value, ValueKind,
+    Attribute, Block, Call, Context, Global, GlobalKind, Llvm, LoopControl, Module, Region, TargetMachine, Value,
+    ValueKind,
 };
 use anyhow::Result;
 use held::{Held, Step};
@@ -90,16 +91,9 @@ pub fn give<'c>(
         inline_only(machine, part, &wrappers)?;
     }
 
-    // The part's own context discards names, and so cannot read text.
-    let mut supplied = context.parse_bitcode(&Context::new(llvm).parse_text(CONTROL)?.to_bitcode())?;
-    machine.adopt(&mut supplied);
-    part.link(supplied)?;
-    let [start, enters, goes_on] = ["start", "enters", "goes_on"].map(|name| {
-        let name = format!("{CONTROL_PREFIX}{name}");
-        let function = part.defined_functions().find(|each| each.name_starts_with(&name)).expect("just linked");
-        function.set_linkage(Linkage::Internal);
-        function
-    });
+    supply(llvm, context, machine, part, CONTROL, CONTROL_PREFIX)?;
+    let [start, enters, goes_on] =
+        ["start", "enters", "goes_on"].map(|name| part.named(&format!("{CONTROL_PREFIX}{name}")).expect("just linked"));
     let control = LoopControl { start, enters, goes_on };
     let warning = |function: Global| {
         format!(
@@ -120,7 +114,14 @@ fn lock_users<'m>(part: &'m Module) -> Vec<Global<'m>> {
         let is_lock = |callee: Global| is_entry(&callee) && callee.name_starts_with("omp_");
         callees(*function).any(is_lock) || !has_clangs_turns(*function)
     };
-    part.defined_functions().filter(|each| callers.contains(each) && !is_entry(each) && needs_turns(each)).collect()
+    let is_user = |each: &Global| callers.contains(each) && !is_entry(each) && is_used(*each) && needs_turns(each);
+    part.defined_functions().filter(is_user).collect()
+}
+
+/// A guard's constructor outlives its calls if it has an alias.
+fn is_used(global: Global) -> bool {
+    let is_live = |user: Value| user.as_global().filter(|alias| alias.is_code()).is_none_or(is_used);
+    !global.linkage().is_local() || global.value().users().any(is_live)
 }
 
 fn has_clangs_turns(function: Global) -> bool {

@@ -3,5 +3,6 @@
 pub mod computed_gotos;
 pub mod hidden_inputs;
 pub mod shared_memory;
+pub mod stray_guards;
 pub mod structor_kernels;
 pub mod tables;

@@ -18,7 +18,7 @@ use std::env;
 
 const ORIGIN: &str = "offlink's OpenMP device runtime";
 /// The releases whose programs have been run with it.
-const RELEASES: [u32; 4] = [19, 20, 21, 22];
+const RELEASES: [u32; 5] = [19, 20, 21, 22, 23];
 
 const HEAP_VARIABLE: &str = "OFFLINK_DEVICE_HEAP";
 const AMD_HEAP: ByteSize = ByteSize::mib(16);

@@ -1,0 +1,23 @@
+//! Adds definitions of our own to a part.
+
+use crate::ffi::llvm::{Context, Linkage, Llvm, Module, TargetMachine};
+use anyhow::Result;
+
+/// Links `text`, which is IR, into the part. Its names start with `prefix`, and become the part's own.
+pub fn supply<'c>(
+    llvm: &Llvm,
+    context: &'c Context,
+    machine: &TargetMachine,
+    part: &mut Module<'c>,
+    text: &str,
+    prefix: &str,
+) -> Result<()> {
+    // The part's own context discards names, and so cannot read text.
+    let mut supplied = context.parse_bitcode(&Context::new(llvm).parse_text(text)?.to_bitcode())?;
+    machine.adopt(&mut supplied);
+    part.link(supplied)?;
+    for global in part.globals().into_iter().filter(|global| global.name_starts_with(prefix)) {
+        global.set_linkage(Linkage::Internal);
+    }
+    Ok(())
+}

@@ -1,0 +1,117 @@
+//! Makes up for a fault in OpenMPOpt. When it turns a kernel SPMD, it puts *guards* around the stores that the kernel
+//! makes outside parallel regions: thread 0 does them, and all others wait. It is meant to spare a function that also
+//! runs elsewhere, as in a kernel that stays generic. But it can settle on a function before it has met all callers.
+//!
+//! The passes run as usual, and the modes that they leave show whether that can have happened. Only then do they run
+//! again: OpenMPOpt by itself, so that its guards can be seen, and if one is astray, with the kernel held generic.
+
+use crate::device::abi::Name;
+use crate::device::codegen::call_graph::{Globals, callees};
+use crate::device::codegen::openmp::{self, ALIGNED_BARRIER, Use};
+use crate::ffi::llvm::{Attribute, Global, Linkage, Module, TargetMachine};
+use anyhow::Result;
+use std::ffi::CStr;
+
+/// OpenMPOpt knows these entries of the runtime, and does not look into them.
+const KNOWN_PREFIXES: [&str; 4] = ["__kmpc_", "omp_get_", "omp_in_", "omp_is_"];
+const OBSTACLE: &CStr = c"offlink.obstacle";
+
+/// A function that would get guards if a generic kernel were turned, and that does not only run for that kernel.
+struct Risk {
+    kernel: Name,
+    function: Name,
+    /// The other generic kernels that reach it, if nothing else does. All is well if they are turned too.
+    only_others: Option<Vec<Name>>,
+}
+
+pub fn run_passes(machine: &TargetMachine, module: &mut Module, passes: &str) -> Result<()> {
+    let mut held: Vec<Name> = Vec::new();
+    loop {
+        let mut risks = risks(module);
+        risks.retain(|risk| !held.contains(&risk.kernel));
+        let original = (!risks.is_empty()).then(|| module.duplicate());
+        run_holding(machine, module, passes, &held)?;
+        risks.retain(|risk| risk.has_come_true(module));
+        let Some(original) = original.filter(|_| !risks.is_empty()) else { return Ok(()) };
+
+        *module = original.duplicate();
+        run_holding(machine, module, "openmp-opt-postlink", &held)?;
+        // The passes start again from here, unless a kernel is left that they would turn unseen.
+        let is_safe = |risk: &Risk| !openmp::is_generic(module, &risk.kernel);
+        let is_unclear = !risks.iter().all(is_safe);
+        let astray: Vec<_> = self::risks(&original).into_iter().filter(|risk| risk.is_astray(module)).collect();
+        if is_unclear || !astray.is_empty() {
+            held.extend(if astray.is_empty() { risks } else { astray }.into_iter().map(|risk| risk.kernel));
+            *module = original;
+        }
+    }
+}
+
+/// OpenMPOpt cannot turn a kernel that calls a function which another definition might replace.
+fn run_holding(machine: &TargetMachine, module: &mut Module, passes: &str, held: &[Name]) -> Result<()> {
+    if !held.is_empty() {
+        module.add_relay(OBSTACLE, &Vec::from_iter(held.iter().filter_map(|kernel| module.named(kernel))), &[]);
+        let obstacle = module.named(OBSTACLE.to_bytes()).expect("just added");
+        obstacle.set_linkage(Linkage::Weak);
+        obstacle.set(Attribute::NoInline, true);
+        obstacle.set_text_attribute("llvm.assume", b"omp_no_parallelism");
+    }
+    machine.run_passes(module, passes)?;
+    module.remove_relay(OBSTACLE);
+    Ok(())
+}
+
+impl Risk {
+    fn has_come_true(&self, module: &Module) -> bool {
+        let is_turned = |kernel: &Name| !openmp::is_generic(module, kernel);
+        is_turned(&self.kernel) && !self.only_others.as_ref().is_some_and(|others| others.iter().all(is_turned))
+    }
+
+    /// Before anything is inlined.
+    fn is_astray(&self, module: &Module) -> bool {
+        let has_guard = |function| callees(function).any(|callee: Global| callee.name_starts_with(ALIGNED_BARRIER));
+        self.has_come_true(module) && module.named(&self.function).is_some_and(has_guard)
+    }
+}
+
+fn risks(module: &Module) -> Vec<Risk> {
+    let is_generic = |kernel: &Global| openmp::is_generic(module, &kernel.name());
+    let generic: Vec<_> = module.kernels().filter(is_generic).map(|kernel| (kernel, reach([kernel]))).collect();
+    // A kernel without regions is turned by letting just one thread run it.
+    let has_region = |function: &Global| callees(*function).any(|it| it.name_starts_with("__kmpc_parallel_"));
+    let mut guarding = generic.iter().filter(|(_, reached)| reached.iter().any(has_region)).peekable();
+    if guarding.peek().is_none() {
+        return Vec::new();
+    }
+    let starts_elsewhere = |function: &Global| {
+        let is_called_only = || function.value().users().all(|user| Use::of(user, *function) == Use::Call);
+        if function.is_gpu_kernel() {
+            !is_generic(function)
+        } else {
+            !function.linkage().is_local() || !is_called_only()
+        }
+    };
+    let elsewhere = reach(module.defined_functions().filter(starts_elsewhere));
+    let mut risks = Vec::new();
+    for (kernel, reached) in guarding {
+        for function in module.defined_functions().filter(|each| reached.contains(each) && each.may_write()) {
+            let others = generic.iter().filter(|(other, reached)| other != kernel && reached.contains(&function));
+            let only_others = (!elsewhere.contains(&function)).then(|| others.map(|(other, _)| other.name()).collect());
+            if only_others.as_ref().is_none_or(|others: &Vec<_>| !others.is_empty()) {
+                risks.push(Risk { kernel: kernel.name(), function: function.name(), only_others });
+            }
+        }
+    }
+    risks
+}
+
+/// These functions, and all that OpenMPOpt follows their calls to.
+fn reach<'m>(functions: impl IntoIterator<Item = Global<'m>>) -> Globals<'m> {
+    let (mut reached, mut pending) = (Globals::default(), Vec::from_iter(functions));
+    while let Some(function) = pending.pop() {
+        if !KNOWN_PREFIXES.iter().any(|prefix| function.name_starts_with(prefix)) && reached.insert(function) {
+            pending.extend(callees(function));
+        }
+    }
+    reached
+}
