@@ -19,6 +19,13 @@ pub fn calls_through_pointer(function: Global) -> bool {
 
 /// These functions, and all that direct calls lead to from them.
 pub fn reach<'m>(functions: impl IntoIterator<Item = Global<'m>>) -> Globals<'m> {
+    reach_by(functions, callees)
+}
+
+pub fn reach_by<'m, Next: Iterator<Item = Global<'m>>>(
+    functions: impl IntoIterator<Item = Global<'m>>,
+    callees: impl Fn(Global<'m>) -> Next,
+) -> Globals<'m> {
     let (mut reached, mut pending) = (Globals::default(), Vec::from_iter(functions));
     while let Some(function) = pending.pop() {
         if reached.insert(function) {

@@ -12,6 +12,15 @@ impl<'m> Global<'m> {
 }
 
 impl Call<'_> {
+    /// Whether it names a function of another type than its own, as when the OpenMP runtime passes a number as a pointer.
+    pub fn is_mistyped(self) -> bool {
+        // SAFETY: a call has a function type, and a global has a value type.
+        let differs = |callee: Global| unsafe {
+            api().LLVMGetCalledFunctionType(self.0.raw) != api().LLVMGlobalGetValueType(callee.raw())
+        };
+        self.callee().as_global().is_some_and(differs)
+    }
+
     /// Has a call of an alias name the function behind it.
     pub fn bypass_aliases(self) {
         let (api, mut callee) = (api(), self.callee().raw);

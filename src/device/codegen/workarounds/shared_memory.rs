@@ -2,11 +2,12 @@
 //!
 //! It notices a call through a pointer only in a kernel and in the functions that the kernel calls itself, and then
 //! allows only for the variables that the possible callees use themselves. Code beyond those traps, or silently uses
-//! memory that its kernel does not have. The less is inlined, the likelier that is.
+//! memory that its kernel does not have. The less is inlined, the likelier that is. A direct call counts as one through
+//! a pointer if its type is not the callee's.
 
 use crate::device::abi::SHARED_MEMORY;
-use crate::device::codegen::call_graph::{Globals, callees, calls_through_pointer, reach};
-use crate::ffi::llvm::{Global, Linkage, Module, TargetMachine, Value, ValueKind};
+use crate::device::codegen::call_graph::{self, Globals, reach, reach_by};
+use crate::ffi::llvm::{Call, Global, Linkage, Module, TargetMachine, Value, ValueKind};
 use anyhow::Result;
 use std::ffi::CStr;
 
@@ -51,7 +52,7 @@ pub fn is_incomplete(module: &Module) -> bool {
     let pointed_to = address_taken(module);
     let beyond_pointers = reach(pointed_to.iter().copied());
     module.kernels().any(|kernel| {
-        let mut seen = reach([kernel]);
+        let mut seen = reach_by([kernel], callees);
         if !seen.iter().copied().any(calls_through_pointer) {
             return false;
         }
@@ -67,10 +68,20 @@ pub fn is_incomplete(module: &Module) -> bool {
     })
 }
 
+fn callees(function: Global<'_>) -> impl Iterator<Item = Global<'_>> {
+    function.calls().filter(|call| !call.is_mistyped()).filter_map(|call| call.callee().as_global())
+}
+
+fn calls_through_pointer(function: Global) -> bool {
+    call_graph::calls_through_pointer(function) || function.calls().any(Call::is_mistyped)
+}
+
 fn address_taken<'m>(module: &'m Module) -> Vec<Global<'m>> {
     let is_taken = |function: &Global| {
         let only_calls = |user: Value| match user.kind() {
-            ValueKind::Call(call) => call.arguments().all(|argument| argument != function.value()),
+            ValueKind::Call(call) => {
+                !call.is_mistyped() && call.arguments().all(|argument| argument != function.value())
+            }
             _ => false,
         };
         !function.is_gpu_kernel() && !function.value().users().all(only_calls)

@@ -31,4 +31,14 @@ OUT_OF_LINE int with_registers(int n) {
 
 // It uses the runtime, so it stays with its kernels.
 OUT_OF_LINE int which_thread(void) { return omp_get_thread_num() + next_ticket(0); }
+
+PER_TEAM int handed_on;
+#pragma omp allocate(handed_on) allocator(omp_pteam_mem_alloc)
+
+// The value that the team's first thread passes.
+OUT_OF_LINE int first_threads(int value) {
+  if (omp_get_thread_num() == 0) handed_on = value;
+#pragma omp barrier
+  return handed_on;
+}
 #pragma omp end declare target
