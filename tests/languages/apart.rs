@@ -1,6 +1,6 @@
 //! CUDA and HIP functions that are compiled apart from their kernels, run on the simulator beside the stock wrapper's.
 
-use crate::common::{Device, stdout_of};
+use crate::common::{Device, repository, stdout_of};
 use crate::cuda::simulator_arguments;
 use crate::gpu::{Linker, cuda_project, hip_project, source};
 use crate::project::{Project, stderr_of};
@@ -24,9 +24,13 @@ fn run(project: &Project) -> String {
     stdout_of(&mut project.target.run(project.path(), "app"))
 }
 
-fn occupancies(project: &Project) -> Vec<u32> {
-    let table = stdout_of(&mut project.offlink(&["inspect", "app"]));
-    table.split_whitespace().filter_map(|word| word.strip_suffix('%')?.parse().ok()).collect()
+/// Each kernel's scalar registers and occupancy.
+fn resources(project: &Project) -> Vec<(u32, u32)> {
+    let row = |line: &str| {
+        let words: Vec<_> = line.split_whitespace().collect();
+        Some((words.get(1)?.parse().ok()?, words.iter().find_map(|word| word.strip_suffix('%')?.parse().ok())?))
+    };
+    stdout_of(&mut project.offlink(&["inspect", "app"])).lines().filter_map(row).collect()
 }
 
 /// The lines of `--explain` for the parts that were compiled.
@@ -39,14 +43,14 @@ fn compiled(project: &Project, flags: &str) -> Vec<String> {
 }
 
 /// The reference is the stock wrapper's HIP program. For CUDA it fails, since `hungry` takes more registers than `wide` has.
-fn assert_runs_as_stocks(projects: &[(Project, &str)]) {
+fn assert_runs_as_stocks(projects: &[(Project, &str, &str)]) {
     let stock = hip_project(22);
     stock.compile_gpu(&SOURCES, "gfx90a", &[]);
     link(&stock, Linker::Stock, "-O2").assert().success();
     let expected = run(&stock);
     assert!(expected.ends_with("done\n"), "{expected}");
-    for (project, arch) in projects {
-        project.compile_gpu(&SOURCES, arch, &["-foffload-lto"]);
+    for (project, arch, debug_info) in projects {
+        project.compile_gpu(&SOURCES, arch, &["-foffload-lto", debug_info]);
         let parts = compiled(project, "");
         for function in
             ["sum_of_block", "neighbours", "deep", "frame", "fibonacci", "hungry", "light", "dispatch", "Block::area"]
@@ -56,26 +60,43 @@ fn assert_runs_as_stocks(projects: &[(Project, &str)]) {
         }
         assert_eq!(run(project), expected, "LLVM {} for {arch}", project.target.llvm);
         if project.target.device == Device::Amd {
-            let split = occupancies(project);
+            let split = resources(project);
             link(project, Linker::Offlink, "-Wl,--partition=none").assert().success();
-            let whole = occupancies(project);
-            assert!(
-                split.len() == 12 && split.iter().zip(&whole).all(|(split, whole)| split >= whole),
-                "{arch}: {split:?} {whole:?}"
-            );
+            let whole = resources(project);
+            let scalars = |kernels: &[(u32, u32)]| kernels.iter().map(|kernel| kernel.0).sum::<u32>();
+            let is_as_full = split.len() == 12 && split.iter().zip(&whole).all(|(split, whole)| split.1 >= whole.1);
+            assert!(is_as_full && scalars(&split) * 100 <= scalars(&whole) * 102, "{arch}: {split:?} {whole:?}");
         }
     }
 }
 
 #[test]
 fn hip_kernels_have_room_for_functions_of_other_parts() {
-    let targets = [(19, "gfx90a"), (22, "gfx90a"), (22, "gfx942"), (22, "gfx1100")];
-    assert_runs_as_stocks(&targets.map(|(llvm, arch)| (hip_project(llvm), arch)));
+    let targets = [(19, "gfx90a", "-g"), (22, "gfx90a", "-g0"), (22, "gfx942", "-g"), (22, "gfx1100", "-g0")];
+    assert_runs_as_stocks(&targets.map(|(llvm, arch, debug_info)| (hip_project(llvm), arch, debug_info)));
 }
 
 #[test]
 fn cuda_kernels_share_memory_and_register_limits_with_functions_of_other_parts() {
-    assert_runs_as_stocks(&[19, 22].map(|llvm| (cuda_project(llvm), "sm_80")));
+    assert_runs_as_stocks(
+        &[(19, "-g0"), (22, "-g")].map(|(llvm, debug_info)| (cuda_project(llvm), "sm_80", debug_info)),
+    );
+}
+
+#[test]
+fn hip_callers_keep_values_in_the_scalar_registers_that_callees_leave_alone() {
+    let project = hip_project(22);
+    let mut write = project.tool(repository("scripts/collectives").to_str().unwrap());
+    write.args([".", "--switch", "--functions=3", "--files=1", "--steps=2"]).assert().success();
+    let sources = ["main.hip", "functions0.hip"].map(|name| project.join(name));
+    project.compile_gpu(&sources.each_ref().map(|path| path.to_str().unwrap()), "gfx90a", &["-w"]);
+    let [stock, split] =
+        [(Linker::Stock, "-O2"), (Linker::Offlink, "-Wl,--partition=function")].map(|(linker, flag)| {
+            project.link_gpu(linker, &["main.o", "functions0.o", "-lamdhip64", flag]).assert().success();
+            project.assert_prints("0 wrong, of 9 calls");
+            resources(&project)
+        });
+    assert_eq!((split.len(), &split), (3, &stock));
 }
 
 #[test]
@@ -120,6 +141,9 @@ fn what_pointers_reach_is_allowed_for_whether_or_not_their_targets_are_apart() {
             project.link_gpu(Linker::Offlink, &["apart_hazards.o", "-lamdhip64", "-Wl,--partition=function,--explain"]);
         let printed = stderr_of(link.env("OFFLINK_CACHE", "off").assert().success());
         assert!(printed.contains("(reverse)") && printed.contains("(plus_wave)"), "{printed}");
+        // A target that must stay with the kernels keeps no other there.
+        assert_eq!(printed.contains("share a part, since store"), choice.starts_with("-D"), "{printed}");
+        assert!(printed.contains("(big_frame)"), "{printed}");
         project.assert_prints("1063 0 14 8 122 34 40 done");
     }
 }

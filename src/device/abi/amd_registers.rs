@@ -14,9 +14,13 @@ pub fn are_in_one_file(processor: &str) -> bool {
     processor == "gfx90a" || processor.starts_with("gfx94") || processor.starts_with("gfx95")
 }
 
-/// The special scalar registers that count towards a kernel's, and how many they make together.
-pub fn special(processor: &str) -> (Vec<String>, u64) {
-    if processor.starts_with("gfx9") { (vec!["vcc".into(), "flat_scratch".into()], 6) } else { (vec!["vcc".into()], 2) }
+/// The special scalar registers that count towards a kernel's, and how many they make together at the least.
+pub fn special(processor: &str, with_flat_scratch: bool) -> (Vec<String>, u64) {
+    if with_flat_scratch && processor.starts_with("gfx9") {
+        (vec!["vcc".into(), "flat_scratch".into()], 6)
+    } else {
+        (vec!["vcc".into()], 2)
+    }
 }
 
 /// Whether the calling convention of every release has a callee preserve this register of the bank `v`, `a` or `s`.

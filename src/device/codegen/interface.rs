@@ -10,12 +10,15 @@ pub struct Interface {
 }
 
 /// What an AMD kernel must have in order to call a function, and all that the function calls by name.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Needs {
     pub vector_registers: u64,
     pub accumulation_registers: u64,
     /// Without the special ones, such as VCC.
     pub scalar_registers: u64,
+    /// A bit for each of those that it may change. Callers keep values in the others.
+    pub changed_scalars: u128,
+    pub uses_flat_scratch: bool,
     pub stack: u64,
     pub is_stack_dynamic: bool,
     /// Where the last variable that it uses ends.
@@ -31,6 +34,8 @@ impl Needs {
             vector_registers: self.vector_registers.max(other.vector_registers),
             accumulation_registers: self.accumulation_registers.max(other.accumulation_registers),
             scalar_registers: self.scalar_registers.max(other.scalar_registers),
+            changed_scalars: self.changed_scalars | other.changed_scalars,
+            uses_flat_scratch: self.uses_flat_scratch || other.uses_flat_scratch,
             stack: self.stack.max(other.stack),
             is_stack_dynamic: self.is_stack_dynamic || other.is_stack_dynamic,
             shared_memory: self.shared_memory.max(other.shared_memory),
@@ -38,8 +43,9 @@ impl Needs {
         }
     }
 
-    /// The same where a pointer leads to the function. The back end marks the stack of such a call as dynamic.
+    /// The same where a pointer leads to the function. The back end marks the stack of such a call as dynamic, and
+    /// goes by the calling convention for what it changes.
     pub fn through_pointer(self) -> Needs {
-        Needs { stack: 0, is_stack_dynamic: false, calls_unknown: true, ..self }
+        Needs { changed_scalars: 0, stack: 0, is_stack_dynamic: false, calls_unknown: true, ..self }
     }
 }

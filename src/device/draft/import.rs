@@ -20,6 +20,9 @@ pub fn import<'c>(context: &'c Context, recipe: &Recipe, sources: &[&'c Unit]) -
         module.move_variables_to_end(&recipe.ordered_variables)?;
     }
     module.resize_declarations(|name| recipe.finishes.get(name)?.size);
+    if !recipe.aliases.is_empty() {
+        module.redirect_declarations(|name| recipe.aliases.get(name).map(|name| &**name));
+    }
     apply(&recipe.agreed, &mut module);
     for global in module.globals().into_iter().filter(|global| !global.linkage().is_local()) {
         let name = global.name();

@@ -50,8 +50,8 @@ fn shortfall(descriptor: &[u8], needs: &Needs, processor: &str) -> Option<(&'sta
     };
     // From gfx10 on, every wave has all scalar registers.
     let scalars = if processor.starts_with("gfx9") { ((resources1 >> 6 & 15) + 1) * 8 } else { u64::MAX };
-    let needed_scalars =
-        if needs.scalar_registers > 0 { needs.scalar_registers + amd_registers::special(processor).1 } else { 0 };
+    let special = amd_registers::special(processor, needs.uses_flat_scratch).1;
+    let needed_scalars = if needs.scalar_registers > 0 { needs.scalar_registers + special } else { 0 };
     let figures = [
         ("vector registers", vectors, needs.vector_registers),
         ("accumulation registers", accumulators, needs.accumulation_registers),
@@ -73,6 +73,7 @@ fn each_figure_of_a_descriptor_is_compared() {
         vector_registers: 48,
         accumulation_registers: 8,
         scalar_registers: 34,
+        uses_flat_scratch: true,
         stack: 16,
         shared_memory: 100,
         ..Needs::default()

@@ -17,7 +17,7 @@ pub struct Atom {
 /// In the order of their first roots. What is compiled apart is in none.
 pub fn atoms(program: &Program, facts: &Facts, Pins { mut referrers, mut pinned, pointers, .. }: Pins) -> Vec<Atom> {
     let mut classes = Classes(program.nodes().collect());
-    if !facts.has_pointer_targets_apart {
+    if !facts.are_pointers_free {
         classes.join_all(pointers.users.iter().chain(&pointers.exported_targets).copied());
         pinned.extend(pointers.users.into_iter().map(|node| (Pin::FunctionPointer, node)));
     }
@@ -36,7 +36,8 @@ pub fn atoms(program: &Program, facts: &Facts, Pins { mut referrers, mut pinned,
 
     let mut atoms = Vec::<Atom>::new();
     let mut atom_of_class = FxHashMap::default();
-    for &root in facts.roots.iter().filter(|&&root| facts.of[root].separation == Separation::None) {
+    let is_apart = |root: Node| facts.of[facts.body(root)].separation != Separation::None;
+    for &root in facts.roots.iter().filter(|&&root| !is_apart(root)) {
         let atom = *atom_of_class.entry(classes.find(root)).or_insert(atoms.len());
         atoms.resize_with(atoms.len().max(atom + 1), Atom::default);
         atoms[atom].roots.push(root);

@@ -27,7 +27,7 @@ pub fn find(program: &Program, facts: &Facts, roots: &[Node], members: &[PartMem
         nodes().collect()
     } else {
         let edges = members.iter().filter(|member| !member.is_elsewhere).flat_map(|member| program.edges(member.node));
-        edges.filter(|edge| edge.kind != UseKind::Address).map(|edge| edge.to).collect()
+        edges.filter(|edge| edge.kind != UseKind::Address).map(|edge| facts.body(edge.to)).collect()
     };
     callees.retain(|node| is_apart(node) && !entries.contains(node));
     callees.sort_by_cached_key(|&node| (name_fields::stable(&program.symbol(node).name), node));

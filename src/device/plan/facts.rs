@@ -34,8 +34,10 @@ pub struct Facts<'a> {
     /// Reached by every part that has a kernel.
     pub kernel_support: Vec<Node>,
     pub of: IndexVec<Node, Fact>,
-    /// Whether every function whose address is taken is compiled apart, so that pointers tie no kernels together.
+    /// Whether any function whose address is taken is compiled apart.
     pub has_pointer_targets_apart: bool,
+    /// Whether all of them are, so that pointers tie no kernels together.
+    pub are_pointers_free: bool,
     is_runtime: IndexVec<UnitId, bool>,
 }
 
@@ -67,6 +69,8 @@ pub struct Fact {
     pub separation: Separation,
     /// Shared memory that a function which is compiled apart uses, and that therefore cannot be copied.
     pub is_used_apart: bool,
+    /// For an alias of a function that is compiled apart, that function. Other parts know it by its own name alone.
+    pub alias_of: Option<Node>,
 }
 
 impl<'a> Facts<'a> {
@@ -110,6 +114,7 @@ impl<'a> Facts<'a> {
             kernel_support: KEPT_FOR_OPENMP_OPT.iter().filter_map(|name| program.named(name.as_bytes())).collect(),
             of,
             has_pointer_targets_apart: false,
+            are_pointers_free: false,
             is_runtime: program.units.iter().map(|unit| unit.is_runtime()).collect(),
         }
     }
@@ -117,6 +122,15 @@ impl<'a> Facts<'a> {
     /// Whether it is a definition that we compile.
     pub fn is_bitcode(&self, node: Node) -> bool {
         self.program.symbol(node).is_defined && !self.program.is_ready_made(node)
+    }
+
+    /// The function behind any number of aliases. For all else, the node itself.
+    pub fn body(&self, mut node: Node) -> Node {
+        let is_alias = |node| self.program.symbol(node).kind == GlobalKind::Alias && self.program.symbol(node).is_code;
+        while let (true, [edge]) = (is_alias(node), self.program.edges(node)) {
+            node = edge.to;
+        }
+        node
     }
 
     /// What a part with these roots compiles. What a ready-made object refers to is exported, so the part need

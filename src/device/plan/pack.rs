@@ -61,7 +61,8 @@ pub fn pack(
         let per_part = if partition == Partition::Auto { usual.max(kernels.isqrt() / 4) } else { 1 };
         even_pieces(&atoms, kernels.div_ceil(per_part))
     };
-    // A part's kernels all set aside the same shared memory for what is compiled apart.
+    // LLVM gives some shared memory one address in all of a part's kernels. It lies above what any of them sets aside
+    // for functions that are compiled apart, which wastes none only if they all set aside the same.
     let mut by_reserve = BTreeMap::<_, Vec<Seed>>::new();
     for atom in with_kernels {
         by_reserve.entry(atom.roots.iter().filter_map(|root| apart.reserved.get(root)).max()).or_default().push(atom);

@@ -59,7 +59,7 @@ fn pin_of(program: &Program, facts: &Facts, node: Node) -> Option<Pin> {
 #[derive(Default)]
 pub struct FunctionPointers {
     pub users: Vec<Node>,
-    /// The functions whose addresses are taken, in ascending order.
+    /// The functions whose addresses are taken, by whichever name, in ascending order.
     pub targets: Vec<Node>,
     /// Their exported definition must be the copy that is pointed to.
     pub exported_targets: Vec<Node>,
@@ -94,16 +94,9 @@ impl FunctionPointers {
         found.users.extend(outside_runtime.into_iter().filter(|&node| program.symbol(node).calls_indirectly));
 
         // All names of a function have one address.
-        let is_alias = |node: Node| program.symbol(node).kind == GlobalKind::Alias;
-        let body = |mut node: Node| {
-            while let (true, [edge]) = (is_alias(node), program.edges(node)) {
-                node = edge.to;
-            }
-            node
-        };
-        let bodies: rustc_hash::FxHashSet<_> = targets.iter().copied().map(body).collect();
-        found.targets = BTreeSet::from_iter(targets).into_iter().collect();
-        found.exported_targets = facts.roots.iter().copied().filter(|&root| bodies.contains(&body(root))).collect();
+        let bodies = BTreeSet::from_iter(targets.into_iter().map(|target| facts.body(target)));
+        found.exported_targets = facts.roots.iter().copied().filter(|&it| bodies.contains(&facts.body(it))).collect();
+        found.targets = bodies.into_iter().collect();
         found
     }
 }

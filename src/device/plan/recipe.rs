@@ -16,6 +16,8 @@ pub struct Recipe {
     pub inputs: Vec<Ingredient>,
     /// By their names in the merged module.
     pub finishes: BTreeMap<Name, Finish>,
+    /// For each alias of another part's function, that function. Both go by their names in the merged module.
+    pub aliases: BTreeMap<Name, Name>,
     /// The part's variables whose names mean nothing else in the image.
     pub unambiguous_variables: BTreeSet<Name>,
     /// The variables whose order in their sections counts, in that order and by their names in the merged module.
@@ -100,6 +102,7 @@ pub fn write(
         agreed: agreed.clone(),
         inputs: units.iter().map(|&unit| writer.input(unit)).collect(),
         finishes: part.members.iter().filter_map(|member| writer.finish(member)).collect(),
+        aliases: part.members.iter().filter_map(|member| writer.alias(member)).collect(),
         unambiguous_variables: variables.filter(|name| !is_ambiguous(name)).cloned().collect(),
         // The unsplit link stays the stock wrapper's, as the reference for all that we do differently.
         prunes: partition != Partition::None,
@@ -191,6 +194,10 @@ impl RecipeWriter<'_> {
         }
     }
 
+    fn alias(&self, member: &PartMember) -> Option<(Name, Name)> {
+        Some((self.name_in_merge(member)?, self.name_in_merge(self.part.member(member.alias_of?)?)?))
+    }
+
     fn finish(&self, member: &PartMember) -> Option<(Name, Finish)> {
         let (symbol, name_in_merge) = (self.program.symbol(member.node), self.name_in_merge(member)?);
         let linkage = match member.role {
@@ -233,7 +240,8 @@ impl RecipeWriter<'_> {
     /// Unique in the image, and an identifier that PTX accepts.
     fn promoted_name(&self, node: Node) -> Name {
         let (symbol, unit) = (self.program.symbol(node), self.program.unit_of(node));
-        if symbol.is_code && !symbol.linkage.is_local() {
+        let is_identifier = symbol.name.iter().all(|&byte| byte.is_ascii_alphanumeric() || b"_$".contains(&byte));
+        if symbol.is_code && !symbol.linkage.is_local() && is_identifier {
             return symbol.name.clone();
         }
         // The compiler numbers these, so an edit elsewhere in the file renames them.

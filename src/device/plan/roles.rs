@@ -35,6 +35,8 @@ pub struct PartMember {
     pub is_ordered: bool,
     /// Whether the part has no use for its definition, and so need not read that input.
     pub is_elsewhere: bool,
+    /// For an alias of another part's function, that function, which takes its place here.
+    pub alias_of: Option<Node>,
 }
 
 pub fn assign(program: &Program, facts: &Facts, roots_of_parts: &[Vec<Node>], rules: &Rules) -> Vec<Vec<PartMember>> {
@@ -59,8 +61,12 @@ pub fn assign(program: &Program, facts: &Facts, roots_of_parts: &[Vec<Node>], ru
         let fact = facts.of[node];
         // Even if no other part uses it, what is apart must survive the optimizer, and shared memory keep its address.
         let is_kept = fact.separation != Separation::None || fact.is_used_apart && rules.is_amdgcn;
-        let role = role(program, facts, node, is_owned, users[node] > 1 || is_kept);
-        let is_elsewhere = fact.separation == Separation::Declared && !is_owned;
+        let alias_of = fact.alias_of.filter(|&function| owner[function] != Some(part));
+        let role = match alias_of {
+            Some(_) => Role::Declared,
+            None => role(program, facts, node, is_owned, users[node] > 1 || is_kept),
+        };
+        let is_elsewhere = fact.separation == Separation::Declared && !is_owned || alias_of.is_some();
         let is_variable = program.symbol(node).kind == GlobalKind::Variable;
         let is_promoted = role != Role::Private && program.symbol(node).is_emitted() && !facts.of[node].is_exported;
         let never_changes = is_variable && facts.never_changes(node);
@@ -72,6 +78,7 @@ pub fn assign(program: &Program, facts: &Facts, roots_of_parts: &[Vec<Node>], ru
             never_changes,
             is_ordered: facts.is_ordered(node),
             is_elsewhere,
+            alias_of,
         }
     };
     closures
@@ -85,7 +92,7 @@ fn role(program: &Program, facts: &Facts, node: Node, is_owned: bool, has_severa
     let (symbol, fact) = (program.symbol(node), facts.of[node]);
     let exported = Role::Exported(match symbol.linkage {
         Linkage::Common => Linkage::Common,
-        // A function that is compiled apart must beat the stand-ins that its callers' parts have for it.
+        // Callers rely on what LLVM finds out about a function that is compiled apart, and it trusts no weak one.
         _ if fact.overrides_ready_made || fact.separation != Separation::None && symbol.is_code => Linkage::External,
         Linkage::LinkOnce => Linkage::Weak,
         Linkage::LinkOnceOdr => Linkage::WeakOdr,

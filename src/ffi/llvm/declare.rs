@@ -43,6 +43,25 @@ impl Module<'_> {
         }
     }
 
+    /// Each function that is declared by a name for which `other_name` gives another becomes the one of that name.
+    pub fn redirect_declarations<'a>(&mut self, other_name: impl Fn(&[u8]) -> Option<&'a [u8]>) {
+        let functions = self.globals().into_iter().filter(|global| global.kind() == GlobalKind::Function);
+        let functions: Vec<_> = functions.map(|function| (function.name(), function)).collect();
+        let mut by_name: FxHashMap<_, _> = functions.iter().map(|(name, function)| (&**name, *function)).collect();
+        for (name, old) in functions.iter().filter(|(_, function)| function.is_declaration()) {
+            let Some(other) = other_name(name).filter(|other| other_name(other).is_none()) else { continue };
+            match *by_name.entry(other).or_insert(*old) {
+                new if new == *old => old.set_name(other),
+                // SAFETY: both are functions of the module. `&mut self` proves that the caller holds no handle, and ours
+                // to the old one is not used again, since nothing is redirected to a name that is redirected itself.
+                new => unsafe {
+                    api().LLVMReplaceAllUsesWith(old.raw(), new.raw());
+                    api().LLVMDeleteFunction(old.raw());
+                },
+            }
+        }
+    }
+
     /// Moves the variables with these names behind all others, in this order. None of them may be local.
     pub fn move_variables_to_end(&mut self, names: &[Box<[u8]>]) -> Result<()> {
         let variables = self.globals().into_iter().filter(|global| global.kind() == GlobalKind::Variable);
@@ -74,10 +93,16 @@ unsafe fn declare<'m>(module: LLVMModuleRef, like: Global<'m>) -> Global<'m> {
         } else {
             api.LLVMAddGlobalInAddressSpace(module, value_type, c"".as_ptr(), like.address_space())
         };
-        match like.kind() {
-            GlobalKind::Function => copy_calling_details(like.raw(), new),
-            GlobalKind::Variable => copy_variable_details(like.raw(), new),
-            GlobalKind::Alias => {}
+        // PTX declares a function's parameters by their attributes, which an alias lacks.
+        let named = std::iter::successors(Some(like), |alias| {
+            (!api.LLVMIsAGlobalAlias(alias.raw()).is_null())
+                .then(|| Value::from_raw(api.LLVMAliasGetAliasee(alias.raw())).as_global())?
+        });
+        let body = named.last().filter(|body| api.LLVMGlobalGetValueType(body.raw()) == value_type).unwrap_or(like);
+        match (body.kind(), like.kind()) {
+            (GlobalKind::Function, _) => copy_calling_details(body.raw(), new),
+            (_, GlobalKind::Variable) => copy_variable_details(like.raw(), new),
+            _ => {}
         }
         Global(Value::from_raw(new))
     }

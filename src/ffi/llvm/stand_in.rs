@@ -45,26 +45,58 @@ impl InstructionBuilder {
         }
     }
 
-    /// Assembly without instructions, which takes `arguments` in vector registers and clobbers `registers`.
+    /// Assembly with side effects. `rules` are its constraints, and `result` is none for a statement.
     ///
     /// # Safety
-    /// As for `call_type`.
-    unsafe fn clobber(&self, arguments: &mut [LLVMValueRef], registers: &[String]) {
-        let inputs = arguments.iter().map(|_| "v".to_owned());
-        let rules = Vec::from_iter(inputs.chain(registers.iter().map(|name| format!("~{{{name}}}")))).join(",");
-        // SAFETY: as the caller promises. The texts are copied, and have one rule for each argument.
+    /// As for `call_type`, and the rules fit the arguments and the result.
+    unsafe fn assembly(
+        &self,
+        text: &str,
+        rules: impl Iterator<Item = String>,
+        arguments: &mut [LLVMValueRef],
+        result: Option<LLVMTypeRef>,
+    ) -> LLVMValueRef {
+        let (api, rules) = (api(), Vec::from_iter(rules).join(","));
+        // SAFETY: as the caller promises. The texts are copied.
         unsafe {
-            let (own_type, dialect) = (self.call_type(arguments), LLVMInlineAsmDialectATT);
-            let assembly =
-                api().LLVMGetInlineAsm(own_type, c"".as_ptr(), 0, rules.as_ptr().cast(), rules.len(), 1, 0, dialect, 0);
-            api().LLVMBuildCall2(
+            let own_type = result.map_or(self.call_type(arguments), |it| api.LLVMFunctionType(it, null_mut(), 0, 0));
+            let (code, rule_text, dialect) = (text.as_ptr().cast(), rules.as_ptr().cast(), LLVMInlineAsmDialectATT);
+            let assembly = api.LLVMGetInlineAsm(own_type, code, text.len(), rule_text, rules.len(), 1, 0, dialect, 0);
+            api.LLVMBuildCall2(
                 self.raw,
                 own_type,
                 assembly,
                 arguments.as_mut_ptr(),
                 arguments.len() as u32,
                 c"".as_ptr(),
-            );
+            )
+        }
+    }
+
+    /// Assembly without instructions, which takes `arguments` in vector registers and clobbers `registers`.
+    ///
+    /// # Safety
+    /// As for `call_type`.
+    unsafe fn clobber(&self, arguments: &mut [LLVMValueRef], registers: &[String]) {
+        let inputs = std::iter::repeat_n("v".to_owned(), arguments.len());
+        // SAFETY: as the caller promises, and there is one rule for each argument.
+        unsafe {
+            self.assembly("", inputs.chain(registers.iter().map(|name| format!("~{{{name}}}"))), arguments, None)
+        };
+    }
+
+    /// A call without arguments, whatever the callee takes.
+    ///
+    /// # Safety
+    /// The callee is of the builder's module.
+    unsafe fn call(&self, callee: Global) {
+        let api = api();
+        // SAFETY: any pointer can be called with any type, and only a function is asked for its convention.
+        unsafe {
+            let call = api.LLVMBuildCall2(self.raw, self.call_type(&[]), callee.raw(), null_mut(), 0, c"".as_ptr());
+            if callee.kind() == GlobalKind::Function {
+                api.LLVMSetInstructionCallConv(call, api.LLVMGetFunctionCallConv(callee.raw()));
+            }
         }
     }
 }
@@ -96,19 +128,37 @@ impl<'m> Global<'m> {
         }
     }
 
-    /// Adds a kernel that calls this function without arguments, and takes these registers. It must never be launched.
-    pub fn add_calling_kernel(self, name: &[u8], registers: &[String]) -> Global<'m> {
+    /// Gives a declared function a body that does nothing but call another of its module.
+    pub fn define_as_caller_of(self, callee: Global<'m>) {
         let api = api();
-        // SAFETY: any pointer can be called with any type, and the new function is in this one's module.
+        // SAFETY: it is a function without a body, of the callee's module.
+        unsafe {
+            let is_beside = api.LLVMGetGlobalParent(self.raw()) == api.LLVMGetGlobalParent(callee.raw());
+            if self.kind() == GlobalKind::Function && self.is_declaration() && is_beside {
+                api.LLVMGlobalClearMetadata(self.raw());
+                let builder = InstructionBuilder::at_start(self);
+                builder.call(callee);
+                api.LLVMBuildUnreachable(builder.raw);
+            }
+        }
+    }
+
+    /// Adds a kernel that calls this function without arguments, and takes these registers. It must never be launched.
+    ///
+    /// It keeps `held` values in scalar registers during the call. They are the operands of the assembly `afterwards`.
+    pub fn add_calling_kernel(self, name: &[u8], registers: &[String], held: usize, afterwards: &str) -> Global<'m> {
+        let api = api();
+        // SAFETY: the new function is in this one's module, and each value has a rule.
         unsafe {
             let kernel = add_plain_function(api.LLVMGetGlobalParent(self.raw()), name);
             api.LLVMSetFunctionCallConv(kernel.raw(), AMDGPU_KERNEL);
             let builder = InstructionBuilder::at_start(kernel);
             builder.clobber(&mut [], registers);
-            let call = api.LLVMBuildCall2(builder.raw, builder.call_type(&[]), self.raw(), null_mut(), 0, c"".as_ptr());
-            if self.kind() == GlobalKind::Function {
-                api.LLVMSetInstructionCallConv(call, api.LLVMGetFunctionCallConv(self.raw()));
-            }
+            let word = Some(api.LLVMInt32TypeInContext(builder.context));
+            let make = |_| builder.assembly("", std::iter::once("=s".to_owned()), &mut [], word);
+            let mut values: Vec<_> = (0..held).map(make).collect();
+            builder.call(self);
+            builder.assembly(afterwards, std::iter::repeat_n("s".to_owned(), held), &mut values, None);
             api.LLVMBuildRetVoid(builder.raw);
             kernel
         }

@@ -19,6 +19,7 @@ pub enum ValueKind<'m> {
     Load,
     /// An offset, cast or choice of addresses, as an instruction or a constant expression.
     DerivedAddress,
+    Return,
     /// Any other constant, globals included.
     Constant,
     Other,
@@ -47,6 +48,7 @@ impl<'m> Value<'m> {
                         ValueKind::Load
                     }
                     LLVMGetElementPtr | LLVMAddrSpaceCast | LLVMPHI | LLVMSelect => ValueKind::DerivedAddress,
+                    LLVMRet => ValueKind::Return,
                     _ => ValueKind::Other,
                 }
             } else if !api.LLVMIsAConstantExpr(raw).is_null()

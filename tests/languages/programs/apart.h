@@ -7,7 +7,14 @@
 using Step = unsigned (*)(unsigned);
 
 struct Shape {
-  __device__ virtual unsigned area(unsigned scale) const = 0;
+  __device__ virtual ~Shape();
+  __device__ virtual unsigned area(unsigned scale) const { return 0; }
+  __device__ static void operator delete(void *) {}
+};
+
+// For AMD, clang makes one of a destructor's names an alias of another.
+struct Counted : Shape {
+  __device__ ~Counted() override;
 };
 
 extern __device__ unsigned inputs[128];
@@ -22,4 +29,5 @@ __device__ unsigned hungry(unsigned);
 __device__ unsigned light(unsigned);
 __device__ unsigned dispatch(unsigned which, unsigned);
 __device__ unsigned count_calls();
+__device__ void give_up(unsigned line, unsigned value);
 __device__ Shape *make_shape(unsigned which);

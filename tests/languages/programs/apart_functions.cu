@@ -62,6 +62,15 @@ OUT_OF_LINE __device__ unsigned count_calls() {
   return ++calls;
 }
 
+// Nothing in its attributes says that it never returns.
+OUT_OF_LINE __attribute__((weak)) __device__ void give_up(unsigned line, unsigned value) {
+  inputs[0] = line + value;
+  __builtin_trap();
+}
+
+__device__ Shape::~Shape() {}
+__device__ Counted::~Counted() { count_calls(); }
+
 struct Square : Shape {
   __device__ unsigned area(unsigned scale) const override { return scale * scale; }
 };
@@ -73,6 +82,8 @@ struct Block : Shape {
 __device__ inline void *operator new(unsigned long, void *place) { return place; }
 
 OUT_OF_LINE __device__ Shape *make_shape(unsigned which) {
-  static void *places[2];
+  static void *places[3];
+  if (which > 2) give_up(__LINE__, which);
+  if (which == 2) return new (places + 2) Counted;
   return which ? (Shape *)new (places + 1) Block : new (places) Square;
 }

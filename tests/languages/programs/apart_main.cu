@@ -5,7 +5,7 @@
 #define RESULT cells[BLOCK_ID * 32 + THREAD_ID]
 
 static __device__ Step stored;
-static __device__ Shape *shapes[2];
+static __device__ Shape *shapes[3];
 
 __global__ void fill(unsigned *cells) {
   for (int i = THREAD_ID; i < 128; i += 32) inputs[i] = i * 2654435761u;
@@ -57,14 +57,19 @@ __global__ void store(unsigned *cells) {
   RESULT = 0;
   if (THREAD_ID + BLOCK_ID > 0) return;
   stored = neighbours;
-  for (int which = 0; which < 2; which++) shapes[which] = make_shape(which);
+  for (int which = 0; which < 3; which++) shapes[which] = make_shape(which);
   RESULT = count_calls();
 }
 
 __global__ void use(unsigned *cells) {
   unsigned value = stored(THREAD_ID) + 10 * (stored == steps[1]) + 100 * (stored == light) + 1000 * (steps[0] == light);
   value += shapes[0]->area(THREAD_ID) + shapes[1]->area(THREAD_ID);
-  RESULT = value + (THREAD_ID + BLOCK_ID == 0 ? count_calls() : 0);
+  if (THREAD_ID + BLOCK_ID == 0) {
+    shapes[2]->~Shape();
+    Counted();
+    value += count_calls();
+  }
+  RESULT = value;
 }
 
 int main() {

@@ -8,6 +8,7 @@ mod stand_ins;
 
 use super::interface::{Interface, Needs};
 use super::request::{BackEnd, Machine, Neighbours};
+use super::workarounds::hidden_inputs;
 use crate::device::abi::{ENTRY_MARK, Name};
 use crate::ffi::llvm::{Attribute, Call, Linkage, Module};
 use anyhow::{Context, Result};
@@ -19,7 +20,7 @@ pub struct Findings {
     pub entries: Vec<Interface>,
     pub kernel_needs: Vec<(Name, Needs)>,
     entry_names: Vec<Name>,
-    probes: Vec<Name>,
+    probes: Vec<probes::Probes>,
     stand_ins: Vec<Name>,
 }
 
@@ -45,8 +46,9 @@ pub fn before_generating(module: &Module, neighbours: &Neighbours, machine: &Mac
     }
     let survey = Survey::new(module, neighbours);
     let mut findings = Findings::default();
-    if is_amdgcn {
-        stand_ins::pass_inputs_on(module, neighbours);
+    // A caller may have been marked as doing without an implicit input when it had another copy of the callee in sight.
+    for callee in module.globals().into_iter().filter(|&it| is_amdgcn && callee_of(it, neighbours).is_some()) {
+        hidden_inputs::unmark_callers(callee, |mark| callee.text_attribute(mark).is_none());
     }
     for &entry in &entries {
         let needs = survey.needs_of(entry);

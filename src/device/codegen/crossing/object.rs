@@ -1,14 +1,14 @@
 //! Takes what was only there for the back end out of an AMD object. Nothing in the file moves.
 
-use super::probes;
+use super::probes::{self, Probes};
 use crate::device::abi::Name;
 use object::elf::{self, FileHeader64, Sym64};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 use object::{Endianness, pod};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Makes the stand-ins' symbols undefined, and drops the probes, of which `entries` has one each.
-pub fn tidy(object: &mut [u8], stand_ins: &[Name], entries: &[Name], probes: &[Name]) -> Option<()> {
+/// Makes the stand-ins' symbols undefined, and drops the probes, which are in the order of `entries`.
+pub fn tidy(object: &mut [u8], stand_ins: &[Name], entries: &[Name], probes: &[Probes]) -> Option<()> {
     let original = &object.to_vec()[..];
     let header = FileHeader64::<Endianness>::parse(original).ok()?;
     let endian = header.endian().ok()?;
@@ -29,9 +29,20 @@ pub fn tidy(object: &mut [u8], stand_ins: &[Name], entries: &[Name], probes: &[N
         symbols[at] = undefined(symbols[at]);
     }
     // A symbol cannot be deleted, so it becomes one more mention of the entry.
-    for (entry, probe) in entries.iter().zip(probes) {
-        for name in [&probe[..], &[&probe[..], b".kd"].concat()] {
-            symbols[*places.get(name)?] = undefined(symbols[*places.get(&**entry)?]);
+    for (entry, probes) in entries.iter().zip(probes) {
+        for name in probes.iter().flat_map(|probe| [probe.to_vec(), [&probe[..], b".kd"].concat()]) {
+            symbols[*places.get(&name[..])?] = undefined(symbols[*places.get(&**entry)?]);
+        }
+    }
+    // From LLVM 20 on, each function has a symbol for each of its figures. lld leaves out those that stand for sections.
+    let (text_at, _) = table.section_by_name(endian, b".text")?;
+    let gone: FxHashSet<_> = stand_ins.iter().chain(probes.iter().flatten()).map(|name| &**name).collect();
+    for symbol in symbols.iter_mut().filter(|symbol| symbol.is_local() && symbol.is_absolute(endian)) {
+        let name = old_symbols.symbol_name(endian, symbol).ok()?;
+        if memchr::memrchr(b'.', name).is_some_and(|end| gone.contains(&name[..end])) {
+            *symbol = Sym64::default();
+            symbol.set_st_info(elf::STB_LOCAL, elf::STT_SECTION);
+            symbol.st_shndx.set(endian, elf::SymbolSection::new(text_at.0 as u32));
         }
     }
     if !probes.is_empty() {
@@ -48,7 +59,6 @@ pub fn tidy(object: &mut [u8], stand_ins: &[Name], entries: &[Name], probes: &[N
             sections[at.0].sh_addralign.set(endian, 1);
         }
         // The rest is a kilobyte of padding, for the end of the image's code. Parts with kernels come later, and have theirs.
-        let (text_at, _) = table.section_by_name(endian, b".text")?;
         let is_in_text =
             |(at, symbol): &(_, &Sym64<_>)| old_symbols.symbol_section(endian, symbol, *at) == Ok(Some(text_at));
         let ends = old_symbols

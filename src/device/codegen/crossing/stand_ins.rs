@@ -2,51 +2,46 @@
 //! gets a stand-in here, which takes the same registers and stack. In the object, its symbol is made undefined again.
 
 use super::needs::{Survey, callee_of};
-use crate::device::abi::{Name, THREADS_ATTRIBUTE, WAVES_ATTRIBUTE, amd_registers};
-use crate::device::codegen::call_graph::{Globals, users};
+use crate::device::abi::{FEATURES_ATTRIBUTE, Name, THREADS_ATTRIBUTE, WAVES_ATTRIBUTE, amd_registers};
 use crate::device::codegen::interface::Needs;
 use crate::device::codegen::request::Neighbours;
 use crate::ffi::llvm::{Attribute, Global, Linkage, Module, Visibility};
+use rustc_hash::FxHashMap;
 
 /// The back end adds a slot of this size to any frame.
 const SPARE_STACK: u64 = 4;
 
 /// Returns their names.
 pub fn define(module: &Module, neighbours: &Neighbours, survey: &Survey, processor: &str) -> Vec<Name> {
-    let mut names = Vec::new();
+    let (mut names, mut models) = (Vec::new(), FxHashMap::default());
     for function in module.globals().into_iter().filter(|function| function.is_declaration()) {
-        if let Some(callee) = callee_of(function, neighbours) {
-            stand_in(function, survey.needs_of_callee(callee), processor);
-            names.push(function.name());
-        }
+        let Some(callee) = callee_of(function, neighbours) else { continue };
+        let needs = Needs { shared_memory: 0, ..survey.needs_of_callee(callee) };
+        // The back end is slow over a long list of registers, so of stand-ins that are alike, the others call the first.
+        let features = function.text_attribute(FEATURES_ATTRIBUTE);
+        let model = *models.entry((needs, function.text_promises(), features)).or_insert(function);
+        stand_in(function, needs, (model != function).then_some(model), processor);
+        names.push(function.name());
     }
     // A call through a pointer is taken to need as much as any function of the module.
     if let Some(needs) = survey.pointer_targets() {
         let function = module.declare_function(b"offlink.pointer_targets");
         function.set_visibility(Visibility::Hidden);
-        stand_in(function, needs, processor);
+        stand_in(function, needs, None, processor);
     }
     names
 }
 
-/// As in one module, callers keep values in the registers that the stand-in leaves alone. So it changes all that the
-/// callee may change. If it is weak, they go by the calling convention instead.
-fn stand_in(function: Global, needs: Needs, processor: &str) {
-    let changed = |(bank, count): (char, u64)| {
-        let is_changed = move |&number: &u64| {
-            // The last one is named in any case, since it gives the count.
-            (number + 1 == count || !amd_registers::is_preserved(bank, number))
-                && !(bank == 's' && amd_registers::STACK_POINTERS.contains(&number))
-        };
-        (0..count).filter(is_changed).map(move |number| format!("{bank}{number}"))
-    };
-    let banks = [('v', needs.vector_registers), ('a', needs.accumulation_registers), ('s', needs.scalar_registers)];
-    let special = amd_registers::special(processor).0.into_iter().chain(["scc", "m0", "exec"].map(String::from));
-    let registers: Vec<_> = banks.into_iter().flat_map(changed).chain(special).collect();
-    function.define_as_user_of(
-        &registers,
-        if needs.stack > 0 { needs.stack.saturating_sub(SPARE_STACK).max(1) } else { 0 },
-    );
+fn stand_in<'m>(function: Global<'m>, needs: Needs, model: Option<Global<'m>>, processor: &str) {
+    let stack = if needs.stack > 0 { needs.stack.saturating_sub(SPARE_STACK).max(1) } else { 0 };
+    match model {
+        Some(model) => {
+            // The back end would drop a call without effects.
+            model.set(Attribute::WillReturn, false);
+            function.define_as_caller_of(model);
+        }
+        None => function.define_as_user_of(&registers(needs, processor), stack),
+    }
     function.set_linkage(if needs.calls_unknown { Linkage::Weak } else { Linkage::External });
     // Without a prologue, so that nothing is saved to the stack.
     function.set(Attribute::Naked, true);
@@ -58,20 +53,21 @@ fn stand_in(function: Global, needs: Needs, processor: &str) {
     function.remove_text_attribute(WAVES_ATTRIBUTE);
 }
 
-/// A caller may have been marked as doing without an implicit input when it had another copy of the callee in sight.
-pub fn pass_inputs_on(module: &Module, neighbours: &Neighbours) {
-    let mut pending: Vec<_> =
-        module.globals().into_iter().filter(|&function| callee_of(function, neighbours).is_some()).collect();
-    while let Some(callee) = pending.pop() {
-        let promised = callee.text_promises();
-        let callers: Globals =
-            users(callee).into_iter().filter(|user| user.calls().any(|call| call.callee() == callee.value())).collect();
-        for caller in callers {
-            let is_broken =
-                |(key, _): &(String, String)| key.starts_with("amdgpu-no-") && promised.iter().all(|own| own.0 != *key);
-            let broken: Vec<_> = caller.text_promises().into_iter().filter(is_broken).collect();
-            broken.iter().for_each(|(key, _)| caller.remove_text_attribute(key));
-            pending.extend((!broken.is_empty()).then_some(caller));
-        }
-    }
+/// As in one module, callers keep values in the registers that the stand-in leaves alone. So it changes all that the
+/// callee may change. If it is weak, they go by the calling convention instead.
+fn registers(needs: Needs, processor: &str) -> Vec<String> {
+    let taken = |(bank, count): (char, u64)| {
+        let is_changed = move |number: u64| match bank {
+            _ if needs.calls_unknown => false,
+            's' => needs.changed_scalars >> number & 1 == 1,
+            _ => !amd_registers::is_preserved(bank, number),
+        };
+        let is_stack_pointer = move |number| bank == 's' && amd_registers::STACK_POINTERS.contains(&number);
+        // The last one is named in any case, since it gives the count.
+        let numbers = (0..count).filter(move |&it| (it + 1 == count || is_changed(it)) && !is_stack_pointer(it));
+        numbers.map(move |number| format!("{bank}{number}"))
+    };
+    let banks = [('v', needs.vector_registers), ('a', needs.accumulation_registers), ('s', needs.scalar_registers)];
+    let special = amd_registers::special(processor, needs.uses_flat_scratch).0;
+    banks.into_iter().flat_map(taken).chain(special).chain(["scc", "m0", "exec"].map(String::from)).collect()
 }

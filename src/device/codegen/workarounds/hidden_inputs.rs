@@ -7,6 +7,7 @@
 use crate::ffi::llvm::{Global, Module};
 use rustc_hash::FxHashSet;
 
+const MARK_PREFIX: &str = "amdgpu-no-";
 /// The intrinsic that reads each input, and the mark of a function that does not.
 const INPUTS: [(&str, &str); 10] = [
     ("workitem.id.x", "workitem-id-x"),
@@ -26,15 +27,24 @@ pub fn unmark_readers(module: &Module) {
     for intrinsic in module.reserved_globals().filter(|global| global.name_starts_with("llvm.amdgcn.")) {
         let name = intrinsic.name();
         if let Some((_, input)) = INPUTS.iter().find(|(own, _)| name[b"llvm.amdgcn.".len()..] == *own.as_bytes()) {
-            let mark = format!("amdgpu-no-{input}");
-            callers(intrinsic).into_iter().for_each(|function| function.remove_text_attribute(&mark));
+            unmark_callers(intrinsic, |mark| mark[MARK_PREFIX.len()..] == **input);
         }
     }
 }
 
+/// Takes the marks that `is_broken` accepts off all that leads to the function.
+pub fn unmark_callers(function: Global, is_broken: impl Fn(&str) -> bool) {
+    for caller in callers(function) {
+        let marks = caller.text_promises().into_iter().map(|(key, _)| key);
+        marks
+            .filter(|it| it.starts_with(MARK_PREFIX) && is_broken(it))
+            .for_each(|it| caller.remove_text_attribute(&it));
+    }
+}
+
 /// Direct or not. A function that calls through a pointer is never marked, unless it has taken the address itself.
-fn callers(intrinsic: Global<'_>) -> FxHashSet<Global<'_>> {
-    let (mut found, mut pending) = (FxHashSet::default(), vec![intrinsic.value()]);
+fn callers(function: Global<'_>) -> FxHashSet<Global<'_>> {
+    let (mut found, mut pending) = (FxHashSet::default(), vec![function.value()]);
     while let Some(used) = pending.pop() {
         let users =
             used.users().filter_map(|user| user.function().or(user.as_global().filter(|alias| alias.is_code())));

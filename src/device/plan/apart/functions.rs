@@ -1,11 +1,11 @@
 //! Chooses the functions that are compiled apart, and groups them into parts.
 
 use super::hindrances::{Hindrance, Hindrances};
-use super::variables;
+use super::pointers::{self, PointerChoice};
+use super::{WORTHWHILE, variables};
 use crate::device::abi::name_fields;
 use crate::device::plan::facts::{Facts, Separation};
 use crate::device::plan::pins::Pins;
-use crate::device::plan::reach::Reach;
 use crate::device::plan::rules::Rules;
 use crate::device::program::{Node, Program, UnitId};
 use index_vec::IndexVec;
@@ -19,18 +19,18 @@ use std::collections::{BTreeMap, BTreeSet};
 const TOO_HEAVY_TO_INLINE: u64 = 3000;
 /// A lighter function costs less to copy than to call by the full convention.
 const LIGHTEST: u64 = 200;
-/// With less than this to compile apart, a link gains too little to risk any change in its kernels.
-const WORTHWHILE: u64 = 10_000;
-/// As many kernels as this make it worthwhile to keep function pointers from tying them together.
-const WORTHWHILE_KERNELS: usize = 16;
 /// Makes a part of a tenth of a second or so, of which starting it is a tenth.
 const PART_WEIGHT: u64 = 2000;
+/// Up to this weight a function keeps the callees that nothing else calls, since a call within a part costs less.
+const HEAVIEST_FAMILY: u64 = 2500;
 
 #[derive(Default)]
 pub struct Functions {
     pub separations: Vec<(Node, Separation)>,
     pub groups: Vec<Vec<Node>>,
+    /// Those that are compiled apart, in ascending order.
     pub pointer_targets: Vec<Node>,
+    pub are_pointers_free: bool,
     pub nonrecursive: FxHashSet<Node>,
     pub hindered: Vec<(Node, Hindrance, Node)>,
 }
@@ -48,18 +48,9 @@ struct Cycle {
 }
 
 pub fn choose(program: &Program, facts: &Facts, pins: &Pins, rules: &Rules, mut hindrances: Hindrances) -> Functions {
-    let mut functions = Functions::default();
-    if gains_from_free_pointers(program, facts, pins, rules) {
-        let hindered = |&target: &Node| hindrances.of(target).map(|(hindrance, culprit)| (target, hindrance, culprit));
-        functions.hindered = pins.pointers.targets.iter().filter_map(hindered).collect();
-        let are_emitted = pins.pointers.targets.iter().all(|&target| program.symbol(target).is_emitted());
-        if functions.hindered.is_empty() && are_emitted {
-            functions.pointer_targets = pins.pointers.targets.clone();
-        }
-    }
-    if functions.pointer_targets.is_empty() {
-        hindrances.add_pointer_users(pins);
-    }
+    let PointerChoice { apart, is_all, hindered } = pointers::choose(program, facts, pins, rules, &mut hindrances);
+    let mut functions =
+        Functions { pointer_targets: apart, are_pointers_free: is_all, hindered, ..Functions::default() };
     let is_heavy = |node: &Node| facts.is_bitcode(*node) && stays_out_of_line(program, *node);
     if functions.pointer_targets.is_empty() && !pins.live.iter().any(is_heavy) {
         return functions;
@@ -68,10 +59,11 @@ pub fn choose(program: &Program, facts: &Facts, pins: &Pins, rules: &Rules, mut 
     let chooser = Chooser {
         program,
         facts,
+        pins,
         rules,
         hindrances,
-        calls: count_calls(program),
-        order: callees_first(program, facts, pins, !functions.pointer_targets.is_empty()),
+        calls: count_calls(program, facts),
+        order: callees_first(program, facts, pins, functions.are_pointers_free),
     };
     let (mut cycles, hindered) = chooser.choose(&mut functions, true);
     let total: u64 = cycles.iter().filter(|cycle| !cycle.chosen.is_empty()).map(|cycle| cycle.weight).sum();
@@ -90,18 +82,6 @@ pub fn choose(program: &Program, facts: &Facts, pins: &Pins, rules: &Rules, mut 
     functions
 }
 
-fn gains_from_free_pointers(program: &Program, facts: &Facts, pins: &Pins, rules: &Rules) -> bool {
-    if pins.pointers.targets.is_empty() || rules.is_finest() {
-        return !pins.pointers.targets.is_empty();
-    }
-    let mut tied = Hindrances::none(program);
-    tied.add_pointer_users(pins);
-    let kernels = facts.roots.iter().filter(|&&root| facts.is_kernel(root) && tied.of(root).is_some()).count();
-    let behind_pointers = Reach::new(program).from(pins.pointers.targets.iter().copied());
-    kernels >= WORTHWHILE_KERNELS
-        || behind_pointers.into_iter().map(|node| facts.weight(node)).sum::<u64>() >= WORTHWHILE
-}
-
 /// Unless it has just one call.
 fn stays_out_of_line(program: &Program, node: Node) -> bool {
     let symbol = program.symbol(node);
@@ -109,10 +89,10 @@ fn stays_out_of_line(program: &Program, node: Node) -> bool {
 }
 
 /// For each function, its calls in all inputs, and the arguments that are constants in all of them.
-fn count_calls(program: &Program) -> IndexVec<Node, (u32, u64)> {
+fn count_calls(program: &Program, facts: &Facts) -> IndexVec<Node, (u32, u64)> {
     let mut calls = program.per_node((0, u64::MAX));
     for node in program.nodes().filter(|&node| program.symbol(node).as_callee.calls > 0) {
-        let (own, all) = (program.symbol(node).as_callee, &mut calls[program.resolved(node)]);
+        let (own, all) = (program.symbol(node).as_callee, &mut calls[facts.body(program.resolved(node))]);
         *all = (all.0 + own.calls, all.1 & own.constant_arguments);
     }
     calls
@@ -120,9 +100,9 @@ fn count_calls(program: &Program) -> IndexVec<Node, (u32, u64)> {
 
 /// The cycles among the symbols, each after those that it leads to. An address counts as a call, since the optimizer
 /// may make one of it. So do the variables on the way, but for those that parts do not look into.
-fn callees_first(program: &Program, facts: &Facts, pins: &Pins, has_pointer_targets_apart: bool) -> Vec<Vec<Node>> {
+fn callees_first(program: &Program, facts: &Facts, pins: &Pins, are_pointers_free: bool) -> Vec<Vec<Node>> {
     let is_seen =
-        |&node: &Node| facts.is_bitcode(node) && !variables::is_costly(program, facts, node, has_pointer_targets_apart);
+        |&node: &Node| facts.is_bitcode(node) && !variables::is_costly(program, facts, node, are_pointers_free);
     let (mut graph, mut indices) = (DiGraph::<Node, ()>::new(), program.per_node(None::<NodeIndex>));
     pins.live.iter().copied().filter(is_seen).for_each(|node| indices[node] = Some(graph.add_node(node)));
     for from in graph.node_indices() {
@@ -139,6 +119,7 @@ fn callees_first(program: &Program, facts: &Facts, pins: &Pins, has_pointer_targ
 struct Chooser<'a> {
     program: &'a Program,
     facts: &'a Facts<'a>,
+    pins: &'a Pins,
     rules: &'a Rules,
     hindrances: Hindrances,
     calls: IndexVec<Node, (u32, u64)>,
@@ -152,19 +133,12 @@ impl Chooser<'_> {
         let mut cycle_of = self.program.per_node(None);
         for members in &self.order {
             let called = || members.iter().flat_map(|&node| self.program.edges(node)).map(|edge| edge.to);
-            let mut cycle = Cycle {
-                weight: members.iter().map(|&node| self.facts.weight(node)).sum(),
-                calls_indirectly: members.iter().any(|&node| self.program.symbol(node).calls_indirectly),
-                ..Cycle::default()
-            };
-            for callee in
-                BTreeSet::from_iter(called().filter_map(|node| cycle_of[node])).into_iter().map(|at: usize| &cycles[at])
-            {
-                let is_copied = callee.chosen.is_empty();
-                cycle.weight =
-                    cycle.weight.saturating_add(if is_copied { callee.weight } else { 0 }).min(u32::MAX.into());
-                cycle.depth = cycle.depth.max(callee.depth + usize::from(!is_copied));
-                cycle.calls_indirectly |= callee.calls_indirectly;
+            let callees = BTreeSet::<usize>::from_iter(called().filter_map(|node| cycle_of[node]));
+            let mut cycle = self.gather(members, &callees, &cycles);
+            if let (&[node], true) = (&members[..], takes_heavy) {
+                let kept = self.kept_callees(node, cycle.weight, &callees, &cycles, &functions.pointer_targets);
+                kept.into_iter().for_each(|at| cycles[at].chosen.clear());
+                cycle = self.gather(members, &callees, &cycles);
             }
             for &node in members {
                 if functions.pointer_targets.binary_search(&node).is_ok() {
@@ -185,6 +159,45 @@ impl Chooser<'_> {
         (cycles, hindered)
     }
 
+    /// `callees` are places in `cycles`.
+    fn gather(&self, members: &[Node], callees: &BTreeSet<usize>, cycles: &[Cycle]) -> Cycle {
+        let mut cycle = Cycle {
+            weight: members.iter().map(|&node| self.facts.weight(node)).sum(),
+            calls_indirectly: members.iter().any(|&node| self.program.symbol(node).calls_indirectly),
+            ..Cycle::default()
+        };
+        for callee in callees.iter().map(|&at| &cycles[at]) {
+            let is_copied = callee.chosen.is_empty();
+            cycle.weight = cycle.weight.saturating_add(if is_copied { callee.weight } else { 0 }).min(u32::MAX.into());
+            cycle.depth = cycle.depth.max(callee.depth + usize::from(!is_copied));
+            cycle.calls_indirectly |= callee.calls_indirectly;
+        }
+        cycle
+    }
+
+    /// The chosen callees that go into the function's own part instead. A light function around one goes with it always.
+    fn kept_callees(
+        &self,
+        function: Node,
+        weight: u64,
+        callees: &BTreeSet<usize>,
+        cycles: &[Cycle],
+        pointer_targets: &[Node],
+    ) -> Vec<usize> {
+        let is_own = |&at: &usize| {
+            let [callee] = cycles[at].chosen[..] else { return false };
+            self.pins.referrers[callee].iter().all(|&user| user == function || user == callee)
+                && pointer_targets.binary_search(&callee).is_err()
+                && self.facts.roots.binary_search(&callee).is_err()
+        };
+        let own: Vec<_> = callees.iter().copied().filter(is_own).collect();
+        let total = weight + own.iter().map(|&at| cycles[at].weight).sum::<u64>();
+        let fits = total <= HEAVIEST_FAMILY || own.len() == 1 && weight < LIGHTEST;
+        let is_target = pointer_targets.binary_search(&function).is_ok() && stays_out_of_line(self.program, function);
+        let is_chosen = is_target || self.is_heavy(function, total) && self.hindrance(function).is_none();
+        if fits && is_chosen && !self.rules.is_finest() { own } else { Vec::new() }
+    }
+
     fn is_heavy(&self, node: Node, weight: u64) -> bool {
         let (symbol, (calls, _)) = (self.program.symbol(node), self.calls[node]);
         let is_called_enough = calls > u32::from(!symbol.as_callee.is_never_inlined);
@@ -196,7 +209,9 @@ impl Chooser<'_> {
     }
 
     fn hindrance(&self, node: Node) -> Option<(Hindrance, Node)> {
-        let is_specialized = self.calls[node].1 != 0 && !self.facts.of[node].is_exported && !self.rules.is_finest();
+        // One that ends the kernel, as a failed assertion does, need not be fast.
+        let minds_speed = self.program.symbol(node).as_callee.may_return && !self.rules.is_finest();
+        let is_specialized = self.calls[node].1 != 0 && !self.facts.of[node].is_exported && minds_speed;
         self.hindrances.of(node).or(is_specialized.then_some((Hindrance::ConstantArgument, node)))
     }
 }

@@ -1,5 +1,6 @@
 //! What keeps a function from being compiled apart from its callers.
 
+use crate::device::abi::RUNTIME_PREFIX;
 use crate::device::plan::facts::Facts;
 use crate::device::plan::pins::Pins;
 use crate::device::plan::reach::Reach;
@@ -7,6 +8,10 @@ use crate::device::plan::rules::Rules;
 use crate::device::program::{Node, Pin, Program, UseKind};
 use crate::ffi::llvm::GlobalKind;
 use index_vec::IndexVec;
+
+const OPENMP_PREFIXES: [&str; 5] = [RUNTIME_PREFIX, "omp_", "ompx_", "llvm_omp_", "__llvm_omp_"];
+/// Those of offlink's runtime that mean the same in any part.
+const EMPTY_FUNCTIONS: [&str; 2] = ["__kmpc_link_side_effect", "__kmpc_link_clobber"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Hindrance {
@@ -32,7 +37,7 @@ impl Hindrance {
             Hindrance::SharedMemory => "is shared memory, and one address for all kernels would waste some",
             Hindrance::Region => "is run by the OpenMP runtime",
             Hindrance::Sequential => "may write memory outside a parallel region, which decides its kernel's mode",
-            Hindrance::Aliased => "is or has an alias",
+            Hindrance::Aliased => "has an alias that cannot be replaced by its own name",
             Hindrance::Structor => "is a constructor or destructor",
             Hindrance::Variadic => "is variadic, and LLVM rewrites it together with its calls",
             Hindrance::ConstantArgument => "is always given the same constant, which LLVM folds into it",
@@ -57,7 +62,13 @@ impl Hindrances {
         let mut found = Hindrances::none(program);
         found.spread(pins, pins.pinned.iter().map(|&(pin, node)| (Hindrance::Pinned(pin), node)));
         let live = || pins.live.iter().copied();
-        found.spread(pins, live().filter(|&node| facts.is_runtime(node)).map(|node| (Hindrance::Runtime, node)));
+        // OpenMPOpt knows the runtime's entries, and folds its state. The rest, such as `free`, is ordinary code.
+        let is_openmp = |&node: &Node| {
+            let starts = |prefix: &&str| program.symbol(node).name.starts_with(prefix.as_bytes());
+            let is_entry = || OPENMP_PREFIXES.iter().any(starts) && !EMPTY_FUNCTIONS.iter().any(starts);
+            facts.is_runtime(node) && (facts.is_shared_memory(node) || is_entry())
+        };
+        found.spread(pins, live().filter(is_openmp).map(|node| (Hindrance::Runtime, node)));
         let is_dynamic =
             |&node: &Node| rules.is_amdgcn && facts.is_shared_memory(node) && program.symbol(node).size == 0;
         found.spread(pins, live().filter(is_dynamic).map(|node| (Hindrance::DynamicSharedMemory, node)));
@@ -72,16 +83,22 @@ impl Hindrances {
             found.own[node] = (!program.symbol(node).as_callee.only_reads).then_some(Hindrance::Sequential);
         }
         for node in live() {
-            let is_alias = program.symbol(node).kind == GlobalKind::Alias;
-            for edge in program.edges(node).iter().filter(|edge| is_alias || edge.kind == UseKind::Region) {
-                found.own[edge.to] = Some(if is_alias { Hindrance::Aliased } else { Hindrance::Region });
+            for edge in program.edges(node).iter().filter(|edge| edge.kind == UseKind::Region) {
+                found.own[facts.body(edge.to)] = Some(Hindrance::Region);
             }
-            let is_variadic = program.symbol(node).as_callee.is_variadic;
-            found.own[node] = found.own[node]
-                .or(is_alias.then_some(Hindrance::Aliased))
-                .or(is_variadic.then_some(Hindrance::Variadic));
+            if program.symbol(node).as_callee.is_variadic {
+                found.own[node] = Some(Hindrance::Variadic);
+            }
+            // Other parts use the function's own name in place of an alias, so that name must still be the function's.
+            let function = facts.body(node);
+            let is_alias = program.symbol(node).kind == GlobalKind::Alias;
+            if is_alias
+                && (function == node || program.resolved(function) != function || found.spreading[node].is_some())
+            {
+                found.own[function] = Some(Hindrance::Aliased);
+            }
         }
-        facts.structors.iter().for_each(|&node| found.own[node] = Some(Hindrance::Structor));
+        facts.structors.iter().for_each(|&node| found.own[facts.body(node)] = Some(Hindrance::Structor));
         found
     }
 
@@ -89,12 +106,16 @@ impl Hindrances {
         self.spreading[node].or(self.own[node].map(|hindrance| (hindrance, node)))
     }
 
-    /// For when the targets of pointers are not apart.
+    /// For when pointers tie their users together.
     pub fn add_pointer_users(&mut self, pins: &Pins) {
-        let pinned = Hindrance::Pinned(Pin::FunctionPointer);
-        self.spread(pins, pins.pointers.users.iter().map(|&node| (pinned, node)));
-        // Its address is that of the copy among the users.
-        pins.pointers.targets.iter().for_each(|&node| self.own[node] = self.own[node].or(Some(pinned)));
+        self.spread(pins, pins.pointers.users.iter().map(|&node| (Hindrance::Pinned(Pin::FunctionPointer), node)));
+    }
+
+    /// For when no target of a pointer is apart. The address of each is that of the copy among the users.
+    pub fn add_pointer_targets(&mut self, pins: &Pins) {
+        for &node in &pins.pointers.targets {
+            self.own[node].get_or_insert(Hindrance::Pinned(Pin::FunctionPointer));
+        }
     }
 
     pub fn spread(&mut self, pins: &Pins, culprits: impl Iterator<Item = (Hindrance, Node)>) {

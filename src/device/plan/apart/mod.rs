@@ -5,6 +5,7 @@
 mod bounds;
 mod functions;
 mod hindrances;
+mod pointers;
 mod shared_memory;
 mod variables;
 
@@ -17,16 +18,19 @@ use functions::Functions;
 use hindrances::{Hindrance, Hindrances};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// With fewer instructions than this to compile apart, a link gains too little to risk any change in its kernels.
+const WORTHWHILE: u64 = 10_000;
+
 #[derive(Default)]
 pub struct Apart {
-    /// The functions of each part that holds such. A part calls only into earlier ones.
+    /// The functions of each part that holds such, and then those of their aliases that must be emitted. A part calls only into earlier ones.
     pub groups: Vec<Vec<Node>>,
     pub variables: Vec<Node>,
     /// The inputs that parts read without the contents of their large variables.
     pub slim_units: FxHashSet<UnitId>,
     /// Those variables. Each is a part by itself, and is not among `variables`.
     pub filled: Vec<Node>,
-    /// Empty unless they are compiled apart.
+    /// Those that are compiled apart.
     pub pointer_targets: Vec<Node>,
     /// What the kernels that reach a function allow it.
     pub bounds: FxHashMap<Node, Bounds>,
@@ -57,6 +61,8 @@ pub fn choose(program: &Program, facts: &mut Facts, pins: &Pins, rules: &Rules) 
         functions.separations.iter().for_each(|&(node, separation)| facts.of[node].separation = separation);
         shared.iter().for_each(|&node| facts.of[node].is_used_apart = true);
         facts.has_pointer_targets_apart = !functions.pointer_targets.is_empty();
+        facts.are_pointers_free = functions.are_pointers_free;
+        place_aliases(facts, pins, &mut functions.groups);
         if !functions.groups.is_empty() {
             apart.bounds = bounds::inherit(program, facts, &pins.pointers.targets, rules);
         }
@@ -73,6 +79,19 @@ pub fn choose(program: &Program, facts: &mut Facts, pins: &Pins, rules: &Rules) 
     let is_filled = |node: &Node| separate.contains(node) && apart.slim_units.contains(&program.unit_of(*node));
     (apart.filled, apart.variables) = apart.variables.iter().copied().partition(is_filled);
     apart
+}
+
+/// An alias can only be defined beside its function.
+fn place_aliases(facts: &mut Facts, pins: &Pins, groups: &mut [Vec<Node>]) {
+    let group_of: FxHashMap<_, _> =
+        groups.iter().enumerate().flat_map(|(at, group)| group.iter().map(move |&function| (function, at))).collect();
+    for &node in &pins.live {
+        let function = facts.body(node);
+        if let Some(&at) = group_of.get(&function).filter(|_| function != node) {
+            facts.of[node].alias_of = Some(function);
+            groups[at].extend(facts.roots.binary_search(&node).is_ok().then_some(node));
+        }
+    }
 }
 
 /// Also returns the shared memory that the functions use. None that reaches a `forbidden` variable is chosen.

@@ -10,7 +10,7 @@ use crate::ffi::llvm::GlobalKind;
 const LARGEST_BORROWED_TABLE: usize = 64;
 
 /// Whether it is a variable that a part would pay much to look into.
-pub fn is_costly(program: &Program, facts: &Facts, node: Node, has_pointer_targets_apart: bool) -> bool {
+pub fn is_costly(program: &Program, facts: &Facts, node: Node, are_pointers_free: bool) -> bool {
     let symbol = program.symbol(node);
     let is_plain = symbol.kind == GlobalKind::Variable
         && symbol.is_emitted()
@@ -20,17 +20,17 @@ pub fn is_costly(program: &Program, facts: &Facts, node: Node, has_pointer_targe
         let functions = program.edges(node).iter().filter(|edge| program.symbol(edge.to).is_code).count();
         functions > if facts.never_changes(node) { LARGEST_BORROWED_TABLE } else { 0 }
     };
-    is_plain && (symbol.size >= LARGE_VARIABLE || has_pointer_targets_apart && is_table())
+    is_plain && (symbol.size >= LARGE_VARIABLE || are_pointers_free && is_table())
 }
 
 /// The costly ones that lead to nothing pinned.
 pub fn choose(program: &Program, facts: &Facts, pins: &Pins) -> Vec<Node> {
     let mut chosen = pins.live.clone();
-    chosen.retain(|&node| is_costly(program, facts, node, facts.has_pointer_targets_apart));
+    chosen.retain(|&node| is_costly(program, facts, node, facts.are_pointers_free));
     if !chosen.is_empty() {
         let mut bound = Hindrances::none(program);
         bound.spread(pins, pins.pinned.iter().map(|&(pin, node)| (Hindrance::Pinned(pin), node)));
-        if !facts.has_pointer_targets_apart {
+        if !facts.are_pointers_free {
             bound.add_pointer_users(pins);
         }
         chosen.retain(|&node| bound.of(node).is_none() && !facts.is_runtime(node));

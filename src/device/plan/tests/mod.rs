@@ -46,6 +46,11 @@ impl Planned {
         Planned { names, program, parts, apart, rules }
     }
 
+    fn body(&self, node: Node) -> Node {
+        let symbol = self.program.symbol(node);
+        if symbol.is_code && symbol.kind == GlobalKind::Alias { self.program.edges(node)[0].to } else { node }
+    }
+
     fn pointer_targets(&self) -> Vec<Node> {
         let members = self.parts.iter().flat_map(|part| &part.0.members);
         let taken =
@@ -107,7 +112,12 @@ proptest! {
                     let is_taken = matches!(treatment, Treatment::Take { .. });
                     prop_assert_eq!((matches!(treatment, Treatment::Declare { .. }), is_taken), (is_loser, !is_loser));
                 }
-                if !is_definition(member.role) {
+                if let Some(function) = member.alias_of {
+                    let name = |node| &program.symbol(node).name;
+                    let is_named = program.resolved(member.node) == member.node;
+                    prop_assert_eq!(recipe.aliases.get(name(member.node)), is_named.then(|| name(function)));
+                    prop_assert!(function == planned.body(member.node) && program.resolved(function) == function);
+                } else if !is_definition(member.role) {
                     let (name, owners) = (planned.global_name(at, member.node), planned.defining_parts(member.node));
                     prop_assert!(name.is_some());
                     prop_assert_eq!(Vec::from_iter(owners.iter().map(|&at| planned.global_name(at, member.node))), [name]);
@@ -146,35 +156,33 @@ proptest! {
         let planned = Planned::new(input);
         let (program, mut pointer_parts) = (&planned.program, BTreeSet::new());
         let kind = |node: Node| planned.names[program.symbol_id(node).index()].kind;
-        let mut pointed_to = BTreeSet::new();
+        let (mut pointed_to, is_apart) = (BTreeSet::new(), |node: &Node| planned.apart.pointer_targets.contains(node));
         for (at, (part, ..)) in planned.parts.iter().enumerate() {
             for edge in part.members.iter().filter(|member| !member.is_elsewhere).flat_map(|member| program.edges(member.node)) {
                 if edge.kind == UseKind::Address && program.symbol(edge.to).is_code {
                     pointer_parts.insert(at);
-                    pointed_to.insert(edge.to);
+                    pointed_to.insert(planned.body(edge.to));
                 }
             }
         }
         for node in program.nodes().filter(|&node| !planned.roles(node).is_empty()) {
             match kind(node) {
                 Kind::Kernel | Kind::Interpreter => prop_assert_eq!(planned.roles(node).len(), 1),
-                Kind::Function | Kind::OutOfLine | Kind::IndirectCaller | Kind::Constructor | Kind::SharedMemory => {}
+                Kind::Function | Kind::OutOfLine | Kind::IndirectCaller | Kind::Constructor | Kind::SharedMemory | Kind::FunctionAlias => {}
                 _ => prop_assert_eq!(planned.defining_parts(node).len(), 1),
             }
             if program.symbol(node).kind == GlobalKind::Alias {
-                prop_assert_eq!(planned.defining_parts(node), planned.defining_parts(program.edges(node)[0].to));
+                let (own, targets) = (planned.defining_parts(node), planned.defining_parts(program.edges(node)[0].to));
+                prop_assert!(own == targets || kind(node).is_code() && own.iter().all(|at| targets.contains(at)));
             }
             for (at, role) in planned.roles(node).into_iter().filter(|_| !pointed_to.is_empty()) {
-                if kind(node) == Kind::IndirectCaller || pointed_to.contains(&node) && role != Role::Private {
+                if kind(node) == Kind::IndirectCaller || pointed_to.contains(&node) && role != Role::Private && !is_apart(&node) {
                     pointer_parts.insert(at);
                 }
             }
         }
-        if planned.apart.pointer_targets.is_empty() {
-            prop_assert!(pointer_parts.len() <= 1, "function pointers cross parts");
-        } else {
-            prop_assert!(pointed_to.iter().all(|&target| planned.defining_parts(target).len() == 1));
-        }
+        prop_assert!(pointer_parts.len() <= 1 || pointed_to.iter().all(is_apart), "function pointers cross parts");
+        prop_assert!(pointed_to.into_iter().filter(is_apart).all(|target| planned.defining_parts(target).len() == 1));
     }
 
     #[test]
@@ -185,8 +193,9 @@ proptest! {
             let compiled = part.members.iter().filter(|member| is_definition(member.role) && planned.program.symbol(member.node).is_code);
             let own: Vec<_> = if part.calls.entries.is_empty() { compiled.map(|member| member.node).collect() } else { part.calls.entries.clone() };
             for edge in own.iter().flat_map(|&node| planned.program.edges(node)).filter(|edge| edge.kind == UseKind::Call) {
-                let is_here = is_definition(part.member(edge.to).unwrap().role) || !planned.program.symbol(edge.to).is_code;
-                prop_assert!(is_here || part.calls.callees.contains(&edge.to));
+                let callee = planned.body(edge.to);
+                let is_here = is_definition(part.member(callee).unwrap().role) || !planned.program.symbol(callee).is_code;
+                prop_assert!(is_here || part.calls.callees.contains(&callee));
             }
             for &callee in &part.calls.callees {
                 prop_assert!(home(callee).is_some_and(|home| part.calls.entries.is_empty() || home < at), "parts wait in a circle");
@@ -257,6 +266,26 @@ fn light_code_is_copied_freely_and_heavy_code_within_bounds() {
     assert_eq!(kernels_per_part(64, 500), [2; 32]);
     assert_eq!(kernels_per_part(32, 100_000), [16; 2]);
     assert_eq!(kernels_per_part(192, 1_000_000), [48; 4]);
+}
+
+/// The number of functions that each part compiles for others. A kernel calls the root of a binary tree.
+fn entries_of_tree(functions: usize, weight: impl Fn(usize) -> u64) -> Vec<usize> {
+    let named = |kind, weight, callees: Vec<usize>| {
+        let references = callees.into_iter().filter(|&at| at <= functions).map(|at| (at, false)).collect();
+        let definition = Definition { linkage: Linkage::External, size: 0, alignment: 0, weight, references };
+        Named { kind, is_public: kind == Kind::Kernel, definitions: [Some(definition), None, None] }
+    };
+    let tree = (1..=functions).map(|at| named(Kind::OutOfLine, weight(at), vec![2 * at, 2 * at + 1]));
+    let names: Vec<_> = [named(Kind::Kernel, 100, vec![1])].into_iter().chain(tree).collect();
+    let rules = Rules { compiles_functions_apart: true, ..Rules::default() };
+    plan(&program_of(&names), &rules).parts.iter().map(|part| part.calls.entries.len()).filter(|&it| it > 0).collect()
+}
+
+#[test]
+fn a_function_keeps_the_callees_that_are_its_own_while_they_are_light() {
+    assert_eq!(entries_of_tree(63, |_| 300), [1; 9]);
+    assert_eq!(entries_of_tree(7, |_| 3000), [1; 7]);
+    assert_eq!(entries_of_tree(2, |at| if at == 1 { 50 } else { 20_000 }), [1], "a wrapper");
 }
 
 #[test]

@@ -27,6 +27,8 @@ pub enum Kind {
     SharedMemory,
     /// Of the first variable that its input defines, or else a variable itself.
     Alias,
+    /// Of the first function that is never inlined and that its input defines, or else a function itself.
+    FunctionAlias,
 }
 
 #[derive(Clone, Debug)]
@@ -50,7 +52,7 @@ pub struct Named {
 impl Kind {
     pub fn is_code(self) -> bool {
         use Kind::*;
-        matches!(self, Kernel | Function | OutOfLine | IndirectCaller | Interpreter | Constructor)
+        matches!(self, Kernel | Function | OutOfLine | IndirectCaller | Interpreter | Constructor | FunctionAlias)
     }
 }
 
@@ -75,7 +77,7 @@ pub fn node(names: &[Named], unit: usize, index: usize) -> Node {
 
 pub fn programs() -> impl Strategy<Value = Vec<Named>> {
     use Kind::*;
-    let rare = [IndirectCaller, Interpreter, Constructor, TableEntry, TableEntry, Alias];
+    let rare = [IndirectCaller, Interpreter, Constructor, TableEntry, TableEntry, Alias, FunctionAlias, FunctionAlias];
     let kinds = [
         &[Kernel, Kernel, Kernel, Function, OutOfLine, OutOfLine, Variable, Constant, SharedMemory].repeat(3),
         &rare[..],
@@ -133,7 +135,12 @@ fn symbol(names: &[Named], unit: usize, index: usize) -> Symbol {
         is_defined: true,
         linkage: definition.linkage,
         calls_indirectly: *kind == Kind::IndirectCaller,
-        as_callee: AsCallee { is_never_inlined: *kind == Kind::OutOfLine, calls: 1, ..AsCallee::default() },
+        as_callee: AsCallee {
+            is_never_inlined: *kind == Kind::OutOfLine,
+            calls: 1,
+            may_return: true,
+            ..AsCallee::default()
+        },
         pin: (*kind == Kind::Interpreter).then_some(Pin::Labels),
         section: if *kind == Kind::TableEntry { b"table"[..].into() } else { Box::default() },
         size: definition.size,
@@ -142,8 +149,9 @@ fn symbol(names: &[Named], unit: usize, index: usize) -> Symbol {
         references: references.chain((*kind == Kind::Interpreter).then(|| to_body(index))).collect(),
         ..declaration
     };
-    match names.iter().position(|each| each.kind == Kind::Variable && each.definitions[unit].is_some()) {
-        Some(target) if *kind == Kind::Alias => {
+    let aliased = if is_code { Kind::OutOfLine } else { Kind::Variable };
+    match names.iter().position(|each| each.kind == aliased && each.definitions[unit].is_some()) {
+        Some(target) if matches!(kind, Kind::Alias | Kind::FunctionAlias) => {
             Symbol { kind: GlobalKind::Alias, alignment: 0, references: vec![to_body(target)], ..symbol }
         }
         _ => symbol,

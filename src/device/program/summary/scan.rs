@@ -52,7 +52,9 @@ impl<'a, 'm> Scan<'a, 'm> {
         }
         for instruction in global.instructions() {
             self.symbol().weight += 1;
-            match instruction.kind() {
+            let kind = instruction.kind();
+            self.symbol().as_callee.may_return |= matches!(kind, ValueKind::Return);
+            match kind {
                 ValueKind::Call(call) => self.call(call),
                 _ => instruction.operands().for_each(|operand| self.operand(operand)),
             }

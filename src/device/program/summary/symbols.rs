@@ -118,6 +118,7 @@ pub struct AsCallee {
     pub is_never_inlined: bool,
     pub is_always_inlined: bool,
     pub only_reads: bool,
+    pub may_return: bool,
     pub is_variadic: bool,
     /// Those in this input.
     pub calls: u32,

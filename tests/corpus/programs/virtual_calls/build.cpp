@@ -3,6 +3,10 @@
 
 #pragma omp declare target
 long storage[3][2];
+int destroyed;
+
+// Except for NVIDIA, one of its names is an alias of another.
+Shape::~Shape() { destroyed++; }
 
 namespace {
 struct Triangle : Shape {

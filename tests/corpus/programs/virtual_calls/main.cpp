@@ -15,5 +15,6 @@ int main() {
   CHECK_EQ(area_at(1), 25);
   CHECK_EQ(area_at(2), 12);
   CHECK_EQ(vtable_at(0), vtable_at(1));
+  CHECK_EQ(ON_DEVICE(reinterpret_cast<Shape *>(storage[2])->~Shape(), ({ Shape local; }), destroyed), 2);
   return passed();
 }

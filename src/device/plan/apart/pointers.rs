@@ -1,0 +1,61 @@
+//! Chooses the targets of function pointers that are compiled apart.
+
+use super::WORTHWHILE;
+use super::hindrances::{Hindrance, Hindrances};
+use crate::device::plan::facts::Facts;
+use crate::device::plan::pins::Pins;
+use crate::device::plan::reach::Reach;
+use crate::device::plan::rules::Rules;
+use crate::device::program::{Node, Program};
+
+/// As many kernels as this make it worthwhile to keep function pointers from tying them together.
+const WORTHWHILE_KERNELS: usize = 16;
+
+#[derive(Default)]
+pub struct PointerChoice {
+    /// In ascending order.
+    pub apart: Vec<Node>,
+    /// Whether those are all the targets. If not, the others share a part with all code that makes or calls pointers.
+    pub is_all: bool,
+    /// The targets that are to blame for that, each with its hindrance and the symbol that is to blame in turn.
+    pub hindered: Vec<(Node, Hindrance, Node)>,
+}
+
+/// Adds to `hindrances` what the choice ties together.
+pub fn choose(
+    program: &Program,
+    facts: &Facts,
+    pins: &Pins,
+    rules: &Rules,
+    hindrances: &mut Hindrances,
+) -> PointerChoice {
+    let (targets, mut choice) = (&pins.pointers.targets, PointerChoice::default());
+    let are_heavy = |targets: &[Node]| {
+        let reached = Reach::new(program).from(targets.iter().copied());
+        rules.is_finest() || reached.into_iter().map(|node| facts.weight(node)).sum::<u64>() >= WORTHWHILE
+    };
+    let unhindered = |hindrances: &Hindrances| {
+        Vec::from_iter(
+            targets.iter().copied().filter(|&it| program.symbol(it).is_emitted() && hindrances.of(it).is_none()),
+        )
+    };
+    if !targets.is_empty() && (are_heavy(targets) || tied_kernels(program, facts, pins) >= WORTHWHILE_KERNELS) {
+        if unhindered(hindrances) == *targets {
+            return PointerChoice { apart: targets.clone(), is_all: true, ..choice };
+        }
+        let hindered = |&target: &Node| hindrances.of(target).map(|(hindrance, culprit)| (target, hindrance, culprit));
+        choice.hindered = targets.iter().filter_map(hindered).collect();
+    }
+    hindrances.add_pointer_users(pins);
+    choice.apart = Some(unhindered(hindrances)).filter(|free| are_heavy(free)).unwrap_or_default();
+    if choice.apart.is_empty() {
+        hindrances.add_pointer_targets(pins);
+    }
+    choice
+}
+
+fn tied_kernels(program: &Program, facts: &Facts, pins: &Pins) -> usize {
+    let mut tied = Hindrances::none(program);
+    tied.add_pointer_users(pins);
+    facts.roots.iter().filter(|&&root| facts.is_kernel(root) && tied.of(root).is_some()).count()
+}
