@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from .dice import Dice
 from .program import ARRAY_LENGTH, Program, Symbol
+from .teams import teams
 
 # Hidden, because the stock wrapper takes every member with a visible symbol that is new to it.
 UNUSED_MEMBER = """\
@@ -300,11 +301,66 @@ def unused_members(program: Program, dice: Dice) -> None:
     program.observe("x = replaceable(x);")
 
 
+def tables(program: Program, dice: Dice) -> None:
+    """Functions of several files behind one table. Parts look into a small one, and not into a large one."""
+    names = [f"table{number}_entry" for number in range(dice.between(2, 4))]
+    for name in names:
+        state = [f"static u32 state = {dice.number()};", "x += state += x;"] * dice.percent(40)
+        memory = ["put_in_team_memory(x);", "x += get_from_team_memory() >> 3;"] * dice.percent(30)
+        lines = [*state, *memory, f"x = x * {dice.number()} + 1;"]
+        program.define_function(one_file(program, dice), f"{visibility(dice)} {inlining(dice)}", name, *lines)
+    entries = names + [dice.choice(names) for _ in range(dice.choice([0, 70]))]
+    declarator = f"u32 (*{dice.choice(['', 'const '])}entry_table[{len(entries)}])(u32)"
+    program.define(one_file(program, dice), "HIDDEN", declarator, f" = {{{', '.join(entries)}}};")
+    entry = f"entry_table[(x >> 7) % {len(entries)}]"
+    program.observe(f"x += {entry} == {dice.choice(names)}; x = {entry}(x); x = {names[0]}(x);", writes=True)
+    observe_call(program, dice, "dispatch", f"x = {entry}(x) + 1;", file=one_file(program, dice), writes=True)
+
+
+def vtables(program: Program, dice: Dice) -> None:
+    """Kernels replace each other's object. A destructor that is not inline has an alias, except on NVIDIA."""
+    program.define(one_file(program, dice), "HIDDEN", "u32 destroyed", ";")
+    program.define(one_file(program, dice), "HIDDEN", "long object_place[2]", ";")
+    storage = "static void *operator new(unsigned long) { return object_place; } static void operator delete(void *) {}"
+    program.declare(f"struct Class0 {{ u32 field = 1; virtual ~Class0(); virtual u32 step(u32 x); {storage} }};")
+    program.define(one_file(program, dice), "HIDDEN", "Class0 *object", ";")
+    count = dice.between(2, 4)
+    for number in range(count):
+        name, file = f"Class{number}", one_file(program, dice)
+        base = f"Class{dice.below(max(number, 1))}"
+        last_words = f"{{ destroyed = destroyed * 31 + field + {dice.number()}; }}" if dice.percent(70) else "{}"
+        step = f"{{ return field += {f'{base}::step(x)' if number else 'x'} * {dice.number()}; }}"
+        is_inline = number > 0 and dice.percent(30)
+        if number:
+            ends = (last_words, step) if is_inline else (";", ";")
+            program.declare(f"struct {name} : {base} {{ ~{name}() {ends[0]} u32 step(u32 x) {ends[1]} }};")
+        if not is_inline:
+            program.place(file, f"{inlining(dice)} {name}::~{name}() {last_words}")
+            program.place(file, f"{inlining(dice)} u32 {name}::step(u32 x) {step}")
+        program.observe(f"delete object; object = new {name}; x += destroyed;", writes=True)
+    program.observe("if (object) x = object->step(x);", writes=True)
+    program.observe(f"{{ Class{count - 1} local; x = local.step(x); }} x += destroyed;", writes=True)
+
+
+def frames(program: Program, dice: Dice) -> None:
+    """A chain of calls, each of which keeps an array on the stack."""
+    call = "x"
+    for number in range(dice.between(1, 3)):
+        name, length = f"frame{number}_user", dice.choice([8, 30, 70])
+        fill = f"for (u32 i = 0; i < {length}; i++) slots[i] = x * i + {dice.number()};"
+        lines = f"volatile u32 slots[{length}];", fill, f"x = {call};", f"x += slots[x % {length}];"
+        program.define_function(one_file(program, dice), "NOINLINE", name, *lines)
+        call = f"{name}(x)"
+    program.observe(f"x = {call};", writes=True)
+
+
 @dataclass(frozen=True)
 class Feature:
     add: Callable[[Program, Dice], None]
     percent: int
     """The share of programs that have it, on a target that can."""
+    first_seed: int = 0
+    """Tests rely on the programs of lower seeds."""
 
 
 FEATURES = {
@@ -325,4 +381,8 @@ FEATURES = {
     "inline": Feature(inline, 25),
     "archives": Feature(archives, 25),
     "unused-members": Feature(unused_members, 15),
+    "tables": Feature(tables, 20, first_seed=100),
+    "vtables": Feature(vtables, 15, first_seed=100),
+    "frames": Feature(frames, 25, first_seed=100),
+    "teams": Feature(teams, 30, first_seed=100),
 }

@@ -11,13 +11,19 @@ KERNELS = 6
 
 
 def choose_features(seed: int, unsupported: Collection[str]) -> list[str]:
-    chosen = [name for name, it in FEATURES.items() if Dice(seed, f"has {name}").percent(it.percent)]
+    chosen = [
+        name for name, it in FEATURES.items() if seed >= it.first_seed and Dice(seed, f"has {name}").percent(it.percent)
+    ]
     return [name for name in chosen if name not in unsupported and name not in in_conflict(chosen)]
 
 
 def in_conflict(features: Collection[str]) -> list[str]:
-    """Inline definitions make the program C++, which has no common symbols."""
-    return [name for name in features if name.endswith("commons") and "inline" in features]
+    """C++ has no common symbols."""
+    return [name for name in features if name.endswith("commons") and needs_cxx(features)]
+
+
+def needs_cxx(features: Collection[str]) -> bool:
+    return "inline" in features or "vtables" in features
 
 
 def generate(
@@ -25,7 +31,7 @@ def generate(
 ) -> Program:
     # Starting the compiler for each file is most of a check's time.
     files = files or Dice(seed, "files").choice([2, 2, 3])
-    program = Program(seed, files, is_cxx="inline" in features)
+    program = Program(seed, files, is_cxx=needs_cxx(features))
     for name, feature in FEATURES.items():
         if name in features:
             feature.add(program, Dice(seed, name))

@@ -39,6 +39,7 @@ class File:
     device_code: list[str] = field(default_factory=list)
     host_code: list[str] = field(default_factory=list)
     is_archived: bool = False
+    needs_openmp_header: bool = False
 
 
 class Program:
@@ -220,7 +221,9 @@ class Program:
         for file in self.files:
             is_main = file is self.files[0]
             text = block(file.device_code + HELPER_DEFINITIONS * is_main, file.host_code) + (MAIN % checks) * is_main
-            sources[file.name + self.suffix] = "#include <omp.h>\n" * is_main + INCLUDE + text
+            sources[file.name + self.suffix] = (
+                "#include <omp.h>\n" * (is_main or file.needs_openmp_header) + INCLUDE + text
+            )
         return sources | {name + self.suffix: text for name, text in self.unused_members.items()}
 
     def link_inputs(self) -> tuple[list[str], list[str]]:

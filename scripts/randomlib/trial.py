@@ -100,6 +100,7 @@ class Trial:
         write(program, self.folder)
         objects, members = program.link_inputs()
         flags = [recipe.compile_level, "-fopenmp-offload-mandatory", "-fno-exceptions", "-fno-threadsafe-statics"]
+        flags += ["-fno-rtti", *["-DON_GPU"] * bool(target.launcher)]
         compiled = self.execute([*target.clang(), *flags, "-c", *objects, *members])
         if compiled.error:
             return Result(Verdict.UNCHECKED, [f"compiling: {compiled.error}"])
