@@ -17,6 +17,8 @@ pub struct HostLink {
     pub sysroot: Option<PathBuf>,
     /// Linker arguments for the host's libraries, which device code on the CPU may call too.
     pub libraries: Vec<OsString>,
+    /// All that the host linker reads, where that is known. An undefined device symbol may be explained by them.
+    pub files: Vec<PathBuf>,
 }
 
 impl HostLink {
@@ -34,6 +36,7 @@ impl HostLink {
             linker: linker.path.clone(),
             sysroot: line.sysroot.map(Into::into),
             libraries: [runtime, &libraries(line, linker)].concat(),
+            files: Vec::new(),
         }
     }
 }
@@ -50,5 +53,17 @@ fn libraries(line: &Line, linker: &HostLinker) -> Vec<OsString> {
         Source::File(path) if is_library(path) => Some(path.into()),
         Source::File(_) | Source::Script(_) => None,
     });
-    folders.chain(run_paths).chain(libraries.filter(|word| linker.takes(word))).collect()
+    let libraries: Vec<_> = libraries.filter(|word| linker.takes(word)).collect();
+    // A second copy of a sanitizer's runtime would abort the program. The image finds the host's when it is loaded.
+    let is_sanitizer = |word: &OsString| {
+        let name = Path::new(word).file_name().unwrap_or_default().to_string_lossy();
+        let runtime = name.strip_prefix("libclang_rt.").filter(|_| name.ends_with(".a"));
+        runtime.is_some_and(|runtime| runtime.contains("san") && !runtime.starts_with("asan_static"))
+    };
+    let leave_undefined = libraries.iter().any(is_sanitizer).then(|| "--unresolved-symbols=ignore-all".into());
+    folders
+        .chain(run_paths)
+        .chain(libraries.into_iter().filter(|word| !is_sanitizer(word)))
+        .chain(leave_undefined)
+        .collect()
 }

@@ -6,7 +6,7 @@ use crate::input::{Inputs, Search};
 use crate::report::diagnostics;
 use crate::select::{Selection, Vendor};
 use crate::toolchain::{Toolchain, openmp_packages};
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use std::ffi::OsString;
 
 /// They go first on the line, so that gcc's libgomp does not answer for libomp.
@@ -41,6 +41,11 @@ pub fn arguments(
                 openmp_packages(major)
             );
         };
+        ensure!(
+            !line.inputs.iter().all(|input| input.state.is_static) || library.extension() != Some("so".as_ref()),
+            "-static asks for archives, but there is only the shared library {}: link without it",
+            library.display()
+        );
         if let Some(folder) =
             library.parent().filter(|folder| !search.folders[..own_folders].iter().any(|own| own == folder))
         {

@@ -72,7 +72,8 @@ fn link_device_and_host(
     let toolchain = timing::phase("load LLVM", || Toolchain::load(selection.release.as_ref(), line))?;
     let tables = selection.entry_tables(inputs, line)?;
     let host_runtime = &host_runtime::arguments(session.options, toolchain, line, inputs, selection)?;
-    let environment = device::Environment { session, toolchain, host: &HostLink::new(line, linker, host_runtime) };
+    let host = &HostLink { files: inputs.files.clone(), ..HostLink::new(line, linker, host_runtime) };
+    let environment = device::Environment { session, toolchain, host };
     let images = session.in_parallel(|| device::link(&environment, &selection.groups))?;
     if session.options.emit_fatbin_only {
         return timing::phase("wrap images", || wrap::write_images(&environment, selection, &images));

@@ -29,8 +29,7 @@ pub fn reason_to_hand_over(selection: &Selection, options: &Options) -> Option<S
 pub fn option_for_stock(options: &Options, target: &TargetId) -> Option<String> {
     // These act on symbols, which offlink has resolved before the device linker sees them.
     let changes_resolution = |argument: Argument| match argument {
-        Argument::Valued(b"wrap" | b"defsym" | b"u" | b"undefined", _)
-        | Argument::Switch(b"allow-multiple-definition") => true,
+        Argument::Valued(b"wrap" | b"defsym", _) | Argument::Switch(b"allow-multiple-definition") => true,
         argument => argument == Argument::Valued(b"z", "muldefs".as_ref()) || argument == Argument::Switch(b"zmuldefs"),
     };
     let linker_option = || {

@@ -1,7 +1,7 @@
 // What the runtime shares with the compiler and with libomptarget.
 #pragma once
 
-#include "gpu.h"
+#include "fail.h"
 
 #define ENTRY extern "C"
 // OpenMPOpt merges repeated calls of some queries within a function. That goes wrong once parallel regions have been
@@ -9,8 +9,6 @@
 #define INLINE_ENTRY extern "C" [[gnu::always_inline]]
 // OpenMPOpt must find these as calls. It removes the attribute.
 #define VISIBLE_ENTRY extern "C" [[gnu::noinline]]
-// Any other definition wins, such as a GPU C library's.
-#define FALLBACK extern "C" [[gnu::weak]]
 
 // The entries of loops come in four widths.
 #define FOR_EACH_INDEX_TYPE(DEFINE) DEFINE(4, i32, u32) DEFINE(4u, u32, u32) DEFINE(8, i64, u64) DEFINE(8u, u64, u64)
@@ -82,17 +80,3 @@ enum Schedule : i32 {
 
 // The higher bits say monotonic or not, and every schedule here is monotonic.
 INLINE i32 without_modifiers(i32 schedule) { return schedule & 0xffff; }
-
-extern "C" void *malloc(u64 size);
-extern "C" void free(void *block);
-
-template <class T> INLINE T min(T a, T b) { return a < b ? a : b; }
-template <class T> INLINE T max(T a, T b) { return a < b ? b : a; }
-template <class T> INLINE T divide_up(T value, T unit) { return value / unit + (value % unit != 0); }
-INLINE u64 align_up(u64 value, u64 alignment) { return (value + alignment - 1) & -alignment; }
-
-// Ends the kernel, and with it the program.
-[[noreturn]] INLINE void fail(const char *message) {
-  gpu::report_assertion(message, "OpenMP device runtime", 0, "");
-  __builtin_trap();
-}

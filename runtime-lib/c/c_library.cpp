@@ -1,6 +1,9 @@
-// Output, assertions, and what compiled C++ refers to.
+// Output, assertions, and what compiled C++ refers to. The OpenMP runtime holds this file too.
+// Provides: printf puts putchar abort __assert_fail calloc __cxa_pure_virtual __cxa_deleted_virtual
+// Provides: _Zn[wa]m _Zn[wa]mSt11align_val_t _Zd[la]Pv _Zd[la]Pvm _Zd[la]PvSt11align_val_t _Zd[la]PvmSt11align_val_t
 #include "host_printing.h"
-#include "../openmp/stack.h"
+#include "../base/fail.h"
+#include "../cxx/aligned.h"
 
 #if __clang_major__ < 20
 FALLBACK int __llvm_omp_vprintf(const char *format, void *arguments, u32) { return gpu::print(format, arguments); }
@@ -32,24 +35,15 @@ FALLBACK void *calloc(u64 count, u64 size) {
 FALLBACK void __cxa_pure_virtual() { fail("a pure virtual function was called"); }
 FALLBACK void __cxa_deleted_virtual() { fail("a deleted virtual function was called"); }
 
-namespace std {
-enum class align_val_t : u64;
+INLINE void *or_fail(void *block) {
+  if (!block) fail("the device heap is full");
+  return block;
 }
-
-// The block's own address lies before the aligned one.
-INLINE void *new_aligned(u64 size, std::align_val_t alignment) {
-  void *block = allocate_or_fail(size + sizeof(void *) + u64(alignment));
-  void **start = (void **)align_up(u64(block) + sizeof(void *), u64(alignment));
-  start[-1] = block;
-  return start;
-}
-
-INLINE void delete_aligned(void *start) { free(start ? ((void **)start)[-1] : nullptr); }
 
 // Device code has no exceptions, so a full heap ends the kernel.
 #define DEFINE_OPERATORS(NEW, DELETE)                                                                                  \
-  [[gnu::weak]] void *operator NEW(u64 size) { return allocate_or_fail(size); }                                        \
-  [[gnu::weak]] void *operator NEW(u64 size, std::align_val_t alignment) { return new_aligned(size, alignment); }      \
+  [[gnu::weak]] void *operator NEW(u64 size) { return or_fail(malloc(max(size, 1ul))); }                               \
+  [[gnu::weak]] void *operator NEW(u64 size, std::align_val_t to) { return or_fail(new_aligned(size, to)); }           \
   [[gnu::weak]] void operator DELETE(void *block) noexcept { free(block); }                                            \
   [[gnu::weak]] void operator DELETE(void *block, u64) noexcept { free(block); }                                       \
   [[gnu::weak]] void operator DELETE(void *start, std::align_val_t) noexcept { delete_aligned(start); }                \

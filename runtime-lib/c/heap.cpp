@@ -1,8 +1,10 @@
-// malloc and free, where the driver has none or the user asks for these. HEAP_BYTES is the size of the heap.
+// malloc and free, where the driver has none, or the user or realloc asks for these. HEAP_BYTES is the size of the
+// heap. The OpenMP runtime holds this file too.
+// Provides: malloc free realloc
 //
 // A bit for each cell says whether it is taken, so freed neighbours merge by themselves. No thread ever waits for
 // another, which lanes that run in step could not.
-#include "../base/abi.h"
+#include "../base/basics.h"
 #include "../base/link.h"
 
 #ifdef HEAP_BYTES
@@ -97,6 +99,20 @@ FALLBACK void free(void *block) {
   gpu::fence_device();
   if (cells <= WORD_CELLS) gpu::fetch_and(&taken[cell / WORD_CELLS], ~(lowest_bits(cells) << cell % WORD_CELLS));
   else release_words(cell / WORD_CELLS, divide_up(cells, WORD_CELLS));
+}
+
+// NVIDIA's heap cannot have one, since it does not tell a block's size.
+FALLBACK void *realloc(void *block, u64 size) {
+  using namespace heap;
+  if (!block) return malloc(size);
+  if (size == 0) return free(block), nullptr;
+  u64 room = *(u64 *)((u8 *)block - HEADER_BYTES) * CELL_BYTES - HEADER_BYTES;
+  if (size <= room && size >= room / 2) return block;
+  void *moved = malloc(size);
+  if (!moved) return size <= room ? block : nullptr;
+  __builtin_memcpy(moved, block, min(size, room));
+  free(block);
+  return moved;
 }
 
 #endif

@@ -2,13 +2,16 @@
 // offlink defines PRINTS for programs that print or assert, since libomptarget keeps a thread busy for these.
 #pragma once
 
+#include "../base/fail.h"
+#ifdef PRINTS
 #include "../base/abi.h"
+#endif
 
 #ifdef __AMDGCN__
 namespace host {
 
 // The packed kinds align arguments to 4 bytes, as a va_list does. The others align them as a struct does.
-enum Kind : u32 { NOTHING = 0, TO_STDOUT = 21, TO_STDERR = 22, TO_STDOUT_PACKED = 24 };
+enum Kind : u32 { NOTHING = 0, TO_STDOUT = 21, TO_STDERR = 22, TO_STDOUT_PACKED = 24, TO_STDERR_PACKED = 25 };
 
 #ifndef PRINTS
 INLINE int print(Kind, const char *, const void *) { return -1; }

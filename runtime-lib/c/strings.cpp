@@ -1,5 +1,7 @@
-// The functions of <string.h> that need no locale and no state.
-#include "../base/abi.h"
+// The functions of <string.h> that need no locale and no state. The OpenMP runtime holds this file too.
+// Provides: memcpy memmove memset memcmp bcmp memchr strnlen strlen strncmp strcmp strcpy strncpy strncat strcat
+// Provides: strchr strrchr strstr strspn strcspn strpbrk
+#include "../base/basics.h"
 
 // Both back ends expand the builtins in place.
 FALLBACK void *memcpy(void *to, const void *from, u64 size) { return __builtin_memcpy(to, from, size); }

@@ -3,15 +3,19 @@
 mod amdgcn;
 mod callees;
 mod cubin;
+mod launch;
 mod limit;
 mod name;
 mod occupancy;
+mod references;
 mod table;
 
 pub use cubin::function_registers;
 pub use cubin::has_new_header as is_new_cubin;
+pub use launch::Launch;
 pub use limit::Bottleneck;
-pub use name::{KERNEL_PREFIX, function_of, kernel_name};
+pub use name::{KERNEL_PREFIX, function_name, function_of, kernel_name};
+pub use references::references;
 pub use table::table;
 
 use anyhow::{Context, Result};

@@ -37,7 +37,7 @@ pub struct Inputs {
     /// Symbols that the line or a script asks for.
     required: Vec<Box<[u8]>>,
     linker: Family,
-    files: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
     missing_libraries: Vec<String>,
     library_folders: Vec<PathBuf>,
 }
@@ -147,6 +147,14 @@ impl Inputs {
             self.missing_libraries.iter().map(String::as_str).filter(|&name| name != DEVICE_RUNTIME).collect();
         if missing.is_empty() {
             return Ok(());
+        }
+        let search = Search::in_folders(self.library_folders.clone());
+        let shared = missing.iter().filter_map(|name| search.library(name.strip_prefix("-l")?.as_ref(), false));
+        let shared = diagnostics::some_of(shared.map(|path| path.display().to_string()));
+        if !shared.is_empty() {
+            bail!(
+                "-static or -Bstatic asks for archives, but there are only the shared libraries {shared}: link without it"
+            );
         }
         let advice = if missing.iter().any(|name| name.starts_with("-lomp")) {
             "install the OpenMP libraries of your clang (Debian: libomp-N-dev, and from 20 on liboffload-N-dev), or name their folder with -L"

@@ -1,6 +1,6 @@
 //! Messages for the user, on standard error.
 
-use super::progress;
+use super::{fortran_names, progress};
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
 use cpp_demangle::DemangleOptions;
@@ -69,7 +69,10 @@ pub fn demangle_briefly(name: &[u8]) -> String {
 fn demangle_with(name: &[u8], options: DemangleOptions) -> String {
     let demangled =
         name.starts_with(b"_Z").then(|| cpp_demangle::Symbol::new(name).ok()?.demangle_with_options(&options).ok());
-    demangled.flatten().unwrap_or_else(|| String::from_utf8_lossy(name).into_owned())
+    demangled
+        .flatten()
+        .or_else(|| fortran_names::demangle(name))
+        .unwrap_or_else(|| String::from_utf8_lossy(name).into_owned())
 }
 
 /// The first few of `items`, and how many more there are.

@@ -1,6 +1,7 @@
 //! All that offlink tells its user: messages, results, progress and timings.
 
 pub mod diagnostics;
+mod fortran_names;
 pub mod progress;
 pub mod tally;
 pub mod timing;

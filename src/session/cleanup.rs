@@ -7,6 +7,7 @@ use crate::ffi::signals::{self, Signal, ThreadId};
 use crate::report::{diagnostics, progress};
 use anyhow::{Context, Result};
 use memmap2::MmapMut;
+use std::cell::RefCell;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -149,8 +150,23 @@ fn crashed(signal: &str, thread: ThreadId) {
     }
 }
 
+type Wording = Box<dyn Fn(&str) -> String>;
+
+thread_local! {
+    static WORDING: RefCell<Option<Wording>> = const { RefCell::new(None) };
+}
+
+/// Runs `work`. If LLVM cannot go on inside it, `reword` gives what the user is told of its reason.
+pub fn rewording<T>(reword: impl Fn(&str) -> String + 'static, work: impl FnOnce() -> T) -> T {
+    let outer = WORDING.replace(Some(Box::new(reword)));
+    let result = work();
+    WORDING.set(outer);
+    result
+}
+
 /// What LLVM calls when it cannot go on.
 pub fn llvm_failed(reason: &str) -> ! {
+    let reason = WORDING.take().map_or(reason.into(), |reword| reword(reason));
     let leftovers = leftovers();
     let message = format!("LLVM failed{}: {reason}", leftovers.activity(signals::current_thread()));
     fail(leftovers, message);

@@ -208,7 +208,7 @@ fn a_fatal_error_inside_llvm_names_the_kernel() {
     let mut link = project.link(&["main.o", "answer.o", "-Xoffload-linker", "get.bc"]);
     project.assert_fails(
         &mut link,
-        &["LLVM failed while compiling sm_80 part 0 from answer.o (answer line 7)", "Cannot select"],
+        &["LLVM failed while compiling sm_80 part 0 from answer.o (answer line 7)", "no instruction for llvm.amdgcn"],
     );
 }
 

@@ -32,3 +32,6 @@ pub const CONSTANT_MEMORY: u32 = 4;
 
 /// A symbol's name, which need not be text.
 pub type Name = Box<[u8]>;
+
+/// What NVIDIA's driver gives device code.
+pub const NVIDIAS_DRIVER: [&str; 4] = ["malloc", "free", "vprintf", "__assertfail"];

@@ -3,9 +3,11 @@
 use crate::cli::controls::Remarks;
 use crate::device::settings::Optimization;
 use crate::ffi::llvm::{Context, Remark};
+use crate::image::function_name;
 use anyhow::Result;
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
+use std::sync::LazyLock;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Message {
@@ -24,6 +26,28 @@ impl Message {
             }
         }
     }
+}
+
+/// An error or a warning of LLVM's, without its dumps, and with names as the source spells them.
+pub fn in_users_terms(text: &str) -> String {
+    static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+        let symbol = r"\b(?:_Z|_Q|__omp_offloading_)[\w$]+(?:\.+\w+)*";
+        let unselected =
+            r"(?s)Cannot select: (?:\w+: )?(?:intrinsic %(\S+)|[^=\n]*= ([\w:]+))?(?:.*In function: (\S+))?.*";
+        [r"in function (\S+) [^\n]*?\): ", unselected, symbol]
+            .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
+    });
+    let [signature, unselected, symbol] = &*PATTERNS;
+    let text = text.replace("<unknown>:0:0: ", "");
+    let text = signature.replace_all(&text, "in $1: ");
+    let text = unselected.replace(&text, |found: &Captures| {
+        let operation = found.get(1).or(found.get(2)).map_or("an operation", |name| name.as_str());
+        let function = found.get(3).map(|name| format!(" in {}", name.as_str())).unwrap_or_default();
+        format!(
+            "this device has no instruction for {operation}{function}: remove the builtin or construct that needs it"
+        )
+    });
+    symbol.replace_all(&text, |found: &Captures| function_name(found[0].as_bytes())).trim_end().into()
 }
 
 /// Which remarks the user wants, and where.
@@ -62,5 +86,25 @@ impl<'c> Listener<'c> {
         let (warnings, mut remarks) = self.context.take_warnings_and_remarks();
         remarks.retain(|remark| self.filter.prints(remark) || self.filter.records(remark));
         Ok(warnings.into_iter().map(Message::Warning).chain(remarks.into_iter().map(Message::Remark)).collect())
+    }
+}
+
+#[test]
+fn dumps_and_symbols_are_put_into_words() {
+    for (llvms, ours) in [
+        (
+            "<unknown>:0:0: in function _Z4grabi void (i32): unsupported dynamic alloca\n",
+            "in grab: unsupported dynamic alloca",
+        ),
+        (
+            "Cannot select: t5: f64 = fsin t3\n  t3: f64,ch = load t0\nIn function: __omp_offloading_fe_98_main_l4_omp_outlined",
+            "this device has no instruction for fsin in main line 4: remove the builtin or construct that needs it",
+        ),
+        (
+            "Cannot select: intrinsic %llvm.nvvm.fence.sc.cluster",
+            "this device has no instruction for llvm.nvvm.fence.sc.cluster: remove the builtin or construct that needs it",
+        ),
+    ] {
+        assert_eq!(in_users_terms(llvms), ours);
     }
 }

@@ -18,7 +18,7 @@ mod workarounds;
 
 pub use describe::describe;
 pub use interface::{Interface, Needs};
-pub use messages::{Message, RemarkFilter};
+pub use messages::{Message, RemarkFilter, in_users_terms};
 pub use own_tools::{OwnTools, has_post_link_pipeline};
 pub use request::*;
 
@@ -29,7 +29,7 @@ use anyhow::{Result, ensure};
 use messages::Listener;
 use own_tools::Children;
 use std::path::Path;
-use workarounds::{computed_gotos, structor_kernels};
+use workarounds::{computed_gotos, cycles, long_doubles, structor_kernels};
 
 /// Where a request is compiled. It has the tools that the request names by their contents, and decides no byte.
 pub struct Workshop<'a> {
@@ -74,6 +74,12 @@ pub fn compile(workshop: &Workshop, request: &CompileRequest) -> Result<(Compile
     if optimization.is_amdgcn {
         computed_gotos::refuse(&module)?;
     }
+    if matches!(method.machine.back_end, BackEnd::Amdgcn | BackEnd::Nvptx) {
+        long_doubles::refuse(&module)?;
+    }
+    if method.machine.back_end == BackEnd::Nvptx {
+        cycles::open(&mut module, bitcode);
+    }
 
     structor_kernels::permit(&machine, &mut module);
     if !contents.is_empty() {
@@ -91,9 +97,10 @@ pub fn compile(workshop: &Workshop, request: &CompileRequest) -> Result<(Compile
 fn emit(back_end: BackEnd, machine: &TargetMachine, mut module: Module) -> Result<Vec<u8>> {
     match back_end {
         BackEnd::Jit => Ok(module.to_bitcode()),
-        BackEnd::Nvptx => {
-            Ok(structor_kernels::declare(machine.emit(module, FileType::Assembly)?, machine.llvm_major()))
-        }
+        BackEnd::Nvptx => Ok(structor_kernels::declare(
+            cycles::close(machine.emit(module, FileType::Assembly)?),
+            machine.llvm_major(),
+        )),
         BackEnd::Cpu | BackEnd::Amdgcn => {
             if back_end == BackEnd::Amdgcn && StructorList::BOTH.iter().any(|&list| !module.structors(list).is_empty())
             {

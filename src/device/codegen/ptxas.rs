@@ -4,7 +4,7 @@ use super::request::{Method, PartObject};
 use crate::image;
 use crate::report::timing;
 use crate::session::Session;
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
@@ -87,6 +87,10 @@ fn run(
     ptxas.arg("--output-file").arg(&cubin).arg(&source);
     let messages = timing::step("ptxas", || session.run_tool(ptxas)).map_err(|error| {
         let signs = ["Unsupported .version", "is not defined for option 'gpu-name'"];
+        let error = match session.options.save_temps {
+            true => error,
+            false => anyhow!(format!("{error:#}").replace(&*source.to_string_lossy(), "PTX (--save-temps keeps it)")),
+        };
         if signs.iter().any(|sign| error.to_string().contains(sign)) {
             error.context("this ptxas does not suit the code: give --cuda-path the toolkit that it was compiled with")
         } else {

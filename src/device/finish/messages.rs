@@ -2,7 +2,7 @@
 
 use super::record;
 use crate::cli::controls::Remarks;
-use crate::device::codegen::{Message, RemarkFilter};
+use crate::device::codegen::{Message, RemarkFilter, in_users_terms};
 use crate::device::environment::Environment;
 use crate::device::settings::Settings;
 use crate::ffi::llvm::{Location, Remark};
@@ -20,7 +20,7 @@ pub fn report(environment: &Environment, target: &TargetId, settings: &Settings,
     let mut remarks = Vec::new();
     for message in messages {
         match message {
-            Message::Warning(text) => diagnostics::warning(format_args!("{target}: {text}")),
+            Message::Warning(text) => diagnostics::warning(format_args!("{target}: {}", in_users_terms(&text))),
             Message::Remark(remark) => remarks.push(remark),
         }
     }

@@ -1,11 +1,14 @@
 //! From a target's compiled parts to its image, and what the user is told about them.
 
+mod advice;
 mod coverage;
 mod linker;
 pub mod loadable;
 mod messages;
 mod record;
+mod references;
 pub mod resources;
+mod solo_teams;
 mod undefined;
 
 pub use linker::find as find_linker;
@@ -50,10 +53,30 @@ pub fn link_image(environment: &Environment, link: &TargetLink, linker: &Path, p
     let files = ImageFiles { objects: &objects, image, is_for_debugger: parts.iter().any(|part| part.is_for_debugger) };
     let messages = session.run_tool(linker::command(environment, link, linker, files)).map_err(|error| {
         let Some(failure) = error.downcast_ref::<ToolFailure>() else { return error };
-        let explained = undefined::explain(&link.program, &failure.messages);
+        let explained = undefined::explain(environment, link, &failure.messages);
         anyhow!(explained.unwrap_or_else(|| in_users_terms(&failure.to_string())))
     })?;
     diagnostics::relay(in_users_terms(&messages));
-    let image = session.read(image)?;
-    coverage::check(&image, parts, &link.machine.processor).map(|()| image)
+    let mut bytes = session.read(image)?;
+    coverage::check(&bytes, parts, &link.machine.processor)?;
+    if !session.options.dry_run && solo_teams::impose(link, &mut bytes) {
+        session.save(&format!("{}.img", link.stem), || bytes.clone())?;
+    }
+    warn_if_idle(environment, link, &bytes);
+    Ok(bytes)
+}
+
+fn warn_if_idle(environment: &Environment, link: &TargetLink, image: &[u8]) {
+    let has_compiled_kernels = link.plan.parts.iter().any(|part| !part.kernels.is_empty());
+    let lacks_others = || {
+        link.program.ready_made_units().next().is_none()
+            || crate::image::read(image).is_ok_and(|it| it.kernels.is_empty())
+    };
+    if !has_compiled_kernels && !environment.host.is_relocatable && lacks_others() {
+        diagnostics::warning(format_args!(
+            "the image for {} has no kernels, and no other image can call its functions: check that the files with \
+             kernels are compiled for this target",
+            link.id
+        ));
+    }
 }

@@ -2,19 +2,33 @@
 
 use super::summary::{self, Depth, Summary, Symbol};
 use super::unit::Unit;
-use crate::device::abi::{Name, RUNTIME_PREFIX};
+use crate::device::abi::{NVIDIAS_DRIVER, Name, RUNTIME_PREFIX};
 use crate::device::environment::Environment;
-use crate::ffi::llvm::Linkage;
+use crate::ffi::llvm::{Context, Linkage};
 use crate::input::in_order;
 use crate::report::diagnostics;
 use crate::select::DeviceInput;
 use anyhow::Result;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
+use std::env;
+use std::path::Path;
 
 const RUNTIME_PREFIXES: [&str; 3] = [RUNTIME_PREFIX, "omp_", "ompx_"];
 /// What libomptarget looks up in offlink's own libraries.
 const HOSTS_PREFIXES: [&str; 3] = ["__omp_rtl_", "__llvm_rpc_client", "__llvm_libc_rpc_client"];
+/// The device linker defines these, or else LLVM answers them.
+const LINKERS_PREFIXES: [&str; 7] =
+    ["__start_", "__stop_", "__init_array_", "__fini_array_", "__ehdr_", "__nvvm_", "_DYNAMIC"];
+
+pub fn is_runtimes(name: &[u8]) -> bool {
+    RUNTIME_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
+}
+
+pub fn is_cuda_runtimes(name: &[u8]) -> bool {
+    name.starts_with(b"cuda") || name.starts_with(b"__cuda")
+}
 
 /// The inputs taken so far, and what they define.
 pub struct Extraction<'a> {
@@ -26,6 +40,8 @@ pub struct Extraction<'a> {
     /// The first of `members` that defines each name.
     offered: FxHashMap<Name, usize>,
     places_used: usize,
+    /// The places of offlink's own libraries and the vendors', of which a program uses little.
+    fallbacks: Vec<usize>,
     /// Whether members that are an OpenMP runtime are passed over, because the user has chosen another.
     pub skips_runtimes: bool,
 }
@@ -33,8 +49,8 @@ pub struct Extraction<'a> {
 impl<'a> Extraction<'a> {
     pub fn new(environment: &'a Environment<'a>) -> Self {
         let (defined, offered) = Default::default();
-        let (units, members) = Default::default();
-        Extraction { environment, units, defined, members, offered, places_used: 0, skips_runtimes: false }
+        let (units, members, fallbacks) = Default::default();
+        Extraction { environment, units, defined, members, offered, fallbacks, places_used: 0, skips_runtimes: false }
     }
 
     /// Takes the inputs that are not lazy, and the lazy ones that anything taken needs.
@@ -68,10 +84,25 @@ impl<'a> Extraction<'a> {
                     self.defined.insert(symbol.name.clone());
                 }
             }
+            self.fallbacks.push(place);
             self.units.push((place, unit));
         }
         self.take_members(|symbol| symbol.is_required() || weak.contains(&symbol.name))?;
         self.defined.extend(weak);
+        Ok(())
+    }
+
+    /// Takes the members that define these names, as a linker's `-u` does.
+    pub fn require(&mut self, names: &[Name]) -> Result<()> {
+        for name in names {
+            if let Some(&at) = self.offered.get(name).filter(|_| !self.defined.contains(name)) {
+                let (place, member) = &self.members[at];
+                self.defined.extend(definitions(&member.summary));
+                self.units
+                    .extend(self.summarize(vec![(*place, DeviceInput { is_lazy: false, ..member.input.clone() })])?);
+                self.take_members(Symbol::is_required)?;
+            }
+        }
         Ok(())
     }
 
@@ -102,9 +133,11 @@ impl<'a> Extraction<'a> {
     }
 
     fn summarize(&self, inputs: Vec<(usize, DeviceInput)>) -> Result<Vec<(usize, Unit)>> {
-        let read = |(place, input): (usize, DeviceInput)| {
-            let summary =
+        let read = |(place, mut input): (usize, DeviceInput)| {
+            let mut summary =
                 summary::summarize(self.environment, &input, if input.is_lazy { Depth::Names } else { Depth::Full })?;
+            input.code = summary.lowered.take().map_or(input.code, |code| code.leak());
+            input.origin = source_of_temporary(&input.origin, &summary.source).unwrap_or(input.origin);
             Ok((place, Unit { input, summary }))
         };
         in_order(inputs.into_par_iter().with_max_len(1).map(read).collect())
@@ -114,6 +147,80 @@ impl<'a> Extraction<'a> {
     pub fn missing(&self) -> impl Iterator<Item = (&Unit, &[u8])> {
         let is_missing = |(_, symbol): &(_, &Symbol)| symbol.is_required() && !self.defined.contains(&symbol.name);
         self.symbols().filter(is_missing).map(|(unit, symbol)| (unit, &*symbol.name))
+    }
+
+    /// The missing names that `is_wanted` accepts, without those that only unused code of a library refers to.
+    pub fn needed(&self, is_wanted: impl Fn(&[u8]) -> bool) -> BTreeSet<Name> {
+        let is_needed = |name: &[u8]| !self.defined.contains(name) && is_wanted(name);
+        // LLVM adds the calls that attributes name as it generates code.
+        let is_hook = |word: &&Name| word.starts_with(b"__cyg_profile_") || ***word == *b"mcount";
+        let hooks = self.symbols().flat_map(|(_, symbol)| &symbol.assembly).filter(is_hook);
+        let mut needed: BTreeSet<_> = hooks.filter(|name| is_needed(name)).cloned().collect();
+        if !self.missing().any(|(_, name)| is_wanted(name)) {
+            return needed;
+        }
+        let mut in_libraries = FxHashMap::default();
+        for (index, (_, unit)) in self.units.iter().enumerate().filter(|(_, placed)| self.is_library(placed)) {
+            for (id, symbol) in
+                unit.summary.symbols.iter_enumerated().filter(|(_, symbol)| symbol.is_global_definition())
+            {
+                in_libraries.entry(&symbol.name).or_insert((index, id));
+            }
+        }
+        let (mut pending, mut seen) = (Vec::new(), FxHashSet::default());
+        for (index, (_, unit)) in self.units.iter().enumerate().filter(|(_, placed)| !self.is_library(placed)) {
+            pending.extend(
+                unit.summary.symbols.iter_enumerated().filter(|(_, own)| !own.is_emitted()).map(|(id, _)| (index, id)),
+            );
+        }
+        while let Some((index, id)) = pending.pop() {
+            let symbol = &self.units[index].1.summary.symbols[id];
+            if symbol.is_required() && is_needed(&symbol.name) {
+                needed.insert(symbol.name.clone());
+            }
+            let definition = in_libraries.get(&symbol.name).copied().filter(|_| !symbol.is_emitted());
+            let references = symbol.references.iter().map(|reference| (index, reference.symbol));
+            pending.extend(references.chain(definition).filter(|&next| seen.insert(next)));
+        }
+        needed
+    }
+
+    fn is_library(&self, (place, unit): &(usize, Unit)) -> bool {
+        self.fallbacks.contains(place) || unit.is_runtime()
+    }
+
+    /// The inputs taken that are neither the OpenMP runtime nor fallbacks.
+    pub fn program(&self) -> impl Iterator<Item = &Unit> {
+        self.units.iter().filter(|placed| !self.is_library(placed)).map(|(_, unit)| unit)
+    }
+
+    pub fn defines(&self, name: &[u8]) -> bool {
+        self.defined.contains(name)
+    }
+
+    /// Makes the weak references that nothing answers null. The GPUs' linkers refuse them, or leave them to a loader that does.
+    pub fn remove_absent_weak_symbols(&mut self) -> Result<()> {
+        let is_absent = |name: &[u8]| {
+            let is_linkers = LINKERS_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
+            let is_nvidias = is_cuda_runtimes(name) || NVIDIAS_DRIVER.iter().any(|own| own.as_bytes() == name);
+            let is_in_assembly =
+                || self.units().any(|unit| unit.summary.assembly.iter().flatten().any(|word| **word == *name));
+            !(self.defined.contains(name) || is_linkers || is_nvidias || is_in_assembly())
+        };
+        let mut changed = Vec::new();
+        for (place, unit) in self.units.iter().filter(|(_, unit)| !unit.summary.is_ready_made) {
+            let has_absent =
+                unit.summary.symbols.iter().any(|own| own.linkage == Linkage::ExternalWeak && is_absent(&own.name));
+            if has_absent && !unit.is_runtime() && !self.fallbacks.contains(place) {
+                let context = Context::new(self.environment.toolchain.llvm);
+                let mut module = context.parse_bitcode(unit.input.code)?;
+                module.remove_weak_declarations(is_absent);
+                changed.push((*place, DeviceInput { code: module.to_bitcode().leak(), ..unit.input.clone() }));
+            }
+        }
+        self.units.retain(|(place, _)| changed.iter().all(|other| other.0 != *place));
+        self.units.extend(self.summarize(changed)?);
+        Ok(())
     }
 
     fn symbols(&self) -> impl Iterator<Item = (&Unit, &Symbol)> {
@@ -138,7 +245,6 @@ impl<'a> Extraction<'a> {
 
     /// An input that calls the OpenMP runtime, if no input provides it.
     pub fn user_of_missing_runtime(&self) -> Option<&str> {
-        let is_runtimes = |name: &[u8]| RUNTIME_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
         let (user, _) = self.missing().find(|(_, name)| is_runtimes(name))?;
         self.runtime().is_none().then_some(&*user.input.origin)
     }
@@ -164,8 +270,12 @@ impl<'a> Extraction<'a> {
         }
     }
 
-    /// The inputs taken, in the order of the line.
-    pub fn finish(mut self) -> Vec<Unit> {
+    /// The inputs taken, in the order of the line. The definitions of `kept` stay in the image though nothing uses them.
+    pub fn finish(mut self, kept: &[Name]) -> Vec<Unit> {
+        for name in kept {
+            let symbols = self.units.iter_mut().flat_map(|(_, unit)| &mut unit.summary.symbols);
+            symbols.filter(|own| own.name == *name && own.is_global_definition()).for_each(|own| own.is_public = true);
+        }
         self.units.sort_by_key(|(place, _)| *place);
         self.units.into_iter().map(|(_, unit)| unit).collect()
     }
@@ -173,4 +283,13 @@ impl<'a> Extraction<'a> {
 
 fn definitions(summary: &Summary) -> impl Iterator<Item = Name> {
     summary.symbols.iter().filter(|symbol| symbol.is_global_definition()).map(|symbol| symbol.name.clone())
+}
+
+/// A command that compiles and links gives us `/tmp/main-1f2e3d.o`, which is gone when the user reads about it.
+fn source_of_temporary(origin: &str, source: &str) -> Option<String> {
+    let (stem, random) = origin.strip_suffix(".o")?.rsplit_once('-')?;
+    let is_random = random.len() == 6 && random.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let stem = Path::new(stem).strip_prefix(env::temp_dir()).ok().filter(|_| is_random)?.to_str()?;
+    let has_stem = Path::new(source).file_stem().and_then(|own| own.to_str()).is_some_and(|own| stem.starts_with(own));
+    Some(if has_stem { source.into() } else { format!("the source file {stem}") })
 }

@@ -1,8 +1,9 @@
 //! Device libraries that are not on the host line: those of `--device-linker`, and the OpenMP runtime.
 
 use super::agreement;
-use super::extract::Extraction;
+use super::extract::{Extraction, is_cuda_runtimes, is_runtimes};
 use super::runtime;
+use super::support::{Support, is_printing};
 use super::unit::Unit;
 use crate::cli::{DeviceRuntime, Line, Source};
 use crate::device::abi::CODE_OBJECT_VERSION;
@@ -17,7 +18,8 @@ use std::path::{Path, PathBuf};
 
 /// As a host archive up to LLVM 20, and as a device archive since.
 const RUNTIME_FILES: [&str; 2] = ["libomptarget.devicertl.a", "libompdevice.a"];
-const PRINTING: [&str; 6] = ["printf", "puts", "putchar", "__llvm_omp_vprintf", "__assert_fail", "__kmpc_error"];
+const FORTRAN_RUNTIME: &str = "flang_rt.runtime";
+const CUDA_RUNTIME: &str = "libcudadevrt.a";
 
 pub struct Libraries<'a> {
     pub environment: &'a Environment<'a>,
@@ -53,12 +55,22 @@ impl Libraries<'_> {
         }
         let choice = &self.environment.session.options.device_runtime;
         let mut extraction = self.extract(own.clone(), choice, &search)?;
-        let is_unfit = || self.has_runtime_for_other_waves(&extraction) || has_runtime_that_cannot_print(&extraction);
+        let is_unfit = || {
+            self.has_runtime_for_other_waves(&extraction)
+                || has_runtime_that_cannot_print(&extraction)
+                || has_runtime_with_gaps(&extraction, self.environment.toolchain.llvm.major)
+        };
         if matches!(choice, DeviceRuntime::Auto) && is_unfit() {
             extraction = self.extract(own, &DeviceRuntime::Bundled, &search)?;
         }
         extraction.warn_of_unused_overrides();
-        let units = extraction.finish();
+        if self.target.vendor() == Some(Vendor::Nvidia) && for_nvlink.is_empty() {
+            for_nvlink.extend(self.cuda_runtime(&extraction));
+        }
+        if self.target.vendor() != Some(Vendor::Cpu) {
+            extraction.remove_absent_weak_symbols()?;
+        }
+        let units = extraction.finish(&self.settings.kept_symbols);
         for runtime in units.iter().filter(|unit| unit.is_runtime()) {
             self.check_release(runtime)?;
             if self.environment.session.options.verbose {
@@ -73,17 +85,27 @@ impl Libraries<'_> {
         let mut extraction = Extraction::new(self.environment);
         extraction.skips_runtimes = is_gpu && matches!(choice, DeviceRuntime::Bundled | DeviceRuntime::Path(_));
         extraction.add(own)?;
+        extraction.require(&self.settings.kept_symbols)?;
         for path in self.environment.session.options.builtin_bitcode.for_triple(&self.target.triple) {
             extraction.add_fallbacks(self.read(path.as_ref(), true)?)?;
         }
         if is_gpu {
-            self.add_runtime(&mut extraction, choice, search)?;
-            if extraction.missing().any(|(_, name)| runtime::is_math_function(name)) {
-                let cuda = self.settings.cuda_path.as_deref();
-                extraction.add_fallbacks(runtime::math_libraries(self.environment, self.target, cuda)?)?;
+            if extraction.missing().any(|(_, name)| name.starts_with(b"_Fortran"))
+                && let Some(toolchains) = search.library(FORTRAN_RUNTIME.as_ref(), true)
+            {
+                extraction.add(self.read(&toolchains, false)?)?;
             }
+            self.add_runtime(&mut extraction, choice, search)?;
+            let cuda_path = self.settings.cuda_path.as_deref();
+            Support { environment: self.environment, target: self.target, cuda_path }.add(&mut extraction)?;
         }
         Ok(extraction)
+    }
+
+    /// For kernels that launch kernels. nvcc takes it from the host's line too.
+    fn cuda_runtime(&self, extraction: &Extraction) -> Option<PathBuf> {
+        let library = self.environment.host.files.iter().find(|path| path.ends_with(CUDA_RUNTIME))?;
+        extraction.missing().any(|(_, name)| is_cuda_runtimes(name)).then(|| library.clone())
     }
 
     /// LLVM 19 has a runtime for each GPU, for its usual wave size alone.
@@ -193,8 +215,13 @@ impl Libraries<'_> {
     }
 }
 
-fn is_printing(name: &[u8]) -> bool {
-    PRINTING.iter().any(|own| own.as_bytes() == name)
+/// LLVM's runtime lacks some routines, and on amdgcn has a heap that cannot tell a block's size.
+fn has_runtime_with_gaps(extraction: &Extraction, major: u32) -> bool {
+    let is_toolchains =
+        |runtime: &Unit| !runtime.is_offlinks() && bitcode::llvm_major(runtime.input.code) == Some(major);
+    runtime::serves(major)
+        && extraction.runtime().is_some_and(is_toolchains)
+        && extraction.missing().any(|(unit, name)| (is_runtimes(name) || name == b"realloc") && !unit.is_runtime())
 }
 
 /// On amdgcn, LLVM 19's runtime leaves that to a GPU C library.

@@ -6,13 +6,14 @@ mod graph;
 mod libraries;
 mod runtime;
 mod summary;
+mod support;
 mod unit;
 
 pub use agreement::Agreed;
 pub use graph::{Node, Program};
 pub use libraries::Libraries;
-pub use runtime::write_runtime_stand_ins;
+pub use runtime::{LibraryPiece, is_vendors_math, write_runtime_stand_ins};
+pub use summary::{ADAPTOR_PREFIX, Bounds, Digest, InitialValue, LARGE_VARIABLE, Pin, UseKind};
 #[cfg(test)]
 pub use summary::{AsCallee, StructorEntry, Summary, Symbol, SymbolId, SymbolUse};
-pub use summary::{Bounds, Digest, InitialValue, LARGE_VARIABLE, Pin, UseKind};
 pub use unit::{Unit, UnitId};

@@ -25,6 +25,11 @@ impl Unit {
         }
     }
 
+    /// Whether it is offlink's OpenMP runtime or a piece of its support library.
+    pub fn is_offlinks(&self) -> bool {
+        self.input.origin.starts_with("offlink's ")
+    }
+
     /// Whether it is the OpenMP device runtime.
     pub fn is_runtime(&self) -> bool {
         let is_entry = |symbol: &Symbol| symbol.is_global_definition() && *symbol.name == *b"__kmpc_target_init";

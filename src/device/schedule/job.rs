@@ -155,8 +155,10 @@ impl<'a> Job<'a> {
         let contents = self.initial_value().map_or(&[][..], |value| &value.bytes);
         let request = CompileRequest { method: self.method.clone(), bitcode, contents, neighbours: neighbours.clone() };
         let compile = || {
-            let (compiled, ptx) = codegen::compile(&self.workshop(), &request)
-                .map_err(|error| anyhow!(self.placeholders.restore_text(&format!("{error:#}"))))?;
+            let placeholders = self.placeholders.clone();
+            let reword = move |text: &str| codegen::in_users_terms(&placeholders.restore_text(text));
+            let (compiled, ptx) = cleanup::rewording(reword.clone(), || codegen::compile(&self.workshop(), &request))
+                .map_err(|error| anyhow!(reword(&format!("{error:#}"))))?;
             if let Some(ptx) = ptx {
                 self.environment.session.save(&format!("{}.ptx", self.stem()), || self.placeholders.restore(&ptx))?;
             }

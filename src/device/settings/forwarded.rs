@@ -37,6 +37,7 @@ pub struct Forwarded {
     pub features: Vec<String>,
     /// Describes each option that offlink does not implement.
     pub unsupported: Vec<String>,
+    pub kept_symbols: Vec<Box<[u8]>>,
 }
 
 impl Forwarded {
@@ -89,6 +90,11 @@ impl Forwarded {
                 }
                 Argument::Valued(b"plugin-opt", option) => self.read_lto_option(option.as_bytes(), words),
                 Argument::Switch([b'l', b't', b'o', b'-', option @ ..]) => self.read_lto_option(option, words),
+                Argument::Valued(b"u" | b"undefined", name) => {
+                    self.kept_symbols.push(name.as_bytes().into());
+                    // The CPU's linker searches the host's libraries too.
+                    self.linker_arguments.extend(words.iter().filter(|_| !is_gpu).cloned());
+                }
                 Argument::Switch(b"whole-archive" | b"no-whole-archive")
                 | Argument::Valued(b"l" | b"library" | b"L" | b"library-path", _)
                     if is_gpu =>

@@ -31,14 +31,24 @@ pub struct Settings {
     /// The files, `-l` and `-L` for a GPU's linker. We read them ourselves, since they may hold bitcode.
     pub linker_inputs: Vec<OsString>,
     pub linker_arguments: Vec<OsString>,
+    /// Those of the device linker's `-u`.
+    pub kept_symbols: Vec<Box<[u8]>>,
     /// The user's controls that act only on code that is still to be compiled.
     compiler_controls: BTreeSet<&'static str>,
 }
 
 impl Settings {
     pub fn new(options: &Options, target: &TargetId) -> Settings {
-        let Forwarded { mut controls, cuda_path, ptxas, linker_inputs, linker_arguments, features, unsupported } =
-            Forwarded::read(options, target);
+        let Forwarded {
+            mut controls,
+            cuda_path,
+            ptxas,
+            linker_inputs,
+            linker_arguments,
+            kept_symbols,
+            features,
+            unsupported,
+        } = Forwarded::read(options, target);
         unsupported.iter().for_each(diagnostics::unsupported);
         let mut compiler_controls = BTreeSet::new();
         for choice in options.choices_for(&names_of(target).each_ref().map(String::as_str)) {
@@ -65,6 +75,7 @@ impl Settings {
             ptxas,
             linker_inputs,
             linker_arguments,
+            kept_symbols,
             compiler_controls,
         }
     }

@@ -179,6 +179,11 @@ impl<'m> FloatOperation<'m> {
         }
     }
 
+    pub fn allows(self, flags: u32) -> bool {
+        // SAFETY: the instruction can have the flags.
+        unsafe { api().LLVMGetFastMathFlags(self.0.raw) & flags == flags }
+    }
+
     pub fn allow(self, flags: u32) {
         // SAFETY: the instruction can have the flags.
         unsafe { api().LLVMSetFastMathFlags(self.0.raw, api().LLVMGetFastMathFlags(self.0.raw) | flags) };

@@ -263,6 +263,24 @@ pub const LLVMAtomicOrderingRelease: LLVMAtomicOrdering = 5;
 pub const LLVMAtomicOrderingAcquireRelease: LLVMAtomicOrdering = 6;
 pub const LLVMAtomicOrderingSequentiallyConsistent: LLVMAtomicOrdering = 7;
 pub type LLVMAtomicOrdering = ::core::ffi::c_uint;
+pub const LLVMAtomicRMWBinOpXchg: LLVMAtomicRMWBinOp = 0;
+pub const LLVMAtomicRMWBinOpAdd: LLVMAtomicRMWBinOp = 1;
+pub const LLVMAtomicRMWBinOpSub: LLVMAtomicRMWBinOp = 2;
+pub const LLVMAtomicRMWBinOpAnd: LLVMAtomicRMWBinOp = 3;
+pub const LLVMAtomicRMWBinOpNand: LLVMAtomicRMWBinOp = 4;
+pub const LLVMAtomicRMWBinOpOr: LLVMAtomicRMWBinOp = 5;
+pub const LLVMAtomicRMWBinOpXor: LLVMAtomicRMWBinOp = 6;
+pub const LLVMAtomicRMWBinOpMax: LLVMAtomicRMWBinOp = 7;
+pub const LLVMAtomicRMWBinOpMin: LLVMAtomicRMWBinOp = 8;
+pub const LLVMAtomicRMWBinOpUMax: LLVMAtomicRMWBinOp = 9;
+pub const LLVMAtomicRMWBinOpUMin: LLVMAtomicRMWBinOp = 10;
+pub const LLVMAtomicRMWBinOpFAdd: LLVMAtomicRMWBinOp = 11;
+pub const LLVMAtomicRMWBinOpFSub: LLVMAtomicRMWBinOp = 12;
+pub const LLVMAtomicRMWBinOpFMax: LLVMAtomicRMWBinOp = 13;
+pub const LLVMAtomicRMWBinOpFMin: LLVMAtomicRMWBinOp = 14;
+pub const LLVMAtomicRMWBinOpUIncWrap: LLVMAtomicRMWBinOp = 15;
+pub const LLVMAtomicRMWBinOpUDecWrap: LLVMAtomicRMWBinOp = 16;
+pub type LLVMAtomicRMWBinOp = ::core::ffi::c_uint;
 pub const LLVMDSError: LLVMDiagnosticSeverity = 0;
 pub const LLVMDSWarning: LLVMDiagnosticSeverity = 1;
 pub const LLVMDSRemark: LLVMDiagnosticSeverity = 2;
@@ -400,6 +418,7 @@ pub struct Api {
         unsafe extern "C" fn(ModuleID: *const ::core::ffi::c_char, C: LLVMContextRef) -> LLVMModuleRef,
     pub LLVMCloneModule: unsafe extern "C" fn(M: LLVMModuleRef) -> LLVMModuleRef,
     pub LLVMDisposeModule: unsafe extern "C" fn(M: LLVMModuleRef),
+    pub LLVMGetSourceFileName: unsafe extern "C" fn(M: LLVMModuleRef, Len: *mut usize) -> *const ::core::ffi::c_char,
     pub LLVMGetDataLayoutStr: unsafe extern "C" fn(M: LLVMModuleRef) -> *const ::core::ffi::c_char,
     pub LLVMSetDataLayout: unsafe extern "C" fn(M: LLVMModuleRef, DataLayoutStr: *const ::core::ffi::c_char),
     pub LLVMGetTarget: unsafe extern "C" fn(M: LLVMModuleRef) -> *const ::core::ffi::c_char,
@@ -438,6 +457,10 @@ pub struct Api {
         unsafe extern "C" fn(M: LLVMModuleRef, Name: *const ::core::ffi::c_char, Dest: *mut LLVMValueRef),
     pub LLVMAddNamedMetadataOperand:
         unsafe extern "C" fn(M: LLVMModuleRef, Name: *const ::core::ffi::c_char, Val: LLVMValueRef),
+    pub LLVMGetDebugLocFilename:
+        unsafe extern "C" fn(Val: LLVMValueRef, Length: *mut ::core::ffi::c_uint) -> *const ::core::ffi::c_char,
+    pub LLVMGetDebugLocLine: unsafe extern "C" fn(Val: LLVMValueRef) -> ::core::ffi::c_uint,
+    pub LLVMGetDebugLocColumn: unsafe extern "C" fn(Val: LLVMValueRef) -> ::core::ffi::c_uint,
     pub LLVMAddFunction: unsafe extern "C" fn(
         M: LLVMModuleRef,
         Name: *const ::core::ffi::c_char,
@@ -449,10 +472,12 @@ pub struct Api {
     pub LLVMGetTypeKind: unsafe extern "C" fn(Ty: LLVMTypeRef) -> LLVMTypeKind,
     pub LLVMTypeIsSized: unsafe extern "C" fn(Ty: LLVMTypeRef) -> LLVMBool,
     pub LLVMGetTypeContext: unsafe extern "C" fn(Ty: LLVMTypeRef) -> LLVMContextRef,
+    pub LLVMPrintTypeToString: unsafe extern "C" fn(Val: LLVMTypeRef) -> *mut ::core::ffi::c_char,
     pub LLVMInt8TypeInContext: unsafe extern "C" fn(C: LLVMContextRef) -> LLVMTypeRef,
     pub LLVMInt32TypeInContext: unsafe extern "C" fn(C: LLVMContextRef) -> LLVMTypeRef,
     pub LLVMInt64TypeInContext: unsafe extern "C" fn(C: LLVMContextRef) -> LLVMTypeRef,
     pub LLVMIntTypeInContext: unsafe extern "C" fn(C: LLVMContextRef, NumBits: ::core::ffi::c_uint) -> LLVMTypeRef,
+    pub LLVMGetIntTypeWidth: unsafe extern "C" fn(IntegerTy: LLVMTypeRef) -> ::core::ffi::c_uint,
     pub LLVMFunctionType: unsafe extern "C" fn(
         ReturnType: LLVMTypeRef,
         ParamTypes: *mut LLVMTypeRef,
@@ -696,6 +721,7 @@ pub struct Api {
         unsafe extern "C" fn(arg1: LLVMBuilderRef, Val: LLVMValueRef, Ptr: LLVMValueRef) -> LLVMValueRef,
     pub LLVMGetVolatile: unsafe extern "C" fn(MemoryAccessInst: LLVMValueRef) -> LLVMBool,
     pub LLVMGetOrdering: unsafe extern "C" fn(MemoryAccessInst: LLVMValueRef) -> LLVMAtomicOrdering,
+    pub LLVMGetAtomicRMWBinOp: unsafe extern "C" fn(AtomicRMWInst: LLVMValueRef) -> LLVMAtomicRMWBinOp,
     pub LLVMBuildBitCast: unsafe extern "C" fn(
         arg1: LLVMBuilderRef,
         Val: LLVMValueRef,
@@ -834,6 +860,7 @@ impl Api {
             __library.get(b"LLVMModuleCreateWithNameInContext\0").map(|sym| *sym)?;
         let LLVMCloneModule = __library.get(b"LLVMCloneModule\0").map(|sym| *sym)?;
         let LLVMDisposeModule = __library.get(b"LLVMDisposeModule\0").map(|sym| *sym)?;
+        let LLVMGetSourceFileName = __library.get(b"LLVMGetSourceFileName\0").map(|sym| *sym)?;
         let LLVMGetDataLayoutStr = __library.get(b"LLVMGetDataLayoutStr\0").map(|sym| *sym)?;
         let LLVMSetDataLayout = __library.get(b"LLVMSetDataLayout\0").map(|sym| *sym)?;
         let LLVMGetTarget = __library.get(b"LLVMGetTarget\0").map(|sym| *sym)?;
@@ -850,6 +877,9 @@ impl Api {
         let LLVMGetNamedMetadataNumOperands = __library.get(b"LLVMGetNamedMetadataNumOperands\0").map(|sym| *sym)?;
         let LLVMGetNamedMetadataOperands = __library.get(b"LLVMGetNamedMetadataOperands\0").map(|sym| *sym)?;
         let LLVMAddNamedMetadataOperand = __library.get(b"LLVMAddNamedMetadataOperand\0").map(|sym| *sym)?;
+        let LLVMGetDebugLocFilename = __library.get(b"LLVMGetDebugLocFilename\0").map(|sym| *sym)?;
+        let LLVMGetDebugLocLine = __library.get(b"LLVMGetDebugLocLine\0").map(|sym| *sym)?;
+        let LLVMGetDebugLocColumn = __library.get(b"LLVMGetDebugLocColumn\0").map(|sym| *sym)?;
         let LLVMAddFunction = __library.get(b"LLVMAddFunction\0").map(|sym| *sym)?;
         let LLVMGetNamedFunction = __library.get(b"LLVMGetNamedFunction\0").map(|sym| *sym)?;
         let LLVMGetFirstFunction = __library.get(b"LLVMGetFirstFunction\0").map(|sym| *sym)?;
@@ -857,10 +887,12 @@ impl Api {
         let LLVMGetTypeKind = __library.get(b"LLVMGetTypeKind\0").map(|sym| *sym)?;
         let LLVMTypeIsSized = __library.get(b"LLVMTypeIsSized\0").map(|sym| *sym)?;
         let LLVMGetTypeContext = __library.get(b"LLVMGetTypeContext\0").map(|sym| *sym)?;
+        let LLVMPrintTypeToString = __library.get(b"LLVMPrintTypeToString\0").map(|sym| *sym)?;
         let LLVMInt8TypeInContext = __library.get(b"LLVMInt8TypeInContext\0").map(|sym| *sym)?;
         let LLVMInt32TypeInContext = __library.get(b"LLVMInt32TypeInContext\0").map(|sym| *sym)?;
         let LLVMInt64TypeInContext = __library.get(b"LLVMInt64TypeInContext\0").map(|sym| *sym)?;
         let LLVMIntTypeInContext = __library.get(b"LLVMIntTypeInContext\0").map(|sym| *sym)?;
+        let LLVMGetIntTypeWidth = __library.get(b"LLVMGetIntTypeWidth\0").map(|sym| *sym)?;
         let LLVMFunctionType = __library.get(b"LLVMFunctionType\0").map(|sym| *sym)?;
         let LLVMIsFunctionVarArg = __library.get(b"LLVMIsFunctionVarArg\0").map(|sym| *sym)?;
         let LLVMCountParamTypes = __library.get(b"LLVMCountParamTypes\0").map(|sym| *sym)?;
@@ -1017,6 +1049,7 @@ impl Api {
         let LLVMBuildStore = __library.get(b"LLVMBuildStore\0").map(|sym| *sym)?;
         let LLVMGetVolatile = __library.get(b"LLVMGetVolatile\0").map(|sym| *sym)?;
         let LLVMGetOrdering = __library.get(b"LLVMGetOrdering\0").map(|sym| *sym)?;
+        let LLVMGetAtomicRMWBinOp = __library.get(b"LLVMGetAtomicRMWBinOp\0").map(|sym| *sym)?;
         let LLVMBuildBitCast = __library.get(b"LLVMBuildBitCast\0").map(|sym| *sym)?;
         let LLVMBuildCall2 = __library.get(b"LLVMBuildCall2\0").map(|sym| *sym)?;
         let LLVMBuildCallWithOperandBundles = __library.get(b"LLVMBuildCallWithOperandBundles\0").map(|sym| *sym)?;
@@ -1084,6 +1117,7 @@ impl Api {
             LLVMModuleCreateWithNameInContext,
             LLVMCloneModule,
             LLVMDisposeModule,
+            LLVMGetSourceFileName,
             LLVMGetDataLayoutStr,
             LLVMSetDataLayout,
             LLVMGetTarget,
@@ -1100,6 +1134,9 @@ impl Api {
             LLVMGetNamedMetadataNumOperands,
             LLVMGetNamedMetadataOperands,
             LLVMAddNamedMetadataOperand,
+            LLVMGetDebugLocFilename,
+            LLVMGetDebugLocLine,
+            LLVMGetDebugLocColumn,
             LLVMAddFunction,
             LLVMGetNamedFunction,
             LLVMGetFirstFunction,
@@ -1107,10 +1144,12 @@ impl Api {
             LLVMGetTypeKind,
             LLVMTypeIsSized,
             LLVMGetTypeContext,
+            LLVMPrintTypeToString,
             LLVMInt8TypeInContext,
             LLVMInt32TypeInContext,
             LLVMInt64TypeInContext,
             LLVMIntTypeInContext,
+            LLVMGetIntTypeWidth,
             LLVMFunctionType,
             LLVMIsFunctionVarArg,
             LLVMCountParamTypes,
@@ -1266,6 +1305,7 @@ impl Api {
             LLVMBuildStore,
             LLVMGetVolatile,
             LLVMGetOrdering,
+            LLVMGetAtomicRMWBinOp,
             LLVMBuildBitCast,
             LLVMBuildCall2,
             LLVMBuildCallWithOperandBundles,
@@ -1440,6 +1480,9 @@ impl Api {
     pub unsafe fn LLVMDisposeModule(&self, M: LLVMModuleRef) {
         (self.LLVMDisposeModule)(M)
     }
+    pub unsafe fn LLVMGetSourceFileName(&self, M: LLVMModuleRef, Len: *mut usize) -> *const ::core::ffi::c_char {
+        (self.LLVMGetSourceFileName)(M, Len)
+    }
     pub unsafe fn LLVMGetDataLayoutStr(&self, M: LLVMModuleRef) -> *const ::core::ffi::c_char {
         (self.LLVMGetDataLayoutStr)(M)
     }
@@ -1543,6 +1586,19 @@ impl Api {
     ) {
         (self.LLVMAddNamedMetadataOperand)(M, Name, Val)
     }
+    pub unsafe fn LLVMGetDebugLocFilename(
+        &self,
+        Val: LLVMValueRef,
+        Length: *mut ::core::ffi::c_uint,
+    ) -> *const ::core::ffi::c_char {
+        (self.LLVMGetDebugLocFilename)(Val, Length)
+    }
+    pub unsafe fn LLVMGetDebugLocLine(&self, Val: LLVMValueRef) -> ::core::ffi::c_uint {
+        (self.LLVMGetDebugLocLine)(Val)
+    }
+    pub unsafe fn LLVMGetDebugLocColumn(&self, Val: LLVMValueRef) -> ::core::ffi::c_uint {
+        (self.LLVMGetDebugLocColumn)(Val)
+    }
     pub unsafe fn LLVMAddFunction(
         &self,
         M: LLVMModuleRef,
@@ -1569,6 +1625,9 @@ impl Api {
     pub unsafe fn LLVMGetTypeContext(&self, Ty: LLVMTypeRef) -> LLVMContextRef {
         (self.LLVMGetTypeContext)(Ty)
     }
+    pub unsafe fn LLVMPrintTypeToString(&self, Val: LLVMTypeRef) -> *mut ::core::ffi::c_char {
+        (self.LLVMPrintTypeToString)(Val)
+    }
     pub unsafe fn LLVMInt8TypeInContext(&self, C: LLVMContextRef) -> LLVMTypeRef {
         (self.LLVMInt8TypeInContext)(C)
     }
@@ -1580,6 +1639,9 @@ impl Api {
     }
     pub unsafe fn LLVMIntTypeInContext(&self, C: LLVMContextRef, NumBits: ::core::ffi::c_uint) -> LLVMTypeRef {
         (self.LLVMIntTypeInContext)(C, NumBits)
+    }
+    pub unsafe fn LLVMGetIntTypeWidth(&self, IntegerTy: LLVMTypeRef) -> ::core::ffi::c_uint {
+        (self.LLVMGetIntTypeWidth)(IntegerTy)
     }
     pub unsafe fn LLVMFunctionType(
         &self,
@@ -2206,6 +2268,9 @@ impl Api {
     }
     pub unsafe fn LLVMGetOrdering(&self, MemoryAccessInst: LLVMValueRef) -> LLVMAtomicOrdering {
         (self.LLVMGetOrdering)(MemoryAccessInst)
+    }
+    pub unsafe fn LLVMGetAtomicRMWBinOp(&self, AtomicRMWInst: LLVMValueRef) -> LLVMAtomicRMWBinOp {
+        (self.LLVMGetAtomicRMWBinOp)(AtomicRMWInst)
     }
     pub unsafe fn LLVMBuildBitCast(
         &self,

@@ -16,6 +16,19 @@ impl Module<'_> {
         }
     }
 
+    /// Gives the names and uses of the variables at these positions in `globals()` to declarations. The definitions keep
+    /// their linkage, and their names with `suffix`.
+    pub fn declare_ahead(&mut self, positions: &[usize], suffix: &str) {
+        let globals = self.globals();
+        for variable in positions.iter().map(|&position| globals[position]) {
+            let (name, linkage) = ([&variable.name(), suffix.as_bytes()].concat(), variable.linkage());
+            // SAFETY: `&mut self` proves that the caller holds no handle, and ours are to globals.
+            unsafe { replace_with_declaration(variable) };
+            variable.set_linkage(linkage);
+            variable.set_name(&name);
+        }
+    }
+
     /// Declares anew, as bytes, each variable that is declared with another size than `size_of` gives for its name.
     pub fn resize_declarations(&mut self, size_of: impl Fn(&[u8]) -> Option<u64>) {
         let api = api();

@@ -11,12 +11,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 
-const CXX_FLAGS: &str = "-xc++ -std=c++20 -O2 -nostdinc -fno-exceptions -fno-rtti -fconvergent-functions \
+pub const CXX_FLAGS: &str = "-xc++ -std=c++20 -O2 -nostdinc -fno-exceptions -fno-rtti -fconvergent-functions \
                          -fvisibility=hidden -fvisibility-global-new-delete=force-hidden";
 /// The oldest that has the instructions used. A part is compiled for its own GPU, whatever its functions say.
 const NVIDIA_FLAGS: &str = "-march=sm_52 --cuda-feature=+ptx63";
 /// With no GPU and no code object version named, the program's own apply.
-const AMD_FLAGS: &str = "-Xclang -mcode-object-version=none";
+pub const AMD_FLAGS: &str = "-Xclang -mcode-object-version=none";
 
 pub struct LibraryCompiler<'a> {
     clang: PathBuf,

@@ -1,4 +1,4 @@
-//! The files of `runtime-lib`, embedded. They are compiled as one text, so that no path reaches the bitcode.
+//! The files of `runtime-lib`, embedded. Each is compiled as one text with what it includes, so that no path reaches the bitcode.
 
 macro_rules! files {
     ($($name:literal),* $(,)?) => {
@@ -8,9 +8,9 @@ macro_rules! files {
 
 type Files = &'static [(&'static str, &'static str)];
 
-const BASE: Files = files!["base/gpu.h", "base/abi.h"];
-/// Each header comes after those that it includes.
+/// All of these make the OpenMP runtime.
 const RUNTIME: Files = files![
+    "base/abi.h",
     "base/link.h",
     "c/host_printing.h",
     "openmp/team.h",
@@ -33,11 +33,54 @@ const RUNTIME: Files = files![
     "openmp/routines.cpp",
     "openmp/extensions.cpp",
     "openmp/allocators.cpp",
-    "c/heap.cpp",
-    "c/strings.cpp",
-    "c/c_library.cpp",
 ];
-const MATH: Files = files!["math/math.cpp"];
+/// The pieces of the support library that the runtime holds too, since most programs that have it need them.
+const IN_BOTH: [&str; 3] = ["c/heap.cpp", "c/strings.cpp", "c/c_library.cpp"];
+pub const SUPPORT: Files = files![
+    "base/basics.h",
+    "base/fail.h",
+    "base/gpu.h",
+    "base/support.h",
+    "c/c_library.cpp",
+    "c/characters.cpp",
+    "c/decimal.h",
+    "c/exit.cpp",
+    "c/format.h",
+    "c/formatting.cpp",
+    "c/fortify.cpp",
+    "c/heap.cpp",
+    "c/hooks.cpp",
+    "c/numbers.cpp",
+    "c/output.cpp",
+    "c/streams.cpp",
+    "c/strings.cpp",
+    "compiler/arithmetic.cpp",
+    "compiler/atomics.cpp",
+    "cxx/aligned.h",
+    "cxx/containers.cpp",
+    "cxx/errors.cpp",
+    "cxx/nothrow.cpp",
+    "cxx/statics.cpp",
+    "fortran/allocation.cpp",
+    "fortran/assignment.cpp",
+    "fortran/characters.cpp",
+    "fortran/checks.cpp",
+    "fortran/components.h",
+    "fortran/descriptor.h",
+    "fortran/inquiry.cpp",
+    "fortran/locations.cpp",
+    "fortran/numbers.h",
+    "fortran/numeric.cpp",
+    "fortran/print.cpp",
+    "fortran/products.cpp",
+    "fortran/reductions.cpp",
+    "fortran/stop.cpp",
+    "fortran/temporaries.cpp",
+    "fortran/transformations.cpp",
+    "math/complex.cpp",
+    "math/floats.h",
+    "math/math.cpp",
+];
 
 /// What the runtime must know of the program.
 pub struct RuntimeNeeds {
@@ -57,27 +100,35 @@ pub fn runtime(
         prints_through_host.then(|| "PRINTS".into()),
         code_object_version.map(|version| format!("CODE_OBJECT_VERSION {version}")),
     ];
-    String::from_iter(macros.into_iter().flatten().map(|each| format!("#define {each}\n"))) + &join(RUNTIME)
+    definitions(macros.iter().flatten()) + &join(RUNTIME.iter().map(|file| file.0).chain(IN_BOTH))
 }
 
-pub fn math() -> String {
-    join(MATH)
+pub fn definitions<'a>(macros: impl Iterator<Item = &'a String>) -> String {
+    macros.map(|each| format!("#define {each}\n")).collect()
 }
 
-/// Whether `math.cpp` defines the function of doubles with this name.
-pub fn math_has(name: &str) -> bool {
-    let mut lists = MATH[0].1.lines().filter(|line| line.starts_with("UNARY("));
-    lists.any(|list| list.split(['(', ')']).skip(1).step_by(2).any(|listed| listed == name))
-}
-
-fn join(files: Files) -> String {
-    let mut text = String::new();
-    for (name, contents) in BASE.iter().chain(files) {
-        text += &format!("#line 1 \"runtime-lib/{name}\"\n");
-        for line in contents.lines() {
-            text += if line.starts_with("#include") || line == "#pragma once" { "" } else { line };
-            text += "\n";
-        }
-    }
+/// The files in turn. Each header stands where it is first included.
+pub fn join(names: impl IntoIterator<Item = &'static str>) -> String {
+    let (mut text, mut seen) = (String::new(), Vec::new());
+    names.into_iter().for_each(|name| append(name, &mut text, &mut seen));
     text
+}
+
+fn append(name: &str, text: &mut String, seen: &mut Vec<&'static str>) {
+    let &(name, contents) = RUNTIME.iter().chain(SUPPORT).find(|file| file.0 == name).expect("every file is listed");
+    if seen.contains(&name) {
+        return;
+    }
+    seen.push(name);
+    *text += &format!("#line 1 \"runtime-lib/{name}\"\n");
+    for (number, line) in (1..).zip(contents.lines()) {
+        if let Some(path) = line.strip_prefix("#include ").map(|path| path.trim_matches('"')) {
+            let beside = || format!("{}/{path}", name.split('/').next().unwrap_or_default());
+            append(&path.strip_prefix("../").map_or_else(beside, String::from), text, seen);
+            *text += &format!("#line {number} \"runtime-lib/{name}\"\n");
+        } else if line != "#pragma once" {
+            *text += line;
+        }
+        *text += "\n";
+    }
 }

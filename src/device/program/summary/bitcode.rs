@@ -2,7 +2,7 @@
 
 use super::scan::Scan;
 use super::symbols::{AsCallee, Depth, Pin, StructorEntry, Summary, Symbol, SymbolId};
-use super::{assembly, bounds, known, large, library_calls};
+use super::{assembly, bounds, known, large, library_calls, lowering, scans};
 use crate::device::abi::{FEATURES_ATTRIBUTE, WAVE_FEATURE};
 use crate::ffi::llvm::{
     Attribute, Context, Global, GlobalKind, Linkage, Llvm, Module, StructorList, Value, Visibility,
@@ -15,12 +15,22 @@ use anyhow::{Context as _, Result, bail};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
-pub fn summarize(llvm: &Llvm, code: &'static [u8], depth: Depth) -> Result<Summary> {
+pub fn summarize(llvm: &Llvm, code: &[u8], depth: Depth) -> Result<Summary> {
     let context = Context::new(llvm);
     context.discard_value_names();
     let module = if depth == Depth::Full { context.parse_bitcode(code) } else { context.open_bitcode(code) };
-    let module = module.with_context(|| why_unreadable(code, llvm.version))?;
-    let (globals, vendor) = (module.globals(), Vendor::of_triple(&module.triple()));
+    let mut module =
+        module.with_context(|| coverage_fault(code).unwrap_or_else(|| why_unreadable(code, llvm.version)))?;
+    let vendor = Vendor::of_triple(&module.triple());
+    if let Some(gpu) = vendor.filter(|&vendor| vendor != Vendor::Cpu && depth == Depth::Full)
+        && lowering::lower(llvm, &context, &mut module, gpu)?
+    {
+        // Read anew, since symbols must have the order in which parts will find them.
+        let lowered = module.to_bitcode();
+        let summary = summarize(llvm, &lowered, depth)?;
+        return Ok(Summary { lowered: Some(lowered), ..summary });
+    }
+    let globals = module.globals();
     let mut symbols: IndexVec<SymbolId, _> = globals.iter().map(|&global| describe(global, vendor)).collect();
     if depth == Depth::Names {
         return Ok(Summary { symbols, ..Summary::default() });
@@ -73,9 +83,16 @@ pub fn summarize(llvm: &Llvm, code: &'static [u8], depth: Depth) -> Result<Summa
         used: module.used().into_iter().filter_map(|global| index(Some(global))).collect(),
         structors,
         assembly,
+        scans: scans::find(&module).into_iter().filter_map(|function| index(Some(function))).collect(),
+        source: module.source_name(),
         slim: large::take_out(&module, &globals),
         ..Summary::default()
     })
+}
+
+fn coverage_fault(code: &[u8]) -> Option<String> {
+    let fault = "with --coverage, clang writes bitcode for this device that LLVM cannot read: compile with -Xarch_host --coverage";
+    memchr::memmem::find(code, b"__llvm_gcov_").map(|_| fault.into())
 }
 
 fn describe(global: Global, vendor: Option<Vendor>) -> Symbol {

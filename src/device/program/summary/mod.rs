@@ -6,10 +6,13 @@ mod bounds;
 mod known;
 mod large;
 mod library_calls;
+mod lowering;
 mod ready_made;
 mod scan;
+mod scans;
 mod symbols;
 
+pub use lowering::ADAPTOR_PREFIX;
 pub use symbols::*;
 
 use crate::cache::{EntryKind, Key};

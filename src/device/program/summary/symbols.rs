@@ -33,6 +33,13 @@ pub struct Summary {
     pub image_flags: Vec<(String, u32)>,
     pub is_ready_made: bool,
     pub slim: Option<Slim>,
+    /// The bitcode that it describes, if that has calls where the input has operations that the back end lacks.
+    #[serde(with = "serde_bytes")]
+    pub lowered: Option<Vec<u8>>,
+    /// The functions that start a scan which is wrong for more than one thread.
+    pub scans: Vec<SymbolId>,
+    /// The file that it was compiled from, if it says.
+    pub source: String,
 }
 
 /// The same bitcode with zeros in its large variables, and their contents.

@@ -1,0 +1,15 @@
+// What the OpenMP runtime and the support library have in common.
+#pragma once
+
+#include "gpu.h"
+
+// Any other definition wins, such as a GPU C library's.
+#define FALLBACK extern "C" [[gnu::weak]]
+
+extern "C" void *malloc(u64 size);
+extern "C" void free(void *block);
+
+template <class T> INLINE T min(T a, T b) { return a < b ? a : b; }
+template <class T> INLINE T max(T a, T b) { return a < b ? b : a; }
+template <class T> INLINE T divide_up(T value, T unit) { return value / unit + (value % unit != 0); }
+INLINE u64 align_up(u64 value, u64 alignment) { return (value + alignment - 1) & -alignment; }

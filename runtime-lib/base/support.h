@@ -1,0 +1,32 @@
+// How the pieces of the support library print and fail. c/output.cpp defines it.
+#pragma once
+
+#include "basics.h"
+
+// For what is long or rare.
+#define OUT_OF_LINE [[gnu::noinline, maybe_unused]] static
+
+extern "C" {
+
+// `list` is a va_list.
+int __offlink_print(bool is_error, const char *format, void *list);
+// Ends the kernel with a message that the program has asked for. `file` may be null.
+[[noreturn]] void __offlink_stop(const char *message, const char *file = nullptr, int line = 0);
+// The same for the library's own errors. On AMD only a program that prints anyway shows them, since listening costs
+// the host a thread.
+[[noreturn]] void __offlink_fail(const char *message, const char *file = nullptr, int line = 0);
+}
+
+// Runs `action` with the variadic arguments that follow `last`.
+#define WITH_LIST(last, action)                                                                                        \
+  ({                                                                                                                   \
+    __builtin_va_list list;                                                                                            \
+    __builtin_va_start(list, last);                                                                                    \
+    int result = action;                                                                                               \
+    __builtin_va_end(list);                                                                                            \
+    result;                                                                                                            \
+  })
+
+[[maybe_unused]] static int print_to(bool is_error, const char *format, ...) {
+  return WITH_LIST(format, __offlink_print(is_error, format, list));
+}
