@@ -7,9 +7,11 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::amdgcn::{self, CodeObject, Kernel, Packet};
+use crate::ffi::unified;
 use crate::link::{Program, link};
 use crate::load::{ParsedFile, PtxFile, check_belongs, find_ptx};
 use crate::machine::{Counts, Launch, Machine};
+use crate::memory::address::WINDOW_MASK;
 use crate::memory::{Owner, pinned};
 use crate::run;
 
@@ -106,12 +108,17 @@ impl Device {
         places.into_iter()
     }
 
+    /// With unified memory the host may use the block too, so it must be the host's.
     pub fn allocate(&mut self, size: usize) -> Option<u64> {
-        self.machine.memory.allocate(size, Owner::Host)
+        if unified::is_on() { pinned().allocate(size) } else { self.machine.memory.allocate(size, Owner::Host) }
     }
 
     pub fn free(&mut self, address: u64) -> Result<()> {
-        self.machine.memory.free(address, Owner::Host)
+        if address & WINDOW_MASK == 0 && unified::is_on() {
+            pinned().free(address)
+        } else {
+            self.machine.memory.free(address, Owner::Host)
+        }
     }
 
     pub fn memory(&mut self, address: u64, length: usize) -> Result<&mut [u8]> {

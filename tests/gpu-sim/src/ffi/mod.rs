@@ -2,6 +2,7 @@
 
 pub mod disassembler;
 mod driver;
+mod floats;
 mod hip;
 mod hsa;
 mod registration;
@@ -9,3 +10,4 @@ mod runtime;
 mod session;
 pub mod stdio;
 mod trivial;
+pub mod unified;

@@ -37,6 +37,12 @@ static COPIES: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __tgt_register_lib(original: &Descriptor) {
+    if let [start, end] = original.entries
+        && start < end
+    {
+        // SAFETY: the linker wrapper makes them the bounds of one array.
+        super::unified::follow_requirements(unsafe { slice::from_raw_parts(start.cast(), end.addr() - start.addr()) });
+    }
     let rewrite = |image: &Image| {
         // SAFETY: the linker wrapper makes `start` and `end` the bounds of one array.
         let bytes = unsafe { slice::from_raw_parts(image.start, image.end.addr() - image.start.addr()) };

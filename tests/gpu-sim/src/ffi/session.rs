@@ -7,7 +7,7 @@ use std::{env, fs};
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
-use super::stdio;
+use super::{floats, stdio};
 use crate::{Device, KernelId, Launch, ModuleId};
 
 /// `EX_SOFTWARE`, which sets a fault apart from a program's own failure.
@@ -64,7 +64,7 @@ pub fn with_session<T>(action: impl FnOnce(&mut Session) -> Result<T>) -> T {
     static SESSION: LazyLock<Mutex<Session>> =
         LazyLock::new(|| Mutex::new(Session::from_environment().unwrap_or_else(|error| stop(error))));
     let mut session = SESSION.lock().expect("a panic in the driver aborts");
-    action(&mut session).unwrap_or_else(|error| stop(error))
+    floats::with_usual_modes(|| action(&mut session)).unwrap_or_else(|error| stop(error))
 }
 
 pub fn stop(error: anyhow::Error) -> ! {

@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::address::{GLOBAL, WINDOW_MASK, stray};
 use super::{GARBAGE, out_of_bounds};
+use crate::ffi::unified;
 
 /// An address is the window, an allocation's index, and this many bits of offset.
 const OFFSET_BITS: u32 = 36;
@@ -77,7 +78,7 @@ impl GlobalMemory {
         if self.allocations.get(index).is_some_and(|allocation| end <= allocation.bytes.len()) {
             Ok(&mut self.allocations[index].bytes[offset..end])
         } else {
-            Err(self.bad_access(address, length))
+            unified::bytes(address, length).ok_or_else(|| self.bad_access(address, length))
         }
     }
 

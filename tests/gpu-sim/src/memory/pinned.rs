@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 
 use super::address::stray;
 use super::{GlobalMemory, out_of_bounds};
+use crate::ffi::unified;
 
 const PAGE: usize = 4096;
 
@@ -45,9 +46,13 @@ impl PinnedMemory {
 
     fn bytes(&self, address: u64, length: usize) -> Result<&[AtomicU8]> {
         let is_near = |(start, block): &(&u64, &Block)| address - **start < block.storage.len() as u64;
-        let (start, block) = self.0.range(..=address).next_back().filter(is_near).ok_or_else(|| stray(address))?;
+        let Some((start, block)) = self.0.range(..=address).next_back().filter(is_near) else {
+            return unified::cells(address, length).ok_or_else(|| stray(address));
+        };
         let (offset, size) = ((address - start) as usize, block.storage.len() - PAGE);
+        // With unified memory, what follows the block may be the program's.
         let found = block.storage[block.padding..][..size].get(offset..offset + length);
+        let found = found.or_else(|| unified::cells(address, length));
         found.ok_or_else(|| out_of_bounds(offset as i64, length, "pinned host memory", size))
     }
 

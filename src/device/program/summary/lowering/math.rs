@@ -1,6 +1,6 @@
 //! LLVM's math intrinsics. A back end keeps those that it has instructions for.
 
-use super::{Adaptor, convert, library_type};
+use super::adaptor::{Adaptor, convert, library_type};
 use crate::ffi::llvm::fast_math::APPROXIMATE_FUNCTIONS;
 use crate::ffi::llvm::{Call, FloatOperation, Value};
 use crate::select::Vendor;

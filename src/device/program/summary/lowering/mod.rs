@@ -3,27 +3,19 @@
 //! It is done before the input is summarized, so that the plan knows of the calls. Each kind of operation gets an
 //! adaptor: a small function, written in LLVM's language, with the operation's own types.
 
+mod adaptor;
 mod math;
 mod wide;
 
 use crate::ffi::llvm::{Context, Linkage, Llvm, Module, Operation, Value};
 use crate::select::Vendor;
+use adaptor::Adaptor;
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CString;
 
 /// Starts the names of adaptors.
 pub const ADAPTOR_PREFIX: &str = "__offlink_";
-
-struct Adaptor {
-    /// What it does. With its types, that makes its name.
-    purpose: String,
-    /// Its parameters are `%a`, `%b` and `%c`.
-    body: String,
-    declarations: Vec<String>,
-    /// Whether it touches no memory, so that a call whose result is unused can go.
-    is_pure: bool,
-}
 
 /// Returns whether anything has changed.
 pub fn lower<'c>(llvm: &Llvm, context: &'c Context, module: &mut Module<'c>, vendor: Vendor) -> Result<bool> {
@@ -64,18 +56,4 @@ fn define(adaptor: &Adaptor, instruction: Value) -> (String, String) {
     let definition =
         format!("define {result} @{name}({parameters}) alwaysinline nounwind {promises} {{\n{}}}", adaptor.body);
     (name, definition)
-}
-
-/// The type in which the library computes with floats of this type, and the end of its functions' names for that.
-fn library_type(float: &str) -> Option<(&'static str, &'static str)> {
-    match float {
-        "half" | "bfloat" | "float" => Some(("float", "f")),
-        "double" => Some(("double", "")),
-        _ => None,
-    }
-}
-
-/// `instruction` is left out where the types are the same.
-fn convert(result: &str, instruction: &str, value: &str, from: &str, to: &str) -> String {
-    format!("{result} = {} {from} {value} to {to}\n", if from == to { "bitcast" } else { instruction })
 }

@@ -1,6 +1,6 @@
 //! Integers of 128 bits: NVIDIA's back end cannot convert them to floats or back, and few GPUs access them atomically.
 
-use super::{Adaptor, convert, library_type};
+use super::adaptor::{Adaptor, convert, library_type};
 use crate::ffi::llvm::{Operation, Value};
 use crate::select::Vendor;
 
