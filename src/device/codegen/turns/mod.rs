@@ -208,8 +208,19 @@ fn is_repeated(test: Block) -> bool {
         pending.extend(
             block
                 .successors()
-                .filter(|&next| Step::starting(next) != Some(Step::Release) && !next.has_phi() && seen.insert(next)),
+                .filter(|&next| Step::starting(next) != Some(Step::Release) && !counts(next) && seen.insert(next)),
         );
     }
     seen.contains(&test)
+}
+
+/// Whether the block carries a value round a loop. Unoptimized code does that by storing to what it has just loaded.
+fn counts(block: Block) -> bool {
+    let updates = |store: Value| match Vec::from_iter(store.operands())[..] {
+        [value, place] => {
+            value.operands().any(|old| matches!(old.kind(), ValueKind::Load) && old.operands().eq([place]))
+        }
+        _ => false,
+    };
+    block.has_phi() || block.instructions().any(updates)
 }
