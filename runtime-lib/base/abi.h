@@ -76,6 +76,8 @@ enum Schedule : i32 {
   RUNTIME_FOR_SIMD = 47,
   FIRST_ORDERED = 65,
   DISTRIBUTE_CHUNKED = 91,
+  // Clang 23 has one loop, over all threads of all teams, for a combined construct with a reduction.
+  OVER_ALL_TEAMS = 93,
 };
 
 // The higher bits say monotonic or not, and every schedule here is monotonic.

@@ -6,6 +6,13 @@ template <class T, class Unsigned>
 INLINE void share_statically(u32 own, u32 sharers, i32 schedule, T chunk, i32 *has_last, T *first, T *last, T *stride) {
   Unsigned start = *first, span = Unsigned(*last) - start, count = span + 1;
   schedule = without_modifiers(schedule);
+  if (schedule == OVER_ALL_TEAMS) {
+    // There may be more threads than `T` can count, but not more that get an iteration.
+    Unsigned all = min(u64(gpu::block_count()) * sharers, u64(count));
+    Unsigned index = min(u64(gpu::block_id()) * sharers + own, u64(all));
+    *first = *last = start + index, *stride = all, *has_last = all > 0 && span % all == index;
+    return;
+  }
   bool is_chunked = schedule == STATIC_CHUNKED || schedule == DISTRIBUTE_CHUNKED || schedule == STATIC_FOR_SIMD;
   if (!is_chunked || chunk <= 0) {
     // libomptarget launches a team for each iteration where it can, and a GPU takes long to divide.

@@ -67,7 +67,8 @@ fn addresses_in(code: &[u8], start: u64) -> Vec<u64> {
 }
 
 fn add(metadata: &Value, contents: &mut Contents) -> Result<()> {
-    if let Some((_triple, arch)) = metadata["amdhsa.target"].as_str().and_then(|target| target.split_once("--")) {
+    // The triple has four fields, of which the last is empty, or since LLVM 23 "unknown".
+    if let Some(arch) = metadata["amdhsa.target"].as_str().and_then(|target| target.splitn(5, '-').nth(4)) {
         contents.arch = Some(arch.to_owned());
     }
     let processor = contents.arch.as_deref().and_then(|arch| arch.split(':').next()).unwrap_or_default();

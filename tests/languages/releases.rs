@@ -18,7 +18,10 @@ fn cuda_and_hip_register_as_with_22() {
             project.compile_gpu(&["entries.cu", "limit.cu"], arch, &["-foffload-lto"]);
             let calls = project.registration(Linker::Offlink, &OBJECTS);
             let report = crate::common::stdout_of(&mut project.offlink(&["inspect", "app"]));
-            assert!(report.contains(arch) && report.contains("3 kernels"), "{llvm}: {report}");
+            assert!(
+                report.contains(arch) && report.contains("3 kernels") && report.contains("occupancy"),
+                "{llvm}: {report}"
+            );
             calls
         });
         assert_eq!(others, [(); 3].map(|()| expected.clone()));

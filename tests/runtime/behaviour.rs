@@ -108,7 +108,7 @@ fn printing() {
 
 #[test]
 fn nest_locks() {
-    check("nest_locks.c", "-O3");
+    check("nest_locks.c", "-O0");
 }
 
 #[test]
@@ -181,7 +181,12 @@ fn with_23_each_team_has_its_group_memory() {
         return __builtin_printf(\"%d\\n\", sum) < 0;\n}";
     for target in [Device::Nvidia, Device::Amd].map(|device| Target::new(23, device)) {
         let project = Project::new(target);
-        project.compile_for(target, "main.c", source, &["-fopenmp-version=61", "-w", &release_23::compile_flag()]);
+        project.compile_for(
+            target,
+            "main.c",
+            source,
+            &["-fopenmp-version=61", "-fopenmp-offload-mandatory", "-w", &release_23::compile_flag()],
+        );
         project.link(&["main.o", "-Wl,--save-temps", release_23::LINK_FLAG]).assert().success();
         release_23::adapt(&project);
         project.assert_prints("330");

@@ -24,7 +24,11 @@ pub fn adapt(project: &Project) {
             adapted[start + SYMBOL_BYTES * symbol.index().0 + SIZE_OFFSET] = 48;
         }
     }
-    // The simulator finds NVIDIA's code by the saved copy of the image.
+    // The simulator finds NVIDIA's code by the saved copy of the image, and compares the sizes with the PTX.
+    for file in project.files().into_iter().filter(|name| name.ends_with(".ptx")) {
+        let ptx = String::from_utf8(project.read(&file)).unwrap();
+        project.write(&file, ptx.replace("_kernel_environment[5]", "_kernel_environment[6]"));
+    }
     for file in project.files().into_iter().filter(|name| name == "app" || name.ends_with(".img")) {
         let mut bytes = project.read(&file);
         let at = memchr::memmem::find(&bytes, &image.bytes).unwrap();

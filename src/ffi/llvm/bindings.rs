@@ -489,6 +489,8 @@ pub struct Api {
     pub LLVMGetStructName: unsafe extern "C" fn(Ty: LLVMTypeRef) -> *const ::core::ffi::c_char,
     pub LLVMGetElementType: unsafe extern "C" fn(Ty: LLVMTypeRef) -> LLVMTypeRef,
     pub LLVMArrayType2: unsafe extern "C" fn(ElementType: LLVMTypeRef, ElementCount: u64) -> LLVMTypeRef,
+    pub LLVMPointerTypeInContext:
+        unsafe extern "C" fn(C: LLVMContextRef, AddressSpace: ::core::ffi::c_uint) -> LLVMTypeRef,
     pub LLVMGetPointerAddressSpace: unsafe extern "C" fn(PointerTy: LLVMTypeRef) -> ::core::ffi::c_uint,
     pub LLVMVoidTypeInContext: unsafe extern "C" fn(C: LLVMContextRef) -> LLVMTypeRef,
     pub LLVMTypeOf: unsafe extern "C" fn(Val: LLVMValueRef) -> LLVMTypeRef,
@@ -666,6 +668,7 @@ pub struct Api {
     pub LLVMGetInstructionOpcode: unsafe extern "C" fn(Inst: LLVMValueRef) -> LLVMOpcode,
     pub LLVMGetNumArgOperands: unsafe extern "C" fn(Instr: LLVMValueRef) -> ::core::ffi::c_uint,
     pub LLVMSetInstructionCallConv: unsafe extern "C" fn(Instr: LLVMValueRef, CC: ::core::ffi::c_uint),
+    pub LLVMGetInstructionCallConv: unsafe extern "C" fn(Instr: LLVMValueRef) -> ::core::ffi::c_uint,
     pub LLVMAddCallSiteAttribute: unsafe extern "C" fn(C: LLVMValueRef, Idx: LLVMAttributeIndex, A: LLVMAttributeRef),
     pub LLVMGetCallSiteEnumAttribute:
         unsafe extern "C" fn(C: LLVMValueRef, Idx: LLVMAttributeIndex, KindID: ::core::ffi::c_uint) -> LLVMAttributeRef,
@@ -723,6 +726,12 @@ pub struct Api {
     pub LLVMGetOrdering: unsafe extern "C" fn(MemoryAccessInst: LLVMValueRef) -> LLVMAtomicOrdering,
     pub LLVMGetAtomicRMWBinOp: unsafe extern "C" fn(AtomicRMWInst: LLVMValueRef) -> LLVMAtomicRMWBinOp,
     pub LLVMBuildBitCast: unsafe extern "C" fn(
+        arg1: LLVMBuilderRef,
+        Val: LLVMValueRef,
+        DestTy: LLVMTypeRef,
+        Name: *const ::core::ffi::c_char,
+    ) -> LLVMValueRef,
+    pub LLVMBuildAddrSpaceCast: unsafe extern "C" fn(
         arg1: LLVMBuilderRef,
         Val: LLVMValueRef,
         DestTy: LLVMTypeRef,
@@ -899,6 +908,7 @@ impl Api {
         let LLVMGetStructName = __library.get(b"LLVMGetStructName\0").map(|sym| *sym)?;
         let LLVMGetElementType = __library.get(b"LLVMGetElementType\0").map(|sym| *sym)?;
         let LLVMArrayType2 = __library.get(b"LLVMArrayType2\0").map(|sym| *sym)?;
+        let LLVMPointerTypeInContext = __library.get(b"LLVMPointerTypeInContext\0").map(|sym| *sym)?;
         let LLVMGetPointerAddressSpace = __library.get(b"LLVMGetPointerAddressSpace\0").map(|sym| *sym)?;
         let LLVMVoidTypeInContext = __library.get(b"LLVMVoidTypeInContext\0").map(|sym| *sym)?;
         let LLVMTypeOf = __library.get(b"LLVMTypeOf\0").map(|sym| *sym)?;
@@ -1019,6 +1029,7 @@ impl Api {
         let LLVMGetInstructionOpcode = __library.get(b"LLVMGetInstructionOpcode\0").map(|sym| *sym)?;
         let LLVMGetNumArgOperands = __library.get(b"LLVMGetNumArgOperands\0").map(|sym| *sym)?;
         let LLVMSetInstructionCallConv = __library.get(b"LLVMSetInstructionCallConv\0").map(|sym| *sym)?;
+        let LLVMGetInstructionCallConv = __library.get(b"LLVMGetInstructionCallConv\0").map(|sym| *sym)?;
         let LLVMAddCallSiteAttribute = __library.get(b"LLVMAddCallSiteAttribute\0").map(|sym| *sym)?;
         let LLVMGetCallSiteEnumAttribute = __library.get(b"LLVMGetCallSiteEnumAttribute\0").map(|sym| *sym)?;
         let LLVMGetCallSiteStringAttribute = __library.get(b"LLVMGetCallSiteStringAttribute\0").map(|sym| *sym)?;
@@ -1051,6 +1062,7 @@ impl Api {
         let LLVMGetOrdering = __library.get(b"LLVMGetOrdering\0").map(|sym| *sym)?;
         let LLVMGetAtomicRMWBinOp = __library.get(b"LLVMGetAtomicRMWBinOp\0").map(|sym| *sym)?;
         let LLVMBuildBitCast = __library.get(b"LLVMBuildBitCast\0").map(|sym| *sym)?;
+        let LLVMBuildAddrSpaceCast = __library.get(b"LLVMBuildAddrSpaceCast\0").map(|sym| *sym)?;
         let LLVMBuildCall2 = __library.get(b"LLVMBuildCall2\0").map(|sym| *sym)?;
         let LLVMBuildCallWithOperandBundles = __library.get(b"LLVMBuildCallWithOperandBundles\0").map(|sym| *sym)?;
         let LLVMCreateMemoryBufferWithMemoryRange =
@@ -1156,6 +1168,7 @@ impl Api {
             LLVMGetStructName,
             LLVMGetElementType,
             LLVMArrayType2,
+            LLVMPointerTypeInContext,
             LLVMGetPointerAddressSpace,
             LLVMVoidTypeInContext,
             LLVMTypeOf,
@@ -1275,6 +1288,7 @@ impl Api {
             LLVMGetInstructionOpcode,
             LLVMGetNumArgOperands,
             LLVMSetInstructionCallConv,
+            LLVMGetInstructionCallConv,
             LLVMAddCallSiteAttribute,
             LLVMGetCallSiteEnumAttribute,
             LLVMGetCallSiteStringAttribute,
@@ -1307,6 +1321,7 @@ impl Api {
             LLVMGetOrdering,
             LLVMGetAtomicRMWBinOp,
             LLVMBuildBitCast,
+            LLVMBuildAddrSpaceCast,
             LLVMBuildCall2,
             LLVMBuildCallWithOperandBundles,
             LLVMCreateMemoryBufferWithMemoryRange,
@@ -1666,6 +1681,9 @@ impl Api {
     }
     pub unsafe fn LLVMArrayType2(&self, ElementType: LLVMTypeRef, ElementCount: u64) -> LLVMTypeRef {
         (self.LLVMArrayType2)(ElementType, ElementCount)
+    }
+    pub unsafe fn LLVMPointerTypeInContext(&self, C: LLVMContextRef, AddressSpace: ::core::ffi::c_uint) -> LLVMTypeRef {
+        (self.LLVMPointerTypeInContext)(C, AddressSpace)
     }
     pub unsafe fn LLVMGetPointerAddressSpace(&self, PointerTy: LLVMTypeRef) -> ::core::ffi::c_uint {
         (self.LLVMGetPointerAddressSpace)(PointerTy)
@@ -2140,6 +2158,9 @@ impl Api {
     pub unsafe fn LLVMSetInstructionCallConv(&self, Instr: LLVMValueRef, CC: ::core::ffi::c_uint) {
         (self.LLVMSetInstructionCallConv)(Instr, CC)
     }
+    pub unsafe fn LLVMGetInstructionCallConv(&self, Instr: LLVMValueRef) -> ::core::ffi::c_uint {
+        (self.LLVMGetInstructionCallConv)(Instr)
+    }
     pub unsafe fn LLVMAddCallSiteAttribute(&self, C: LLVMValueRef, Idx: LLVMAttributeIndex, A: LLVMAttributeRef) {
         (self.LLVMAddCallSiteAttribute)(C, Idx, A)
     }
@@ -2280,6 +2301,15 @@ impl Api {
         Name: *const ::core::ffi::c_char,
     ) -> LLVMValueRef {
         (self.LLVMBuildBitCast)(arg1, Val, DestTy, Name)
+    }
+    pub unsafe fn LLVMBuildAddrSpaceCast(
+        &self,
+        arg1: LLVMBuilderRef,
+        Val: LLVMValueRef,
+        DestTy: LLVMTypeRef,
+        Name: *const ::core::ffi::c_char,
+    ) -> LLVMValueRef {
+        (self.LLVMBuildAddrSpaceCast)(arg1, Val, DestTy, Name)
     }
     pub unsafe fn LLVMBuildCall2(
         &self,

@@ -1,5 +1,6 @@
 //! Changing who calls whom.
 
+use super::bindings::{LLVMCall, LLVMPointerTypeKind, LLVMVoidTypeKind};
 use super::{Call, Global, GlobalKind, Module, Value, ValueKind, api};
 use std::ffi::CStr;
 use std::ptr::null_mut;
@@ -31,6 +32,53 @@ impl Call<'_> {
             }
             api.LLVMSetOperand(self.0.raw, api.LLVMGetNumOperands(self.0.raw) as u32 - 1, callee);
         }
+    }
+}
+
+impl<'m> Call<'m> {
+    /// If this returns nothing and passes only plain addresses, some of them on the stack, puts before it a call that
+    /// passes generic ones. It then returns the old call, which is to be erased.
+    pub fn repeat_with_generic_addresses(self) -> Option<Value<'m>> {
+        let (api, raw, name) = (api(), self.0.raw, c"".as_ptr());
+        // SAFETY: the value is a call, and only pointers are asked for their address space. The new call has the type
+        // of its arguments. The builder is ours, and is freed.
+        unsafe {
+            let (result, callee) = (api.LLVMTypeOf(raw), self.callee().raw);
+            let generic = api.LLVMPointerTypeInContext(api.LLVMGetTypeContext(result), 0);
+            let type_of = |argument: Value| api.LLVMTypeOf(argument.raw);
+            let is_plain = |(index, argument)| {
+                api.LLVMGetTypeKind(type_of(argument)) == LLVMPointerTypeKind
+                    && (type_of(argument) == generic || !self.passes_struct(index))
+            };
+            if api.LLVMGetInstructionOpcode(raw) != LLVMCall
+                || api.LLVMGetTypeKind(result) != LLVMVoidTypeKind
+                || !(1..).zip(self.arguments()).all(is_plain)
+                || self.arguments().all(|argument| type_of(argument) == generic)
+            {
+                return None;
+            }
+            let builder = api.LLVMCreateBuilderInContext(api.LLVMGetTypeContext(result));
+            api.LLVMPositionBuilderBefore(builder, raw);
+            let cast = |argument: Value| api.LLVMBuildAddrSpaceCast(builder, argument.raw, generic, name);
+            let mut arguments: Vec<_> = self.arguments().map(cast).collect();
+            let (mut types, count) = (vec![generic; arguments.len()], arguments.len() as u32);
+            let own_type = api.LLVMFunctionType(result, types.as_mut_ptr(), count, 0);
+            let call = api.LLVMBuildCall2(builder, own_type, callee, arguments.as_mut_ptr(), count, name);
+            api.LLVMSetInstructionCallConv(call, api.LLVMGetInstructionCallConv(raw));
+            api.LLVMDisposeBuilder(builder);
+        }
+        Some(self.0)
+    }
+
+    /// Arguments count from 1.
+    fn passes_struct(self, index: u32) -> bool {
+        ["sret", "byref", "byval"].iter().any(|name| {
+            // SAFETY: the value is a call, and the name is only read.
+            unsafe {
+                let kind = api().LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
+                !api().LLVMGetCallSiteEnumAttribute(self.0.raw, index, kind).is_null()
+            }
+        })
     }
 }
 

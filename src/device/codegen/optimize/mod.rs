@@ -9,7 +9,7 @@ mod scalars;
 pub use inlining::inline_only;
 
 use super::openmp::has_own_runtime;
-use super::workarounds::{hidden_inputs, shared_memory, stray_guards, tables};
+use super::workarounds::{hidden_inputs, shared_memory, stray_guards, tables, task_privates};
 use crate::cli::controls::{Code, Inlining, Level};
 use crate::device::settings::Optimization;
 use crate::ffi::llvm::{Attribute, Module, TargetMachine};
@@ -28,6 +28,7 @@ pub fn run(machine: &TargetMachine, module: &mut Module, optimization: &Optimiza
     if remarks.are_wanted() {
         machine.prepare_remarks()?;
     }
+    task_privates::pass_generic_addresses(machine, module);
     favour_size(module, *level);
     if *level == Level::Oz {
         inlining::force_openmp(module);

@@ -8,3 +8,4 @@ pub mod shared_memory;
 pub mod stray_guards;
 pub mod structor_kernels;
 pub mod tables;
+pub mod task_privates;

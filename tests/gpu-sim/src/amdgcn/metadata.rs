@@ -68,7 +68,8 @@ pub fn target_of(image: &[u8]) -> Result<Target> {
     let known = PROCESSORS.into_iter().find(|(known, _)| *known == name);
     let (processor, family) =
         known.with_context(|| format!("{name} is not simulated: link for one of {:?}", PROCESSORS.map(|it| it.0)))?;
-    Ok(Target { id: id.into(), processor, family })
+    // LLVM 23 names the triple's empty field, and libomptarget 22 expects of a GPU that it does not.
+    Ok(Target { id: id.replace("-unknown-", "--"), processor, family })
 }
 
 /// By the name of the kernel's descriptor.
