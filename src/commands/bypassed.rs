@@ -44,7 +44,7 @@ pub fn cause(arguments: &[OsString], start: SystemTime) -> Option<String> {
 
 fn new_programs(arguments: &[OsString], start: SystemTime) -> Vec<PathBuf> {
     let mut pending: VecDeque<PathBuf> = arguments.iter().map(Into::into).chain([".".into()]).collect();
-    let (mut programs, mut room) = (Vec::new(), MOST_FILES);
+    let (mut programs, mut old_sizes, mut room) = (Vec::new(), Vec::new(), MOST_FILES);
     while let Some(path) = pending.pop_front() {
         let Ok(own) = fs::metadata(&path) else { continue };
         if own.is_dir() {
@@ -53,14 +53,15 @@ fn new_programs(arguments: &[OsString], start: SystemTime) -> Vec<PathBuf> {
             pending.extend(
                 entries.filter(|entry| !is_link(entry)).map(|entry| entry.path()).filter(|path| !is_private(path)),
             );
-        } else if own.is_file()
-            && own.permissions().mode() & 0o111 != 0
-            && own.modified().is_ok_and(|time| time >= start)
-        {
-            programs.push(path);
+        } else if own.is_file() && own.permissions().mode() & 0o111 != 0 {
+            match own.modified().is_ok_and(|time| time >= start) {
+                true => programs.push((path, own.len())),
+                false => old_sizes.push(own.len()),
+            }
         }
     }
-    programs
+    // One that is as large as an older one is taken for a copy, as `make install` leaves.
+    programs.into_iter().filter(|(_, size)| !old_sizes.contains(size)).map(|(path, _)| path).collect()
 }
 
 /// CMake leaves its trial programs in the second.

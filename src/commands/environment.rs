@@ -64,6 +64,7 @@ pub fn variables(shims: &Path) -> Result<Vec<(&'static str, OsString)>> {
     let value = |(variable, folder, end): Addition| {
         // An empty entry would name the current folder.
         let old = env::var_os(variable).filter(|list| !list.is_empty());
+        let old = old.or_else(|| (variable == "PATH").then(|| launcher::on_path::DEFAULT_PATH.into()));
         let mut folders: Vec<_> = old.iter().flat_map(env::split_paths).filter(|other| *other != folder).collect();
         folders.insert(if end == End::Front { 0 } else { folders.len() }, folder);
         Ok((variable, env::join_paths(folders)?))

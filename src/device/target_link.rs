@@ -41,6 +41,11 @@ impl TargetLink {
         let machine = machine(id, &program, &agreed, &settings, session.options.embed_bitcode)?;
         let ptxas = (machine.back_end == BackEnd::Nvptx).then(|| ptxas(&settings)).transpose()?;
         let tools = OwnTools::choose(environment, &machine)?;
+        if tools.is_some() && settings.optimization.code.remarks.recorded.take().is_some() {
+            diagnostics::warning(
+                "the compiler's own tools keep no optimization record: use -Rpass, or --code-generator=library",
+            );
+        }
         // A line that ROCm's driver wrote may be replayed with another LLVM.
         let is_unknown = |pipeline: &mut Pipeline| {
             *pipeline == Pipeline::PostLink && !codegen::has_post_link_pipeline(environment, tools.as_ref(), &machine)

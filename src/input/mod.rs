@@ -94,7 +94,9 @@ fn forget_finished_code(objects: &mut [HostObject], mode: Mode) {
     }
     let given: FxHashSet<_> = objects.iter().flat_map(HostObject::given_registration).collect();
     for object in objects.iter_mut().filter(|object| object.is_default_drivers && !given.is_empty()) {
-        if mode != Mode::Wrapper || object.expected_registration().iter().all(|name| given.contains(name)) {
+        // An object with only device functions expects nothing.
+        let is_served = object.expected_registration().iter().any(|name| given.contains(name));
+        if mode != Mode::Wrapper || is_served || !object.given_registration().is_empty() {
             object.is_default_drivers = false;
             object.images.clear();
         }

@@ -5,6 +5,8 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+pub const LIST_STEPS: &str = "-###";
+
 /// A program and its arguments.
 pub type DriverStep = Vec<OsString>;
 
@@ -19,9 +21,9 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// None if the program is no clang or flang.
+    /// The command must have `LIST_STEPS`. None if the program is no clang or flang.
     pub fn of(mut driver: Command) -> Option<Listing> {
-        Listing::parse(&driver.arg("-###").stdin(Stdio::null()).output().ok()?.stderr)
+        Listing::parse(&driver.stdin(Stdio::null()).output().ok()?.stderr)
     }
 
     fn parse(text: &[u8]) -> Option<Listing> {

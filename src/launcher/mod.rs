@@ -7,7 +7,7 @@ mod fortran;
 mod jobs;
 pub mod on_path;
 
-pub use jobs::Listing;
+pub use jobs::{LIST_STEPS, Listing};
 
 use crate::cli::response;
 use crate::report::tally::Tally;
@@ -34,34 +34,39 @@ pub fn is_on() -> Result<bool> {
     }
 }
 
-/// `words` are a compiler's line, perhaps after another launcher such as ccache.
+/// `words` are a compiler's line, perhaps after another launcher such as ccache. There is at least one.
 pub fn run(words: &[OsString]) -> Result<ExitCode> {
-    let (program, arguments) = words.split_first().context("name a compiler to run")?;
-    let mut command = on_path::real_command(program, arguments)?;
-    let compiler = words.iter().position(|word| on_path::is_compiler(word.as_ref())).unwrap_or(0);
-    let line = response::expand(words[compiler + 1..].to_vec()).unwrap_or_default();
+    let is_flag = |word: &&OsString| word.as_bytes().starts_with(b"-");
+    let compiler = words.iter().take_while(|word| !is_flag(word)).position(|word| on_path::is_compiler(word.as_ref()));
+    let compiler = compiler.unwrap_or(0);
+    // After `--`, every word is a file.
+    let end = words.iter().position(|word| word == "--").unwrap_or(words.len()).max(compiler + 1);
+    let command = |start: usize, added: &[&str]| {
+        let mut command = on_path::real_command(&words[start], &words[start + 1..end])?;
+        command.args(added).args(&words[end..]);
+        anyhow::Ok(command)
+    };
+    let line = response::peek(&words[compiler + 1..]).unwrap_or_default();
     let has = |start: &str| line.iter().any(|word| word.as_bytes().starts_with(start.as_bytes()));
-    if !is_on()? || !has("-fopenmp") || !OFFLOAD_FLAGS.into_iter().any(has) || has("-###") {
-        return exec(command);
-    }
-    let driver = || on_path::real_command(&words[compiler], &words[compiler + 1..]);
-    let Some(listing) = Listing::of(driver()?).filter(|own| own.major >= OLDEST_LLVM && own.is_openmp_alone()) else {
-        return exec(command);
+    let may_offload = has("-fopenmp") && OFFLOAD_FLAGS.into_iter().any(has) || has("--config");
+    let listing =
+        (is_on()? && may_offload && !has(LIST_STEPS)).then(|| Listing::of(command(compiler, &[LIST_STEPS]).ok()?));
+    let Some(listing) = listing.flatten().filter(|own| own.major >= OLDEST_LLVM && own.is_openmp_alone()) else {
+        return exec(command(0, &[])?);
     };
     let wants_bitcode = listing.finishes_nvidia_code() && !OWN_CHOICES.into_iter().any(has);
     let lacks_libraries = listing.lacks_rocm_libraries();
     let (bitcode_compiles, nogpulib_compiles) = (wants_bitcode.into(), lacks_libraries.into());
     Tally { bitcode_compiles, nogpulib_compiles, ..Tally::default() }.add();
-    let added = lacks_libraries.then_some("-nogpulib");
-    if wants_bitcode && listing.is_fortran {
-        let mut driver = driver()?;
-        driver.args(added);
-        if let Some(status) = fortran::compile(driver)? {
-            return Ok(status);
-        }
+    let mut added = Vec::from_iter(lacks_libraries.then_some("-nogpulib"));
+    if wants_bitcode && !listing.is_fortran {
+        added.push("-foffload-lto");
+    } else if wants_bitcode
+        && let Some(status) = fortran::compile(command(compiler, &[&added, &[LIST_STEPS][..]].concat())?)?
+    {
+        return Ok(status);
     }
-    command.args(added).args((wants_bitcode && !listing.is_fortran).then_some("-foffload-lto"));
-    exec(command)
+    exec(command(0, &added)?)
 }
 
 fn exec(mut command: Command) -> Result<ExitCode> {

@@ -1,7 +1,7 @@
 //! The folder of scripts through which a build's compilers lead to `offlink compile`.
 //!
 //! CMake would remember a script as the compiler, and look for the compiler's files beside it. So CMake is not shown the
-//! folder, and is given a launcher instead.
+//! folder, and is given a launcher instead. Nor is a compiler cache, which would miss a change of compiler.
 
 use anyhow::{Context, Result};
 use regex::bytes::Regex;
@@ -10,13 +10,16 @@ use std::ffi::{OsStr, OsString};
 use std::hash::BuildHasher;
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs, io};
 
-const CMAKE: &str = "cmake";
+const CMAKES: [&str; 2] = ["cmake", "cmake3"];
+const COMPILER_CACHES: [&str; 2] = ["ccache", "sccache"];
+/// What the C library searches if `PATH` is not set.
+pub const DEFAULT_PATH: &str = "/bin:/usr/bin";
 /// The script that takes the compiler as its first argument.
 const ANY_COMPILER: &str = "offlink-compile";
 /// CMake remembers this too. It names no file of ours, so the build folder also works without offlink.
@@ -32,23 +35,24 @@ pub fn is_compiler(program: &Path) -> bool {
     program.file_name().is_some_and(|name| COMPILER.is_match(name.as_bytes()))
 }
 
-/// Whether the folder would have a script of this program's name.
+/// Whether the folder would have a script of this program's name. AMD's compilers need no help.
 pub fn is_launched(program: &Path) -> bool {
-    is_compiler(program) || program.ends_with(CMAKE)
+    let is_amds = program.file_name().is_some_and(|name| name.as_bytes().starts_with(b"amd"));
+    is_compiler(program) && !is_amds || CMAKES.iter().chain(&COMPILER_CACHES).any(|name| program.ends_with(name))
 }
 
 /// `PATH` without any folder of such scripts.
 pub fn real_folders() -> Vec<PathBuf> {
-    let path = env::var_os("PATH").unwrap_or_default();
+    let path = env::var_os("PATH").unwrap_or(DEFAULT_PATH.into());
     env::split_paths(&path).filter(|folder| !folder.join(ANY_COMPILER).exists()).collect()
 }
 
-/// The compilers on `PATH`: each name once, with the file that it stands for.
-pub fn compilers() -> BTreeMap<OsString, PathBuf> {
+/// The wanted programs on `PATH`: each name once, with the file that it stands for.
+pub fn programs(is_wanted: fn(&Path) -> bool) -> BTreeMap<OsString, PathBuf> {
     let entries = real_folders().into_iter().rev().flat_map(fs::read_dir).flatten().flatten();
     entries
         .map(|entry| (entry.file_name(), entry.path()))
-        .filter(|(_, path)| is_compiler(path) && path.is_file())
+        .filter(|(_, path)| is_wanted(path) && which::which(path).is_ok())
         .collect()
 }
 
@@ -59,7 +63,7 @@ pub fn real_command(program: &OsStr, arguments: &[OsString]) -> Result<Command> 
         which::which_in(program, Some(&path), ".").with_context(|| format!("cannot find {}", program.display()))?;
     let mut command = Command::new(&real);
     command.args(arguments);
-    if !real.ends_with(CMAKE) {
+    if !CMAKES.iter().any(|name| real.ends_with(name)) {
         command.env("PATH", path);
     } else if arguments.first().is_none_or(|first| CMAKE_TASKS.iter().all(|task| first != task)) {
         command.env("PATH", path).envs(["C", "CXX", "Fortran"].map(cmake_launcher));
@@ -74,31 +78,49 @@ fn cmake_launcher(language: &str) -> (String, OsString) {
     (variable, Vec::from_iter([CMAKE_LAUNCHER.into()].into_iter().chain(old)).join(";".as_ref()))
 }
 
-/// Makes the folder inside `parent`, for the compilers that are on `PATH` now.
+/// Makes the folder inside `parent`, for the programs that are on `PATH` now.
 pub fn folder_in(parent: &Path) -> Result<PathBuf> {
-    let mut programs = compilers();
-    programs
-        .extend(which::which_in(CMAKE, Some(env::join_paths(real_folders())?), ".").map(|file| (CMAKE.into(), file)));
-    // ccache knows a compiler by its file's time, so a new compiler needs a new script.
-    let version =
-        |(name, file): (_, &PathBuf)| (name, file.metadata().and_then(|own| Ok((own.len(), own.modified()?))).ok());
-    let folder = parent
-        .join(format!("bin-{:016x}", rustc_hash::FxBuildHasher.hash_one(Vec::from_iter(programs.iter().map(version)))));
+    let offlink = quoted(&env::current_exe()?)?;
+    let mut scripts =
+        vec![(ANY_COMPILER.into(), [b"#!/bin/sh\nexec ", &offlink[..], b" compile -- \"$@\"\n"].concat())];
+    for (name, file) in programs(is_launched) {
+        // A build system may remember the script, or know a compiler by its file's contents or time.
+        let (own, real) = (file.metadata()?, quoted(&file)?);
+        let version = format!("#!/bin/sh\n# {} bytes, of {}\n[ -x ", own.size(), own.mtime());
+        let pieces: [&[u8]; 9] = [
+            version.as_bytes(),
+            &offlink,
+            b" ] && exec ",
+            &offlink,
+            b" compile -- ",
+            &real,
+            b" \"$@\"\nexec ",
+            &real,
+            b" \"$@\"\n",
+        ];
+        scripts.push((name, pieces.concat()));
+    }
+    let folder = parent.join(format!("bin-{:016x}", rustc_hash::FxBuildHasher.hash_one(&scripts)));
     if !folder.is_dir() {
-        fill(&folder, programs.keys()).with_context(|| format!("cannot create {}", folder.display()))?;
+        fill(&folder, &scripts).with_context(|| format!("cannot create {}", folder.display()))?;
     }
     Ok(folder)
 }
 
-fn fill<'a>(folder: &Path, names: impl Iterator<Item = &'a OsString>) -> io::Result<()> {
+fn quoted(program: &Path) -> Result<Vec<u8>> {
+    Ok(shlex::bytes::try_quote(std::path::absolute(program)?.as_os_str().as_bytes())?.into_owned())
+}
+
+fn fill(folder: &Path, scripts: &[(OsString, Vec<u8>)]) -> io::Result<()> {
     let permissions = fs::Permissions::from_mode(0o777);
     let unfinished = tempfile::Builder::new().permissions(permissions).tempdir_in(folder.parent().unwrap_or(folder))?;
-    let offlink = env::current_exe()?;
-    let offlink = shlex::bytes::try_quote(offlink.as_os_str().as_bytes()).map_err(io::Error::other)?;
-    for (name, compiler) in names.map(|name| (&**name, name.as_bytes())).chain([(ANY_COMPILER.as_ref(), &b""[..])]) {
-        let mut file =
-            fs::File::options().write(true).create_new(true).mode(0o777).open(unfinished.path().join(name))?;
-        file.write_all(&[b"#!/bin/sh\nexec ", &*offlink, b" compile -- ", compiler, b" \"$@\"\n"].concat())?;
+    for (name, text) in scripts {
+        fs::File::options()
+            .write(true)
+            .create_new(true)
+            .mode(0o777)
+            .open(unfinished.path().join(name))?
+            .write_all(text)?;
     }
     // Another build may have been quicker.
     fs::rename(unfinished.path(), folder).or_else(|error| if folder.is_dir() { Ok(()) } else { Err(error) })

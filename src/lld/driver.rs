@@ -28,7 +28,7 @@ struct DriversLine {
 impl Driver {
     pub fn calling() -> Driver {
         Driver(LazyCell::new(|| {
-            DriversLine::new(&response::expand(toolchain::compilers_arguments()).unwrap_or_default())
+            DriversLine::new(&response::peek(&toolchain::compilers_arguments()).unwrap_or_default())
         }))
     }
 

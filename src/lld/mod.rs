@@ -24,7 +24,7 @@ const FLAVOR: [&str; 2] = ["-flavor", "gnu"];
 
 pub fn run(arguments: &[OsString]) -> Result<()> {
     // Whatever is wrong with the line, the real lld is the one to say so.
-    let words = response::expand(arguments.to_vec()).unwrap_or_default();
+    let words = response::peek(arguments).unwrap_or_default();
     let words = words.split_at_checked(FLAVOR.len()).filter(|(first, _)| *first == FLAVOR).map(|(_, rest)| rest);
     let driver = Driver::calling();
     let Some((words, request)) = words.and_then(|words| Some((words, DeviceRequest::read(words, &driver)?))) else {
@@ -82,6 +82,8 @@ fn rescue(session: &Session, real: &HostLinker, error: anyhow::Error) -> Result<
 fn hand_over(session: &Session, real: &HostLinker) -> Result<()> {
     Tally { handed_over: 1, ..Tally::default() }.add();
     let mut command = Command::new(&real.path);
-    command.args(FLAVOR).args(&session.options.host_arguments);
+    let options = session.options;
+    command.args(FLAVOR).args(&options.host_arguments).args(options.threads.map(|count| format!("--threads={count}")));
+    command.args(options.save_temps.then_some("--save-temps"));
     session.hand_over(command)
 }

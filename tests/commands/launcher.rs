@@ -111,3 +111,30 @@ fn a_compiler_cache_under_the_compilers_name_is_no_loop() {
     run.env("PATH", format!("{}:/usr/bin:/bin", project.join("cache").display()));
     run.timeout(std::time::Duration::from_secs(60)).assert().success().stdout(contains("clang version 22"));
 }
+
+#[test]
+fn odd_ways_to_call_a_compiler_work_as_without_offlink() {
+    let project = Project::new(Target::SM_80_22);
+    project.write("a.c", kernel("answer", "X"));
+    project.write_script("wrappers/clang-22", "exec \"$REAL\" \"$@\"");
+    project.write_script("mpicc", "exec /usr/bin/clang-22 \"$@\"");
+    project.write_script("tools/ccache", "command -v \"$1\" | grep -v shims >/dev/null && exec \"$@\"");
+    let flags = "-w -fopenmp --offload-arch=sm_80 -c";
+    for (line, kind) in [
+        (format!("REAL=$(which clang-22) PATH=$PWD/wrappers:$PATH clang-22 -DX=1 {flags} a.c"), "bitcode"),
+        (format!("offlink-compile ./mpicc -I/usr/include/flang -DX=1 {flags} a.c"), "bitcode"),
+        (format!("clang-22 -DX=1 {flags} -- a.c"), "bitcode"),
+        (
+            format!(
+                "PATH=$PWD/tools:$PATH {} run sh -c 'ccache clang-22 -DX=1 {flags} a.c'",
+                env!("CARGO_BIN_EXE_offlink")
+            ),
+            "bitcode",
+        ),
+        (format!("echo -DX=1 | clang-22 @/dev/stdin {flags} a.c"), "cubin"),
+    ] {
+        run(&project, &format!("rm -f a.o; {line}")).timeout(std::time::Duration::from_secs(60)).assert().success();
+        assert_eq!(first_image(&project, "a.o")["kind"], kind, "{line}");
+    }
+    project.offlink(&["run", "true"]).env_remove("PATH").assert().success();
+}

@@ -50,6 +50,7 @@ fn a_link_that_went_past_offlink_is_named_with_its_cause() {
         (format!("env -u COMPILER_PATH {hip} -fgpu-rdc -o rdc.so"), "rdc.so: the compiler did not see COMPILER_PATH"),
         (format!("mkdir b; env -u COMPILER_PATH {openmp} -o b/app"), "b/app: the compiler did not see COMPILER_PATH"),
         (format!("{hip} -o plain.so; false"), ""),
+        (format!("{hip} -o plain.so; touch -d yesterday plain.so; cp plain.so copy.so"), ""),
         (format!("{hip} -c -w && clang-22 -shared -xc /dev/null"), ""),
     ] {
         let said = stderr_of(project.offlink(&["run", "sh", "-c", &line]).assert());

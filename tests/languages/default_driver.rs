@@ -179,3 +179,15 @@ fn as_that_drivers_host_linker_offlink_leaves_the_finished_code_alone() {
     assert_eq!(contents(&project, "app").len(), 1);
     project.assert_prints(SHARING_PRINTS);
 }
+
+#[test]
+fn a_finished_object_on_the_wrappers_line_hides_no_other_objects_code() {
+    let project = hip_project(22);
+    compile(&project, "helper", "__device__ int helper() { return 2; }", &[]);
+    compile(&project, "caller", "__device__ int helper();\n__global__ void call(int *p) { *p = helper(); }", &[]);
+    compile(&project, "other", "__global__ void other() {}", &[]);
+    link(&project, Linker::Stock, "gfx90a", &["-r", "-no-hip-rt", "other.o", "-o", "done.o"]).assert().success();
+    project.link_gpu(Linker::Offlink, &["-shared", "caller.o", "helper.o", "done.o"]).assert().success().stderr("");
+    let kernels = Vec::from_iter(contents(&project, "app").into_iter().map(|(_, kernels)| kernels));
+    assert_eq!(kernels, [["_Z4callPi"], ["_Z5otherv"]]);
+}

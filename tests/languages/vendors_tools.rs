@@ -72,6 +72,14 @@ fn functions_compiled_apart_by_tools_are_those_of_the_library() {
     });
     assert!(by_tools.0.ends_with("done\n"));
     assert_eq!(by_tools, by_library);
+    let flags = "-Wl,--code-generator=tools,-Rpass-analysis=kernel-resource-usage,-fsave-optimization-record";
+    let said = stderr_of(
+        project
+            .link_gpu(Linker::Offlink, &["apart_main.o", "apart_functions.o", "-lamdhip64", flags])
+            .assert()
+            .success(),
+    );
+    assert!(said.contains("VGPRs") && said.contains("keep no optimization record"), "{said}");
 }
 
 #[test]

@@ -130,6 +130,13 @@ fn the_device_linkers_lto_options_are_honoured() {
 }
 
 #[test]
+fn the_device_linkers_level_beats_that_of_clang_19() {
+    let project = Project::with_answer(Target::GFX90A);
+    let mut link = project.link(&["main.o", "answer.o", "-O3", "-Xoffload-linker", "--lto-O1"]);
+    link.arg("-Wl,--print-pipeline,--dry-run").assert().success().stdout(contains("default<O1>"));
+}
+
+#[test]
 fn ptxas_gets_its_own_options_though_controls_have_their_names() {
     let project = Project::with_answer(Target::SM_80_22);
     project.write_script("own-ptxas", &format!("echo \"$@\"; exec {}/bin/ptxas \"$@\"", cuda().display()));

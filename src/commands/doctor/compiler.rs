@@ -2,7 +2,7 @@
 
 use super::{Check, apt_install, machine, own_report};
 use crate::cli::Line;
-use crate::launcher::{Listing, on_path};
+use crate::launcher::{LIST_STEPS, Listing, on_path};
 use crate::report::print_json;
 use crate::session::{output_of, quote};
 use crate::toolchain::{Installation, OLDEST_LLVM, Toolchain, ocml_places, openmp_packages};
@@ -28,7 +28,8 @@ pub fn install_newest() -> String {
 
 /// Each once, under its shortest name.
 pub fn on_path() -> Vec<PathBuf> {
-    let names = on_path::compilers().into_keys().filter(|name| !name.to_string_lossy().contains("++"));
+    let names =
+        on_path::programs(on_path::is_compiler).into_keys().filter(|name| !name.to_string_lossy().contains("++"));
     let mut programs = BTreeSet::new();
     // Launchers such as ccache are one file under many names, so compilers are told apart by what they say.
     let is_new = |name: &PathBuf| programs.insert(output_of(Command::new(name).arg("--version")).ok());
@@ -106,7 +107,7 @@ impl Compiler {
         let takes = |flag: Option<&String>| {
             let mut driver = Command::new(&self.program);
             driver.args(["-fopenmp", "--offload-arch=gfx90a", "-c", if self.is_fortran { "-xf95" } else { "-xc" }]);
-            driver.arg("/dev/null").args(flag);
+            driver.args(["/dev/null", LIST_STEPS]).args(flag);
             Listing::of(driver).is_some_and(|listing| !listing.lacks_rocm_libraries())
         };
         let loss = "HIP does not compile, and OpenMP only with -nogpulib, which `offlink run` adds";

@@ -3,6 +3,7 @@
 
 use super::request::{BackEnd, CompileOptions, Machine};
 use crate::cli::CodeGenerator;
+use crate::cli::controls::Remarks;
 use crate::device::environment::Environment;
 use crate::ffi::llvm::{Context, FileType, Module, OtherLlvm, TargetMachine};
 use crate::session::{Session, cleanup, output_of};
@@ -133,6 +134,9 @@ impl OtherLlvm for Children<'_> {
         command.args([processor.as_str()].into_iter().filter(given).flat_map(|name| with_flag("-target-cpu", name)));
         command.args(features.split(',').filter(given).flat_map(|feature| with_flag("-target-feature", feature)));
         command.args(self.options.llvm.iter().flat_map(|option| with_flag("-mllvm", option)));
+        // clang shows no remark that only LLVM's options ask for.
+        let remarks = Remarks::SUFFIXES.iter().zip(&self.options.optimization.code.remarks.printed);
+        command.args(remarks.filter_map(|(suffix, pattern)| Some(format!("-Rpass{suffix}={}", pattern.as_ref()?))));
         let bitcode = module.to_bitcode();
         drop(module);
         self.run(command, &bitcode)

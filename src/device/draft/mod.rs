@@ -13,9 +13,11 @@ use super::abi::Name;
 use super::plan::recipe::Recipe;
 use super::program::Unit;
 use crate::ffi::llvm::{Context, Global, Linkage, Llvm, Module};
+use crate::select::Vendor;
 use anyhow::Result;
 use import::import;
-use rustc_hash::FxHashSet;
+use placeholders::Neutralizer;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 pub struct Draft {
@@ -40,14 +42,17 @@ pub fn draft(llvm: &Llvm, recipe: &Recipe, sources: &[&Unit], names: Names) -> R
     let mut real = steady_names(&module);
     // Types are numbered through a whole file. The pass takes the names of local symbols too, so they are set again.
     module.run_plain_passes("strip-nondebug")?;
-    let mut placeholders = Placeholders::default();
-    // Debug info spells out the real names anyway.
-    let is_neutral = names == Names::Neutral && !module.has_debug_info();
-    if is_neutral && !real.iter().any(|name| placeholders::has_placeholder(name)) {
-        real.iter_mut().for_each(|name| *name = placeholders.neutralize(name));
+    let mut neutralizer = Neutralizer::default();
+    // ptxas makes its own debug info of LLVM's.
+    let has_hidden_names = module.has_debug_info() && Vendor::of_triple(&module.triple()) == Some(Vendor::Nvidia);
+    if names == Names::Neutral && !has_hidden_names && !real.iter().any(|name| placeholders::has_placeholder(name)) {
+        real.iter_mut().for_each(|name| *name = neutralizer.neutralize(name));
+        if !neutralizer.placeholders.is_empty() {
+            module.rename_in_debug_info(|name| neutralizer.neutralize(name));
+        }
     }
     module.globals().into_iter().zip(real).for_each(|(global, name)| global.set_name(&name));
-    Ok(Draft { bitcode: module.to_bitcode(), placeholders })
+    Ok(Draft { bitcode: module.to_bitcode(), placeholders: neutralizer.placeholders })
 }
 
 /// The names of the module's globals, without the numbers that the compiler counts up through a file.
@@ -57,12 +62,16 @@ fn steady_names(module: &Module) -> Vec<Name> {
     let mut taken: FxHashSet<_> = FxHashSet::default();
     let stem = |global: Global| (global.linkage().is_local() && !used.contains(&global)).then(|| stem_of(global))?;
     taken.extend(globals.iter().filter(|&&global| stem(global).is_none()).map(|global| global.name()));
+    let mut untried = FxHashMap::default();
     let name = |global: Global| match stem(global) {
         None => global.name(),
         Some(stem) if stem.is_empty() => stem,
         Some(stem) => {
-            let numbered = (1..).map(|number| [&stem[..], format!("_{number}").as_bytes()].concat().into());
-            let mut choices = [stem.clone()].into_iter().chain(numbered);
+            let numbered = |number| match number {
+                0 => stem.clone(),
+                _ => [&stem[..], format!("_{number}").as_bytes()].concat().into(),
+            };
+            let mut choices = untried.entry(stem.clone()).or_insert(0..).map(numbered);
             choices.find(|name| taken.insert(name.clone())).unwrap_or_default()
         }
     };

@@ -2,6 +2,7 @@
 
 use crate::device::abi::{Name, name_fields};
 use memchr::memmem;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 /// A placeholder is this, an index, and a letter. No field is longer, so real names fit where neutral ones were.
@@ -17,17 +18,27 @@ pub fn has_placeholder(text: &[u8]) -> bool {
     memmem::find(text, MARKER.as_bytes()).is_some()
 }
 
+/// Gives each field a placeholder when it first meets it.
+#[derive(Default)]
+pub struct Neutralizer {
+    pub placeholders: Placeholders,
+    indices: FxHashMap<Name, usize>,
+}
+
+impl Neutralizer {
+    pub fn neutralize(&mut self, name: &[u8]) -> Name {
+        name_fields::replace(name, |field| {
+            let fields = &mut self.placeholders.0;
+            let index = *self.indices.entry(field.into()).or_insert(fields.len());
+            fields.extend((index == fields.len()).then(|| field.into()));
+            format!("{MARKER}{index:0DIGITS$}Q")
+        })
+    }
+}
+
 impl Placeholders {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
-    }
-
-    pub fn neutralize(&mut self, name: &[u8]) -> Name {
-        name_fields::replace(name, |field| {
-            let index = self.0.iter().position(|known| **known == *field).unwrap_or(self.0.len());
-            self.0.extend((index == self.0.len()).then(|| field.into()));
-            format!("{MARKER}{index:0DIGITS$}Q")
-        })
     }
 
     pub fn restore(&self, text: &[u8]) -> Vec<u8> {
@@ -58,7 +69,7 @@ mod tests {
 
     #[test]
     fn a_moved_kernel_keeps_its_neutral_name() {
-        let neutral = |name: &str| Placeholders::default().neutralize(name.as_bytes());
+        let neutral = |name: &str| Neutralizer::default().neutralize(name.as_bytes());
         assert_eq!(
             neutral("__omp_offloading_fe00_98c396_f_l2_kernel_environment"),
             neutral("__omp_offloading_1_ffffffff_f_l3000_kernel_environment")
@@ -72,11 +83,11 @@ mod tests {
         fn names_come_back_whole_and_no_longer(
             names in prop::collection::vec("(__omp_offloading_|__offlink|\\.static\\.|_l|_|Q|[0-9a-g]{1,10}){0,8}", 1..5)
         ) {
-            let mut placeholders = Placeholders::default();
-            let neutral: Vec<_> = names.iter().map(|name| placeholders.neutralize(name.as_bytes())).collect();
+            let mut neutralizer = Neutralizer::default();
+            let neutral: Vec<_> = names.iter().map(|name| neutralizer.neutralize(name.as_bytes())).collect();
             for (name, neutral) in names.iter().zip(neutral) {
                 prop_assert!(name.len() <= neutral.len());
-                prop_assert_eq!(placeholders.restore(&neutral), name.as_bytes());
+                prop_assert_eq!(neutralizer.placeholders.restore(&neutral), name.as_bytes());
             }
         }
     }

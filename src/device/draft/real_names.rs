@@ -29,10 +29,16 @@ fn restore(placeholders: &Placeholders, old: &[u8]) -> Option<Vec<u8>> {
 
     let (mut new, mut sections) = (old.to_vec(), old_sections.to_vec());
     for section in &mut sections {
+        let name = section_names.get(section.sh_name(endian) as usize..)?;
+        // It holds hashes of the names.
+        if name.starts_with(b".debug_names\0") {
+            return None;
+        }
         move_name(&mut section.sh_name, section_names)?;
         let Some(contents) = range_of(section, endian).and_then(|range| new.get_mut(range)) else { continue };
         match section.sh_type(endian) {
-            elf::SHT_STRTAB => {
+            // No string of the debug info is stored inside another.
+            kind if kind == elf::SHT_STRTAB || name.starts_with(b".debug_str\0") => {
                 for string in contents.split_mut(|&byte| byte == 0).filter(|string| has_placeholder(string)) {
                     overwrite(string, &placeholders.restore(string))?;
                 }
@@ -96,8 +102,9 @@ mod tests {
 
     #[test]
     fn a_name_inside_another_moves_with_it() {
-        let mut placeholders = Placeholders::default();
-        let table = [b"\0", &placeholders.neutralize(b"x__offlink1_2.kd")[..], b"\0"].concat();
+        let mut neutralizer = crate::device::draft::placeholders::Neutralizer::default();
+        let table = [b"\0", &neutralizer.neutralize(b"x__offlink1_2.kd")[..], b"\0"].concat();
+        let placeholders = neutralizer.placeholders;
         assert_eq!(moved(&placeholders, &table, 1), Some(1));
         assert_eq!(moved(&placeholders, &table, table.len() - 3), Some(b"\0x__offlink1_2.".len()));
         assert_eq!(moved(&placeholders, &table, table.len() - 5), None);

@@ -1,9 +1,9 @@
 //! Reads what `--device-compiler` and `--device-linker` carry. The stock wrapper gives it to clang and to a linker that
 //! runs LTO, and offlink does the work of both.
 
-use crate::cli::Options;
 use crate::cli::controls::{Controls, Level, Pipeline, Remarks};
 use crate::cli::ld_syntax::{self, Argument};
+use crate::cli::{Choice, Options};
 use crate::select::{TargetId, Vendor};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -21,7 +21,7 @@ const IDLE_LLVM_OPTIONS: &str = "-force-import-all -avail-extern-to-local -avail
     -function-sections -data-sections -emulated-tls -crash-diagnostics-dir -debugger-tune";
 
 /// lld's own, after `--lto-` or `-plugin-opt=`. Parts take the place of partitions and of ThinLTO.
-const IDLE_LTO_OPTIONS: &str = "partitions lto-partitions thinlto jobs disable-verify opt-remarks-format";
+const IDLE_LTO_OPTIONS: &str = "partitions lto-partitions thinlto jobs disable-verify opt-remarks-format dwo_dir";
 
 /// This pass keeps only what the kernels of its module reach, so it would empty a part that serves others.
 const WHOLE_PROGRAM_OPTION: &str = "-amdgpu-enable-hipstdpar";
@@ -41,9 +41,11 @@ pub struct Forwarded {
 }
 
 impl Forwarded {
-    pub fn read(options: &Options, target: &TargetId) -> Forwarded {
+    /// `drivers` are the choices that the driver derived from its own flags. The linker's options are the user's, and win.
+    pub fn read(options: &Options, target: &TargetId, drivers: &[&Choice]) -> Forwarded {
         let mut forwarded = Forwarded::default();
         forwarded.read_compiler_arguments(options.device_compiler.for_triple(&target.triple));
+        drivers.iter().for_each(|choice| choice.apply(&mut forwarded.controls));
         forwarded.read_linker_arguments(&options.device_linker.for_triple(&target.triple), target);
         // The driver names both levels alike. A later choice of the user's is then meant for both.
         let code = &mut forwarded.controls.code;

@@ -39,6 +39,8 @@ pub struct Settings {
 
 impl Settings {
     pub fn new(options: &Options, target: &TargetId) -> Settings {
+        let choices = options.choices_for(&names_of(target).each_ref().map(String::as_str));
+        let (drivers, users): (Vec<_>, Vec<_>) = choices.into_iter().partition(|choice| choice.is_drivers);
         let Forwarded {
             mut controls,
             cuda_path,
@@ -48,15 +50,15 @@ impl Settings {
             kept_symbols,
             features,
             unsupported,
-        } = Forwarded::read(options, target);
+        } = Forwarded::read(options, target, &drivers);
         unsupported.iter().for_each(diagnostics::unsupported);
         let mut compiler_controls = BTreeSet::new();
-        for choice in options.choices_for(&names_of(target).each_ref().map(String::as_str)) {
+        for choice in users {
             choice.apply(&mut controls);
             let mut alone = Controls::default();
             choice.apply(&mut alone);
             let tunes_tools = !(alone.ptxas_arguments.is_empty() && alone.llvm_options.is_empty());
-            if !choice.is_drivers && (tunes_tools || alone.code != Code::default()) {
+            if tunes_tools || alone.code != Code::default() {
                 compiler_controls.insert(choice.name);
             }
         }
@@ -82,7 +84,7 @@ impl Settings {
 
     /// Describes the first option for the target's tools that offlink would ignore.
     pub fn unsupported_option(options: &Options, target: &TargetId) -> Option<String> {
-        Forwarded::read(options, target).unsupported.into_iter().next()
+        Forwarded::read(options, target, &[]).unsupported.into_iter().next()
     }
 
     /// Whether LLVM is told to inline every function that does not forbid it, as hipcc tells it.

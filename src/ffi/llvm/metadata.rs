@@ -12,7 +12,7 @@ const DECLARES_SCOPE: &str = "llvm.experimental.noalias.scope.decl";
 
 /// Nodes with the same contents are equal. One may name a global, so it borrows the module and not just the context.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct MetadataNode<'m>(Value<'m>);
+pub struct MetadataNode<'m>(pub(super) Value<'m>);
 
 impl<'m> MetadataNode<'m> {
     /// None where the operand is absent or null.
@@ -26,7 +26,7 @@ impl<'m> MetadataNode<'m> {
     }
 
     /// The operand, if it is a node.
-    fn node(self, index: u32) -> Option<MetadataNode<'m>> {
+    pub(super) fn node(self, index: u32) -> Option<MetadataNode<'m>> {
         // SAFETY: the operand is live.
         self.operand(index).filter(|operand| unsafe { !api().LLVMIsAMDNode(operand.raw).is_null() }).map(MetadataNode)
     }
@@ -54,10 +54,6 @@ impl Module<'_> {
                 kept.iter().for_each(|entry| api().LLVMAddNamedMetadataOperand(self.raw, name.as_ptr(), entry.0.raw));
             }
         }
-    }
-
-    pub fn has_debug_info(&self) -> bool {
-        !self.named_metadata(c"llvm.dbg.cu").is_empty()
     }
 
     /// Alias scopes are named after the function that they came from, which only helps a reader.

@@ -10,6 +10,7 @@ mod calls;
 mod constant;
 mod contents;
 mod context;
+mod debug_info;
 mod declare;
 mod effects;
 mod global;
