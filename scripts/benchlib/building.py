@@ -23,7 +23,7 @@ def prepare(
         # It moves each of the file's kernels to another line.
         source = folder / "file0.c"
         source.write_text("int host_only(void) { return 1; }\n" + source.read_text())
-    compiler, link = clang_lines(workload)
+    compiler, link = ([*line, *workload.flags] for line in clang_lines(workload))
     if workload.in_library:
         # Each program has a kernel of its own.
         own = "second" if edit == "program" else "first"

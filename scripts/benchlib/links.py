@@ -2,13 +2,12 @@
 
 import json
 import os
-import re
 import shlex
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import images, timing, toolchain
+from . import images, timing, toolchain, traces
 from .toolchain import SCRIPTS, Command, progress, run
 
 
@@ -18,8 +17,8 @@ class Link:
     code: images.DeviceCode
     instructions: dict[str, int] | None
     """Executed by each kernel on the simulator."""
-    usable_cores: float | None
-    """The time of all parts, divided by that of the slowest. Only offlink has parts."""
+    profile: traces.Profile | None
+    """Only offlink has one."""
 
 
 @dataclass(frozen=True)
@@ -54,11 +53,11 @@ class Linker:
             trace = Path(scratch, "trace.json")
             commands[0] = [*self.command(line, f"--time-trace={trace}"), "-o", programs[0]]
             costs = timing.measure(commands, folder, self.runs)
-            cores = [usable_cores(trace), *([None] if stock else [])]
+            profiles = [traces.read(trace), *([None] if stock else [])]
             codes = [images.read(self.offlink, program) for program in programs]
         links = [
-            Link(cost, code, None if run_with is None else count_instructions(folder, line, run_with), usable)
-            for line, cost, code, usable in zip(lines, costs, codes, cores, strict=True)
+            Link(cost, code, None if run_with is None else count_instructions(folder, line, run_with), profile)
+            for line, cost, code, profile in zip(lines, costs, codes, profiles, strict=True)
         ]
         return Comparison(name, links[0], links[1] if stock else None)
 
@@ -68,12 +67,6 @@ class Linker:
             ways = [self.command(line, f"--code-generator={which}") for which in ("tools", "library")]
             tools, library = timing.measure([[*way, "-o", Path(scratch, "program")] for way in ways], folder, self.runs)
         return tools.wall_seconds / library.wall_seconds
-
-
-def usable_cores(trace: Path) -> float | None:
-    events = json.loads(trace.read_text())["traceEvents"]
-    parts: list[float] = [event["dur"] for event in events if re.match(r"\S+ part \d+ ", event["name"])]
-    return sum(parts) / max(parts) if parts else None
 
 
 def count_instructions(folder: Path, line: list[str], arguments: list[str]) -> dict[str, int]:

@@ -55,6 +55,40 @@ class ManyKernels:
 
 
 @dataclass(frozen=True)
+class TinyKernels:
+    files: int
+    kernels: int
+    """In each file. Each is one statement."""
+    is_openmp = True
+
+    def write(self, folder: Path, arch: str, edited: bool) -> None:
+        for file in range(self.files):
+            kernel = "void add{file}_{n}(int *p) {{\n#pragma omp target map(p[:1])\n  *p += {file} * 1000 + {n};\n}}\n"
+            write_if_changed(
+                folder / f"file{file}.c", "".join(kernel.format(file=file, n=n) for n in range(self.kernels))
+            )
+        write_if_changed(folder / "main.c", "int main(void) {}\n")
+
+
+@dataclass(frozen=True)
+class SharedStatics:
+    """One file's static variables, each of which two of its eight kernels reach."""
+
+    variables: int
+    is_openmp = False
+
+    def write(self, folder: Path, arch: str, edited: bool) -> None:
+        lines = ["struct dim3 { unsigned x, y, z; };"]
+        lines += ['extern "C" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);']
+        lines += [f"static __attribute__((device)) int v{n};" for n in range(self.variables)]
+        for kernel in range(8):
+            addresses = ", ".join(f"&v{n}" for n in range(self.variables) if (n - kernel) % 8 < 2)
+            lines += [f"static __attribute__((device)) int *const table{kernel}[] = {{{addresses}}};"]
+            lines += [f"__attribute__((global)) void add{kernel}(int at) {{ ++*table{kernel}[at]; }}"]
+        write_if_changed(folder / "main.hip", "\n".join([*lines, "int main() {}\n"]))
+
+
+@dataclass(frozen=True)
 class Collectives:
     functions: int
     switch: bool = False

@@ -11,6 +11,7 @@ from .against import Contest
 from .links import Comparison, Link
 from .relinks import Relinks
 from .targets import RESOURCES, Verdict, speed_up, total, unlike_kernels
+from .traces import PREDICTED_CORES
 
 ABSENT = "-"
 
@@ -39,7 +40,7 @@ def summary_row(comparison: Comparison) -> list[str]:
         both(comparison, lambda link: f"{link.cost.wall_seconds:.2f}"),
         f"{speed_up(offlink, stock):.2f}x" if stock else ABSENT,
         both(comparison, lambda link: f"{link.cost.cpu_seconds:.2f}"),
-        f"{offlink.usable_cores:.1f}" if offlink.usable_cores else ABSENT,
+        f"{offlink.profile.usable_cores:.1f}" if offlink.profile else ABSENT,
         both(comparison, lambda link: f"{link.cost.peak_bytes / 1e6:.0f}"),
         both(comparison, lambda link: f"{link.code.image_bytes / 1e3:.0f}"),
         *(both(comparison, partial(total, resource=resource)) for resource in RESOURCES),
@@ -48,6 +49,14 @@ def summary_row(comparison: Comparison) -> list[str]:
         else ABSENT,
         ("differ" if unlike_kernels(offlink, stock) else "same") if stock else ABSENT,
     ]
+
+
+def limit_rows(comparisons: list[Comparison]) -> Iterator[list[str]]:
+    for name, link in ((each.name, each.offlink) for each in comparisons):
+        if profile := link.profile:
+            limit = profile.llvm_seconds / len(os.sched_getaffinity(0))
+            figures = [f"{limit:.2f}", f"{link.cost.wall_seconds / limit:.2f}x", f"{profile.outside_seconds:.2f}"]
+            yield [name, *figures, *(f"{speed_up:.1f}x" for speed_up in profile.predicted.values())]
 
 
 def kernel_figures(link: Link | None, name: str) -> list[object]:
@@ -112,6 +121,12 @@ def markdown(
             "Each pair is offlink / stock clang-linker-wrapper. Times are medians. Peak memory is that of the largest\n"
             "process. Registers, scratch, shared memory and executed instructions are summed over the kernels.",
             table(["Workload", *cost, *code, "Kernels, modes"], map(summary_row, comparisons)),
+            "The limit is LLVM's own time for the code, divided by the cores. Speed-ups over one core are predictions.",
+            table(
+                ["Workload", "Limit (s)", "Wall / limit", "Outside the parts (s)"]
+                + [f"{cores} cores" for cores in PREDICTED_CORES],
+                limit_rows(comparisons),
+            ),
         ]
     if relinks:
         header = ["Workload", "Nothing changed", "Host edit", "Device edit", "Another folder", "Empty cache (CPU)"]

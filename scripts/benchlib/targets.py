@@ -21,6 +21,8 @@ MIN_OTHER_FOLDER_SPEED_UP = 4
 MAX_COLD_OVERHEAD = 0.03
 MAX_EDIT_GROWTH = 2
 MIN_SECOND_PROGRAM_SPEED_UP = 8
+MAX_OUTSIDE_SHARE = 0.01
+MIN_GAIN_ON_64 = 35
 MAX_SCAN_SHARE = 0.25
 
 
@@ -90,8 +92,16 @@ def judge_workload(workload: Workload, results: dict[str, Comparison]) -> Iterat
         ratio = offlink.code.image_bytes / stock.code.image_bytes
         yield Verdict(name, f"image at most {most:g}x stock's", f"{ratio:.2f}x", ratio <= most)
     if least := workload.min_usable_cores:
-        cores = offlink.usable_cores or 0
+        cores = offlink.profile.usable_cores if offlink.profile else 0
         yield Verdict(name, f"at least {least:g} usable cores", f"{cores:.1f}", cores >= least)
+    if stock and workload.spends_no_more_cpu:
+        ratio = offlink.cost.cpu_seconds / stock.cost.cpu_seconds
+        yield Verdict(name, "at most stock's CPU time", f"{ratio:.2f}x", ratio <= 1)
+    if workload.fills_many_cores and (profile := offlink.profile):
+        share, gain = profile.outside_seconds / offlink.cost.cpu_seconds, profile.predicted[64]
+        target = f"under {MAX_OUTSIDE_SHARE:.0%} of the CPU time outside the parts"
+        yield Verdict(name, target, f"{share:.2%}", share < MAX_OUTSIDE_SHARE)
+        yield Verdict(name, f"{MIN_GAIN_ON_64}x on 64 cores, by prediction", f"{gain:.1f}x", gain >= MIN_GAIN_ON_64)
     if smaller := workload.grows_from:
         ratio = offlink.cost.wall_seconds / results[smaller].offlink.cost.wall_seconds
         yield Verdict(name, f"at most {MAX_GROWTH}x the time of {smaller}", f"{ratio:.2f}x", ratio <= MAX_GROWTH)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from .programs import BigArray, Collectives, ManyKernels, Program, Saxpy
+from .programs import BigArray, Collectives, ManyKernels, Program, Saxpy, SharedStatics, TinyKernels
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,12 @@ class Workload:
     """All but main() is in an archive, and a second program links that too."""
     max_tools_ratio: float | None = None
     """Of the time with the compiler's own tools as child processes, to that without."""
+    flags: tuple[str, ...] = ()
+    """For compiling and linking."""
+    spends_no_more_cpu: bool = False
+    """Than stock."""
+    fills_many_cores: bool = False
+    is_for_offlink_alone: bool = False
     shares_code: bool = False
     """Its kernels share functions or data that parts do not copy, so other limits on resources apply."""
 
@@ -72,6 +78,8 @@ SHARED_CODE = [
     Workload("big-array", "gfx90a", BigArray(100), min_speed_up=1),
 ]
 
+TEN_GPUS = "gfx900,gfx906,gfx908,gfx90a,gfx90c,gfx942,gfx950,gfx1030,gfx1100,gfx1200"
+
 WORKLOADS = [
     Workload(
         "gfx90a-96",
@@ -99,6 +107,21 @@ WORKLOADS = [
     Workload(
         "gfx90a-480", "gfx90a", ManyKernels(60), grows_from="gfx90a-48", max_peak_bytes=600_000_000, every_relink=True
     ),
+    Workload("gfx90a-200", "gfx90a", ManyKernels(25), is_for_offlink_alone=True),
+    Workload("gfx90a-2000", "gfx90a", ManyKernels(250), grows_from="gfx90a-200", fills_many_cores=True),
+    Workload("tiny-200", "gfx90a", TinyKernels(4, 50), spends_no_more_cpu=True),
+    Workload(
+        "tiny-800-debug",
+        "gfx90a",
+        TinyKernels(8, 100),
+        flags=("-g",),
+        min_speed_up=1,
+        max_image_ratio=1.3,
+    ),
+    Workload("statics-10000", "gfx90a", SharedStatics(10_000)),
+    Workload("statics-100000", "gfx90a", SharedStatics(100_000), grows_from="statics-10000"),
+    Workload("targets-1", "gfx90a", ManyKernels(2, hip_length=1)),
+    Workload("targets-10", TEN_GPUS, ManyKernels(2, hip_length=1), grows_from="targets-1"),
     Workload("library-96", "gfx90a", ManyKernels(12, library=200), min_speed_up=2.5, max_image_ratio=2),
     *(each for workload in SHARED_CODE for each in for_both_vendors(workload)),
     *(under_default_driver(workload) for workload in SHARED_CODE if not workload.program.is_openmp),

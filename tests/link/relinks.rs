@@ -1,6 +1,6 @@
 //! What a relink compiles, and what `--explain` says about it.
 
-use crate::common::{Target, cuda};
+use crate::common::{Device, Target, cuda, only_image};
 use crate::project::{MAIN, Project, kernel, on_device, stderr_of};
 
 const OBJECTS: [&str; 5] = ["main.o", "answer.o", "left.o", "right.o", "helpers.o"];
@@ -188,5 +188,28 @@ fn whoever_asks_to_see_a_part_compiled_does() {
     for (flag, reason) in [("--save-temps", "--save-temps"), ("--offload-opt=-print-after=globaldce", "LLVM option")] {
         let link = ["main.o", "answer.o", &format!("-Wl,{flag}")];
         (0..2).for_each(|_| assert_compiles(&project, &link, &[reason]));
+    }
+}
+
+#[test]
+fn with_debug_info_another_checkout_hits_if_its_paths_are_mapped() {
+    for target in [Target::GFX90A, Target::GFX90A_22, Target::CPU_22] {
+        let (first, second) = (Project::new(target), Project::new(target));
+        let [_, said] = [&first, &second].map(|project| {
+            project.write("left.c", reducing("left") + &helpers(1, 0) + &kernel("answer", "42") + MAIN);
+            let mapped = format!("-ffile-prefix-map={}=/source", project.path().display());
+            // clang 19 writes the name of the source, as it was given, into the code.
+            let source = if target.llvm == 19 { "left.c".into() } else { project.join("left.c") };
+            target.compile(project.path(), source, &["-g", &mapped]);
+            let mut link = project.cached_link(&["left.o", "-g", "-Wl,--explain"]);
+            stderr_of(link.env("OFFLINK_CACHE_DIR", first.join("cache")).assert().success())
+        });
+        assert!(target.device == Device::Cpu || !said.contains("offlink: compiled"), "{target}: {said}");
+        second.assert_prints("42");
+        let image = only_image(second.join("app"));
+        second.write("image", &image.bytes);
+        let described = second.run_tool("llvm-dwarfdump-22", &["image"]);
+        let kernel = image.exported().into_iter().find(|name| name.contains("_left_l")).unwrap();
+        assert!(described.contains(&format!("\"{kernel}")) && !described.contains("Qofflink"), "{described}");
     }
 }

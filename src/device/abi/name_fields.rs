@@ -8,6 +8,10 @@ use memchr::memmem;
 use regex::bytes::{Captures, Regex};
 use std::sync::LazyLock;
 
+/// A name has no field before the first of these.
+const MARKS: [&str; 7] =
+    [KERNEL_PREFIX, "__offlink", "__hip_cuid_", ".static.", ".intern.", "__static__", "__intern__"];
+
 /// What comes before a field, and the field.
 static FIELD: LazyLock<Regex> = LazyLock::new(|| {
     let patterns = [
@@ -28,7 +32,10 @@ pub fn replace(name: &[u8], mut replacement: impl FnMut(&[u8]) -> String) -> Box
         (whole, [b"_l", _]) if !is_kernels => whole.to_vec(),
         (_, [before, field]) => [before, replacement(field).as_bytes()].concat(),
     };
-    FIELD.replace_all(name, replace_one).into()
+    // Names of templates are long, and the pattern is slow.
+    let start = MARKS.iter().filter_map(|mark| memmem::find(name, mark.as_bytes())).min();
+    let Some((plain, rest)) = start.map(|start| name.split_at(start)) else { return name.into() };
+    [plain, &FIELD.replace_all(rest, replace_one)].concat().into()
 }
 
 /// The name without its fields, to sort by.

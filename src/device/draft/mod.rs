@@ -9,7 +9,7 @@ pub use placeholders::Placeholders;
 pub use prune::values_passed;
 pub use real_names::restore_object;
 
-use super::abi::Name;
+use super::abi::{Name, name_fields};
 use super::plan::recipe::Recipe;
 use super::program::Unit;
 use crate::ffi::llvm::{Context, Global, Linkage, Llvm, Module};
@@ -38,6 +38,10 @@ pub fn draft(llvm: &Llvm, recipe: &Recipe, sources: &[&Unit], names: Names) -> R
     // It lists every kernel of every input, for the compiler's use.
     module.retain_named_metadata(c"omp_offload.info", |_| false);
     module.unname_alias_scopes();
+    if module.has_debug_info() {
+        // They name the kernel too. Only a failed assertion prints them, and they give the file and the line anyway.
+        module.edit_source_locations(name_fields::stable);
+    }
 
     let mut real = steady_names(&module);
     // Types are numbered through a whole file. The pass takes the names of local symbols too, so they are set again.
@@ -47,7 +51,7 @@ pub fn draft(llvm: &Llvm, recipe: &Recipe, sources: &[&Unit], names: Names) -> R
     let has_hidden_names = module.has_debug_info() && Vendor::of_triple(&module.triple()) == Some(Vendor::Nvidia);
     if names == Names::Neutral && !has_hidden_names && !real.iter().any(|name| placeholders::has_placeholder(name)) {
         real.iter_mut().for_each(|name| *name = neutralizer.neutralize(name));
-        if !neutralizer.placeholders.is_empty() {
+        if module.has_debug_info() && !neutralizer.placeholders.is_empty() {
             module.rename_in_debug_info(|name| neutralizer.neutralize(name));
         }
     }

@@ -13,6 +13,8 @@ use std::collections::{BTreeMap, BTreeSet};
 const KERNELS_PER_PART: usize = 4;
 /// Without a device runtime a part costs only a few milliseconds, and a small one is quick to compile again.
 const KERNELS_PER_PLAIN_PART: usize = 2;
+/// Light kernels share a part until it has about this many instructions, which is when starting it stops to matter.
+const LIGHT_PART: u64 = 1536;
 /// Past this, OpenMPOpt costs more than compiling a large library again.
 const MOST_KERNELS_PER_PART: usize = 48;
 /// Compiling this many instructions takes about as long as a small kernel with its share of the runtime.
@@ -54,20 +56,18 @@ pub fn pack(
     let mut packer = Packer { program, facts, reach: Reach::new(program) };
     let seed = |roots: Vec<Node>| Seed { kernels: roots.iter().filter(|&&root| facts.is_kernel(root)).count(), roots };
     let (with_kernels, without): (Vec<_>, Vec<_>) = atoms.into_iter().map(seed).partition(|atom| atom.kernels > 0);
-    let usual = if facts.kernel_support.is_empty() { KERNELS_PER_PLAIN_PART } else { KERNELS_PER_PART };
-    let chunks = |atoms: Vec<Seed>| {
-        let kernels: usize = atoms.iter().map(|atom| atom.kernels).sum();
-        // Each part reads all the symbols of its file, so a huge file gets larger parts.
-        let per_part = if partition == Partition::Auto { usual.max(kernels.isqrt() / 4) } else { 1 };
-        even_pieces(&atoms, kernels.div_ceil(per_part))
-    };
     // LLVM gives some shared memory one address in all of a part's kernels. It lies above what any of them sets aside
     // for functions that are compiled apart, which wastes none only if they all set aside the same.
     let mut by_reserve = BTreeMap::<_, Vec<Seed>>::new();
     for atom in with_kernels {
         by_reserve.entry(atom.roots.iter().filter_map(|root| apart.reserved.get(root)).max()).or_default().push(atom);
     }
-    let mut seeds: Vec<_> = by_reserve.into_values().flat_map(|atoms| packer.by_file(atoms)).flat_map(chunks).collect();
+    let files: Vec<_> = by_reserve.into_values().flat_map(|atoms| packer.by_file(atoms)).collect();
+    let chunks = |atoms: &Vec<Seed>| {
+        let per_part = if partition == Partition::Auto { packer.kernels_per_part(atoms) } else { 1 };
+        even_pieces(atoms, atoms.iter().map(|atom| atom.kernels).sum::<usize>().div_ceil(per_part))
+    };
+    let mut seeds: Vec<_> = files.iter().flat_map(chunks).collect();
     let light = [packer.add_heavy_roots(&mut seeds, without), apart.variables.clone()].concat();
     if partition == Partition::Auto {
         seeds = packer.clusters(seeds).iter().flat_map(|cluster| packer.cut(cluster)).collect();
@@ -106,6 +106,17 @@ struct Packer<'a> {
 impl Packer<'_> {
     fn cost(&mut self, seed: &Seed) -> u64 {
         cost(self.facts, seed.kernels, self.facts.closure(&mut self.reach, seed.roots.iter().copied()))
+    }
+
+    /// For the atoms of one file. It goes by powers of two, so that few edits change it.
+    fn kernels_per_part(&mut self, atoms: &[Seed]) -> usize {
+        let usual = if self.facts.kernel_support.is_empty() { KERNELS_PER_PLAIN_PART } else { KERNELS_PER_PART };
+        let kernels: usize = atoms.iter().map(|atom| atom.kernels).sum();
+        let weights = Vec::from_iter(atoms.iter().map(|atom| self.cost(atom) - atom.kernels as u64 * KERNEL_WEIGHT));
+        let (mean, heaviest) = (weights.iter().sum::<u64>() / kernels as u64, weights.into_iter().max().unwrap_or(0));
+        let light = (LIGHT_PART / mean.max(heaviest / 2).next_power_of_two()) as usize;
+        // Each part reads all the symbols of its file, so a huge file gets larger parts.
+        usual.max(light.min(MOST_KERNELS_PER_PART)).max(kernels.isqrt() / 4)
     }
 
     /// The files are in the order of their first symbols' names, so that parts do not follow the link line's order.

@@ -85,7 +85,7 @@ impl<'a> Job<'a> {
     fn draft(&self, names: Names) -> Result<Draft> {
         let llvm = self.environment.toolchain.llvm;
         let draft = || draft::draft(llvm, &self.recipe, &self.sources, names);
-        timing::step("import", || cleanup::doing(format!("compiling {}", self.description), draft))
+        timing::step("draft", || cleanup::doing(format!("compiling {}", self.description), draft))
     }
 
     pub fn part(&self) -> &Part {

@@ -552,6 +552,7 @@ pub struct Api {
     pub LLVMGetVisibility: unsafe extern "C" fn(Global: LLVMValueRef) -> LLVMVisibility,
     pub LLVMSetVisibility: unsafe extern "C" fn(Global: LLVMValueRef, Viz: LLVMVisibility),
     pub LLVMGetUnnamedAddress: unsafe extern "C" fn(Global: LLVMValueRef) -> LLVMUnnamedAddr,
+    pub LLVMSetUnnamedAddress: unsafe extern "C" fn(Global: LLVMValueRef, UnnamedAddr: LLVMUnnamedAddr),
     pub LLVMGlobalGetValueType: unsafe extern "C" fn(Global: LLVMValueRef) -> LLVMTypeRef,
     pub LLVMGetAlignment: unsafe extern "C" fn(V: LLVMValueRef) -> ::core::ffi::c_uint,
     pub LLVMSetAlignment: unsafe extern "C" fn(V: LLVMValueRef, Bytes: ::core::ffi::c_uint),
@@ -959,6 +960,7 @@ impl Api {
         let LLVMGetVisibility = __library.get(b"LLVMGetVisibility\0").map(|sym| *sym)?;
         let LLVMSetVisibility = __library.get(b"LLVMSetVisibility\0").map(|sym| *sym)?;
         let LLVMGetUnnamedAddress = __library.get(b"LLVMGetUnnamedAddress\0").map(|sym| *sym)?;
+        let LLVMSetUnnamedAddress = __library.get(b"LLVMSetUnnamedAddress\0").map(|sym| *sym)?;
         let LLVMGlobalGetValueType = __library.get(b"LLVMGlobalGetValueType\0").map(|sym| *sym)?;
         let LLVMGetAlignment = __library.get(b"LLVMGetAlignment\0").map(|sym| *sym)?;
         let LLVMSetAlignment = __library.get(b"LLVMSetAlignment\0").map(|sym| *sym)?;
@@ -1219,6 +1221,7 @@ impl Api {
             LLVMGetVisibility,
             LLVMSetVisibility,
             LLVMGetUnnamedAddress,
+            LLVMSetUnnamedAddress,
             LLVMGlobalGetValueType,
             LLVMGetAlignment,
             LLVMSetAlignment,
@@ -1855,6 +1858,9 @@ impl Api {
     }
     pub unsafe fn LLVMGetUnnamedAddress(&self, Global: LLVMValueRef) -> LLVMUnnamedAddr {
         (self.LLVMGetUnnamedAddress)(Global)
+    }
+    pub unsafe fn LLVMSetUnnamedAddress(&self, Global: LLVMValueRef, UnnamedAddr: LLVMUnnamedAddr) {
+        (self.LLVMSetUnnamedAddress)(Global, UnnamedAddr)
     }
     pub unsafe fn LLVMGlobalGetValueType(&self, Global: LLVMValueRef) -> LLVMTypeRef {
         (self.LLVMGlobalGetValueType)(Global)

@@ -4,7 +4,10 @@
 use super::bindings::*;
 use super::{Global, GlobalKind, Module, Value, api, borrow_bytes, loaded};
 use anyhow::{Result, bail};
+use rustc_hash::FxHashMap;
 use std::ffi::c_char;
+
+const LOCATION_FIELDS: usize = 5;
 
 /// LLVM's `StringRef`.
 #[repr(C)]
@@ -88,9 +91,51 @@ impl Module<'_> {
         let mut defined = self.globals();
         defined.retain(|global| global.kind() == GlobalKind::Variable && global.size() == bytes.len() as u64);
         let [old] = defined[..] else { bail!("{} variables have {} bytes", defined.len(), bytes.len()) };
+        // SAFETY: `&mut self` proves that the caller holds no handle, and ours is not used again.
+        unsafe { self.replace_with_bytes(old, bytes) };
+        Ok(())
+    }
+
+    /// Edits the text of OpenMP's source locations. Each is a record whose last fields are a string's length and address.
+    pub fn edit_source_locations(&mut self, edit: impl Fn(&[u8]) -> Box<[u8]>) {
+        let mut edited = FxHashMap::default();
+        for record in self.variables() {
+            let Some(value) = record.value().operands().next() else { continue };
+            let mut fields: Vec<_> = value.operands().take(LOCATION_FIELDS + 1).collect();
+            let [_, _, _, length, address] = fields[..] else { continue };
+            let Some(string) = address.base_global().filter(|string| string.is_constant_variable()) else { continue };
+            let is_location = |old: &&[u8]| old.starts_with(b";") && length.as_integer() == Some(old.len() as u64 - 1);
+            let Some(old) = string.value().operands().next().and_then(Value::as_bytes).filter(is_location) else {
+                continue;
+            };
+            let new = edit(old);
+            if *new == *old {
+                continue;
+            }
+            // SAFETY: only a struct has both a number and an address. The new number is of the old one's type.
+            unsafe {
+                fields[3] = Value::from_raw(api().LLVMConstInt(api().LLVMTypeOf(length.raw), new.len() as u64 - 1, 0));
+                let mut fields = Vec::from_iter(fields.iter().map(|field| field.raw));
+                let value =
+                    api().LLVMConstNamedStruct(api().LLVMTypeOf(value.raw), fields.as_mut_ptr(), fields.len() as u32);
+                api().LLVMSetInitializer(record.raw(), value);
+            }
+            edited.insert(string, new);
+        }
+        // In the module's order, so that the result does not depend on addresses.
+        for (string, new) in
+            Vec::from_iter(self.variables().filter_map(|string| Some((string, edited.remove(&string)?))))
+        {
+            // SAFETY: `&mut self` proves that the caller holds no handle, and each of ours is used once.
+            unsafe { self.replace_with_bytes(string, &new) };
+        }
+    }
+
+    /// # Safety
+    /// `old` is a variable of this module. No handle to it, or to a constant that uses it, is used again.
+    unsafe fn replace_with_bytes(&self, old: Global, bytes: &[u8]) {
         let (api, name) = (api(), old.name());
-        // SAFETY: both are variables of one address space, and the bytes are copied. `&mut self` proves that the caller
-        // holds no handle, and ours to the old one is not used again.
+        // SAFETY: as the caller promises. Both are variables of one address space, and the bytes are copied.
         unsafe {
             let contents = api.LLVMConstStringInContext2(self.context.raw, bytes.as_ptr().cast(), bytes.len(), 1);
             let raw =
@@ -102,12 +147,12 @@ impl Module<'_> {
             api.LLVMSetGlobalConstant(raw, old.is_constant_variable().into());
             api.LLVMSetExternallyInitialized(raw, old.is_externally_initialized().into());
             old.attachments().into_iter().for_each(|(kind, node)| api.LLVMGlobalSetMetadata(raw, kind, node));
+            api.LLVMSetUnnamedAddress(raw, api.LLVMGetUnnamedAddress(old.raw()));
             new.set_linkage(old.linkage());
             new.set_visibility(old.visibility());
             api.LLVMReplaceAllUsesWith(old.raw(), raw);
             api.LLVMDeleteGlobal(old.raw());
             new.set_name(&name);
         }
-        Ok(())
     }
 }

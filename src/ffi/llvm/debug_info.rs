@@ -19,7 +19,7 @@ impl Module<'_> {
 
     /// Renames the functions that the code belongs to, or was inlined from.
     pub fn rename_in_debug_info(&mut self, mut rename: impl FnMut(&[u8]) -> Box<[u8]>) {
-        for scope in if self.has_debug_info() { self.scopes() } else { Vec::new() } {
+        for scope in self.scopes() {
             for (place, old) in NAMES.into_iter().filter_map(|place| Some((place, scope.text(place)?))) {
                 let new = rename(old);
                 if *new != *old {
