@@ -13,7 +13,7 @@ const SAXPY_C: &str = "#include <stdio.h>\nint main(void) {\n  static float x[99
     for (int i = 0; i < 999; i++) y[i] += 2 * x[i];\n  printf(\"%.1f\\n\", y[7]);\n}\n";
 const SAXPY_FORTRAN: &str = "real :: x(999) = 3, y(999) = 1\n\
     !$omp target teams distribute parallel do map(to: x) map(tofrom: y)\ndo i = 1, 999\n  y(i) = y(i) + 2 * x(i)\nend do\n\
-    !$omp target map(tofrom: y)\ny(7) = y(7) * (y(8) - 6)\n!$omp end target\nprint '(f3.1)', y(7)\nend\n";
+    !$omp target map(tofrom: y)\ny(7) = y(7) * exp(y(8) - 7)\n!$omp end target\nprint '(f3.1)', y(7)\nend\n";
 const BITCODE: &str = "1 compile ran as with -foffload-lto";
 
 /// Runs a line of the shell under `offlink run`, with CUDA on `PATH`.
