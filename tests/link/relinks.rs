@@ -198,9 +198,7 @@ fn with_debug_info_another_checkout_hits_if_its_paths_are_mapped() {
         let [_, said] = [&first, &second].map(|project| {
             project.write("left.c", reducing("left") + &helpers(1, 0) + &kernel("answer", "42") + MAIN);
             let mapped = format!("-ffile-prefix-map={}=/source", project.path().display());
-            // clang 19 writes the name of the source, as it was given, into the code.
-            let source = if target.llvm == 19 { "left.c".into() } else { project.join("left.c") };
-            target.compile(project.path(), source, &["-g", &mapped]);
+            target.compile(project.path(), project.join("left.c"), &["-g", &mapped]);
             let mut link = project.cached_link(&["left.o", "-g", "-Wl,--explain"]);
             stderr_of(link.env("OFFLINK_CACHE_DIR", first.join("cache")).assert().success())
         });

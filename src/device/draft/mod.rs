@@ -39,8 +39,7 @@ pub fn draft(llvm: &Llvm, recipe: &Recipe, sources: &[&Unit], names: Names) -> R
     module.retain_named_metadata(c"omp_offload.info", |_| false);
     module.unname_alias_scopes();
     if module.has_debug_info() {
-        // They name the kernel too. Only a failed assertion prints them, and they give the file and the line anyway.
-        module.edit_source_locations(name_fields::stable);
+        module.edit_source_locations(steady_location);
     }
 
     let mut real = steady_names(&module);
@@ -57,6 +56,14 @@ pub fn draft(llvm: &Llvm, recipe: &Recipe, sources: &[&Unit], names: Names) -> R
     }
     module.globals().into_iter().zip(real).for_each(|(global, name)| global.set_name(&name));
     Ok(Draft { bitcode: module.to_bitcode(), placeholders: neutralizer.placeholders })
+}
+
+/// `;PATH;FUNCTION;LINE;COLUMN;;` without the path's folder, which `-ffile-prefix-map` misses here, and without the
+/// fields of a kernel's name. Device code has no use for the text but to print it.
+fn steady_location(text: &[u8]) -> Name {
+    let path = text.rsplitn(6, |&byte| byte == b';').last().unwrap_or_default();
+    let file = memchr::memrchr(b'/', path).map_or(1, |slash| slash + 1);
+    name_fields::stable(&[b";", &text[file..]].concat())
 }
 
 /// The names of the module's globals, without the numbers that the compiler counts up through a file.
