@@ -19,8 +19,8 @@ use std::{env, fs, io};
 
 /// The host linker's options whose values are no paths at link time.
 const VERBATIM: [&str; 6] = ["dynamic-linker", "I", "rpath", "soname", "h", "plugin"];
-/// Flags of ours that the replay must not repeat, or that name this machine's tools.
-const LEFT_OUT: [&str; 3] = ["--reproduce=", "--cuda-path=", "--rocm-path="];
+/// Flags of ours that the replay must not repeat, or that name this site's tools.
+const LEFT_OUT: [&str; 4] = ["--reproduce=", "--cluster", "--cuda-path=", "--rocm-path="];
 
 /// Runs before the link, so that one that fails or crashes is packed too.
 pub fn pack(session: &Session, line: &Line, linker: &HostLinker) -> Result<()> {

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from . import against, host_only, scanning
+from . import against, host_only, scanning, team_cache
 from .links import Comparison, Link
 from .relinks import Relinks
 from .workloads import Workload
@@ -23,6 +23,8 @@ MAX_EDIT_GROWTH = 2
 MIN_SECOND_PROGRAM_SPEED_UP = 8
 MAX_OUTSIDE_SHARE = 0.01
 MIN_GAIN_ON_64 = 35
+MAX_FETCH_SECONDS = 5
+MAX_DEAD_SERVER_SECONDS = 2
 MAX_SCAN_SHARE = 0.25
 
 
@@ -161,6 +163,15 @@ def judge_scans(small: scanning.Scan, large: scanning.Scan) -> Iterator[Verdict]
     yield Verdict(scanning.NAME, target, f"{many / few:.1f}x ({many:.3f} s, {few:.3f} s)", many <= MAX_GROWTH * few)
     target = f"under {MAX_SCAN_SHARE:.0%} of stock's time"
     yield Verdict(scanning.NAME, target, f"{many / stock:.1%} of {stock:.2f} s", many < MAX_SCAN_SHARE * stock)
+
+
+def judge_team_cache(team: team_cache.TeamCache) -> Iterator[Verdict]:
+    for name, fetch in (("the same objects", team.same_objects), ("other objects", team.other_objects)):
+        target = f"{name}, {team_cache.DELAY_SECONDS * 1000:.0f} ms away: all hits, in under {MAX_FETCH_SECONDS} s"
+        measured = f"{fetch.hits} of {fetch.hits + fetch.misses} in {fetch.seconds:.2f} s"
+        yield Verdict(team_cache.NAME, target, measured, not fetch.misses and fetch.seconds < MAX_FETCH_SECONDS)
+    added, target = team.dead_server_seconds, f"a dead server costs at most {MAX_DEAD_SERVER_SECONDS} s"
+    yield Verdict(team_cache.NAME, target, f"{added:.2f} s", added <= MAX_DEAD_SERVER_SECONDS)
 
 
 def judge_overhead(overhead: host_only.Overhead) -> Iterator[Verdict]:

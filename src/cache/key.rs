@@ -26,7 +26,7 @@ impl fmt::Display for Key {
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum EntryKind {
-    /// Compiled code. Only parts go to the team cache, and count as hits and misses.
+    /// Compiled code. Only parts count as hits and misses.
     Part,
     Shortcut,
     Summary,

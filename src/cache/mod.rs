@@ -48,6 +48,15 @@ enum Outcome {
     TeamHit,
 }
 
+/// Whether a part can be had without compiling it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Presence {
+    Present,
+    /// The team cache has yet to answer.
+    Awaited,
+    Absent,
+}
+
 pub struct Cache {
     folder: Option<PathBuf>,
     store: Option<Store>,
@@ -85,12 +94,20 @@ impl Cache {
         self.store.is_some() || self.team.is_some()
     }
 
-    /// For a part that was prefetched, waits for the team cache.
+    pub fn has_team(&self) -> bool {
+        self.team.is_some()
+    }
+
+    /// For a part that was prefetched, waits for the team cache. Of anything else it takes only what has arrived.
     pub fn get<T: DeserializeOwned>(&self, kind: EntryKind, key: Key) -> Option<T> {
         let name = kind.name(key);
         let local = self.store.as_ref().and_then(|store| store.read(&name)?.value());
         if kind != EntryKind::Part {
-            return local;
+            return local.or_else(|| {
+                let envelope = self.team.as_ref()?.answer_so_far(&name)?;
+                self.keep(&name, &envelope);
+                envelope.value()
+            });
         }
         let found = local.map(|value| (Outcome::Hit, value)).or_else(|| {
             let envelope = self.team.as_ref()?.answer(&name)?;
@@ -105,14 +122,20 @@ impl Cache {
         value
     }
 
-    /// A part is also uploaded, in the background.
     pub fn put<T: Serialize>(&self, kind: EntryKind, key: Key, value: &T) {
+        self.seal_and_keep(&kind.name(key), value);
+    }
+
+    /// Like `put`, and also uploads the entry, in the background.
+    pub fn share<T: Serialize>(&self, kind: EntryKind, key: Key, value: &T) {
         let name = kind.name(key);
-        let Some(envelope) = self.is_on().then(|| Envelope::seal(&name, value)).flatten() else { return };
-        self.keep(&name, &envelope);
-        if let (EntryKind::Part, Some(team)) = (kind, &self.team) {
-            team.upload(name, envelope);
+        if let (Some(envelope), Some(team)) = (self.seal_and_keep(&name, value), &self.team) {
+            team.upload(name, envelope, kind == EntryKind::Part);
         }
+    }
+
+    fn seal_and_keep<T: Serialize>(&self, name: &str, value: &T) -> Option<Envelope> {
+        self.is_on().then(|| Envelope::seal(name, value)).flatten().inspect(|envelope| self.keep(name, envelope))
     }
 
     pub fn runtime(&self, key: Key) -> Option<Vec<u8>> {
@@ -131,11 +154,31 @@ impl Cache {
         }
     }
 
-    /// Starts to look in the team cache for those parts that are not here.
-    pub fn prefetch(&self, keys: &[Key]) {
-        let Some(team) = &self.team else { return };
-        let is_absent = |name: &String| !self.store.as_ref().is_some_and(|store| store.contains(name));
-        keys.iter().map(|&key| EntryKind::Part.name(key)).filter(is_absent).for_each(|name| team.look_up(name));
+    /// Starts to look in the team cache for an entry that is not here. A hit would save the link the time `worth`.
+    pub fn prefetch(&self, kind: EntryKind, key: Key, worth: Duration) {
+        if let Some(team) = &self.team
+            && let name = kind.name(key)
+            && !self.contains(&name)
+        {
+            team.look_up(name, worth);
+        }
+    }
+
+    pub fn is_awaited(&self, part: Key) -> bool {
+        self.team.as_ref().is_some_and(|team| team.presence(&EntryKind::Part.name(part)) == Presence::Awaited)
+    }
+
+    /// Of a part that was prefetched.
+    pub fn presence(&self, part: Key) -> Presence {
+        let name = EntryKind::Part.name(part);
+        match self.team.as_ref().map_or(Presence::Absent, |team| team.presence(&name)) {
+            Presence::Absent if self.contains(&name) => Presence::Present,
+            presence => presence,
+        }
+    }
+
+    fn contains(&self, name: &str) -> bool {
+        self.store.as_ref().is_some_and(|store| store.contains(name))
     }
 
     /// `None` if another link is compiling the part. Otherwise `get` it once more: that link may just have finished.

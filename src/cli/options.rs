@@ -7,6 +7,7 @@ use std::ffi::{OsStr, OsString};
 use std::num::NonZeroUsize;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
+use std::time::Duration;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -56,6 +57,23 @@ pub enum Topic {
     LlvmOptions,
 }
 
+/// How parts are compiled on other machines.
+#[derive(Debug)]
+pub struct ClusterOptions {
+    /// The words before a worker's command. Empty for a link on this machine alone.
+    pub launcher: Vec<OsString>,
+    pub folder: Option<PathBuf>,
+    pub most_jobs: usize,
+    /// How long the waiting parts must be expected to take before a job is worth starting.
+    pub patience: Duration,
+}
+
+impl Default for ClusterOptions {
+    fn default() -> ClusterOptions {
+        ClusterOptions { launcher: Vec::new(), folder: None, most_jobs: 4, patience: Duration::from_secs(10) }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Options {
     pub mode: Mode,
@@ -68,6 +86,7 @@ pub struct Options {
     pub partition: Partition,
     pub threads: Option<NonZeroUsize>,
     pub wrapper_jobs: Option<OsString>,
+    pub cluster: ClusterOptions,
     pub device_runtime: DeviceRuntime,
     pub code_generator: CodeGenerator,
     pub allows_cuda_13: bool,

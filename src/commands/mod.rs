@@ -9,7 +9,7 @@ mod run;
 mod shim;
 
 use crate::cli::Mode;
-use crate::{launcher, link};
+use crate::{device, launcher, link};
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;
@@ -54,6 +54,15 @@ enum Task {
     },
     /// Show, shrink or empty the cache of compiled parts
     Cache(crate::cache::CacheCommand),
+    /// Compile parts for a link on another machine; the link's --cluster starts it
+    Worker {
+        /// The link's folder, which both machines see
+        folder: PathBuf,
+        /// The file in it that names the link's tools
+        setup: String,
+        /// The hash of the source of the link's offlink
+        source_hash: String,
+    },
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Write the man pages into a folder
@@ -74,6 +83,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Task::Compile { command } => return launcher::run(&command),
         Task::ShimDir { as_ld } => shim::print_shim_dir(as_ld)?,
         Task::Cache(command) => command.run()?,
+        Task::Worker { folder, setup, source_hash } => device::run_worker(&folder, &setup, &source_hash)?,
         Task::Completions { shell } => manual::print_completions(shell)?,
         Task::Man { folder } => manual::write_pages(&folder)?,
         Task::FlagsPage => manual::print_flags_page()?,

@@ -1,10 +1,11 @@
 //! Tools and files as the cache's keys see them: by their contents, so that keys hold on any machine.
 
 use super::environment::Environment;
-use crate::cache::{Cache, EntryKind, Key};
+use crate::cache::{EntryKind, Key};
 use crate::cli::response;
 use crate::ffi;
-use crate::session::output_of;
+use crate::ffi::llvm::Llvm;
+use crate::session::{Session, output_of};
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 use serde::de::DeserializeOwned;
@@ -18,6 +19,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Mutex;
 
+pub const SOURCE_HASH: &str = env!("OFFLINK_SOURCE_HASH");
 const PTXAS_BANNER: &[u8] = b"Ptx optimizing assembler";
 /// A larger file is data, such as a profile, and is not searched for the names of others.
 const LARGEST_OPTIONS_FILE: u64 = 1 << 20;
@@ -32,49 +34,53 @@ pub struct OwnCode {
 }
 
 pub fn of_own_code(environment: &Environment) -> Result<OwnCode> {
+    of_code_in_use(environment.session, environment.toolchain.llvm)
+}
+
+pub fn of_code_in_use(session: &Session, llvm: &Llvm) -> Result<OwnCode> {
     static KNOWN: Mutex<Option<OwnCode>> = Mutex::new(None);
     let mut known = KNOWN.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
     if let Some(code) = *known {
         return Ok(code);
     }
-    let cache = environment.session.cache()?;
-    let llvm = environment.toolchain.llvm.file().context("the dynamic loader does not say where libLLVM is")?;
-    Ok(*known.insert(OwnCode { offlink: Key::of(&env!("OFFLINK_SOURCE_HASH")), llvm: of_file(cache, llvm)? }))
+    let llvm = llvm.file().context("the dynamic loader does not say where libLLVM is")?;
+    Ok(*known.insert(OwnCode { offlink: Key::of(&SOURCE_HASH), llvm: of_file(session, llvm)? }))
 }
 
-pub fn of_file(cache: &Cache, path: &Path) -> Result<Key> {
-    once_per_version(cache, path, "hash", Key::of(&()), |file| {
+pub fn of_file(session: &Session, path: &Path) -> Result<Key> {
+    once_per_version(session, path, "hash", Key::of(&()), |file| {
         Ok(Key(blake3::Hasher::new().update_reader(file)?.finalize().into()))
     })
 }
 
 /// LLVM's programs. Their versions count too, since a file may be a script or leave the work to a library.
-pub fn of_programs<'a>(cache: &Cache, programs: impl Iterator<Item = &'a Path>) -> Result<Key> {
+pub fn of_programs<'a>(session: &Session, programs: impl Iterator<Item = &'a Path>) -> Result<Key> {
     let of_program = |program| {
-        let said = if cache.is_on() { output_of(Command::new(program).arg("--version"))? } else { String::new() };
+        let said =
+            if are_needed(session)? { output_of(Command::new(program).arg("--version"))? } else { String::new() };
         // The other lines name the folder and the host's processor.
-        Ok((of_file(cache, program)?, String::from_iter(said.lines().filter(|line| line.contains("version")))))
+        Ok((of_file(session, program)?, String::from_iter(said.lines().filter(|line| line.contains("version")))))
     };
     Ok(Key::of(&programs.map(of_program).collect::<Result<Vec<_>>>()?))
 }
 
 /// Whether the file is not NVIDIA's assembler itself but runs one, so that its contents do not say which.
-pub fn is_ptxas_launcher(cache: &Cache, path: &Path) -> Result<bool> {
-    once_per_version(cache, path, "is launcher", false, |file| {
+pub fn is_ptxas_launcher(session: &Session, path: &Path) -> Result<bool> {
+    once_per_version(session, path, "is launcher", false, |file| {
         let program = ffi::map_file(&file)?;
         Ok(!program.starts_with(&object::elf::ELFMAG) || memchr::memmem::find(program, PTXAS_BANNER).is_none())
     })
 }
 
 /// The files that options name, as in `--options-file=a,b` or `@a`, and those that such files name in turn.
-pub fn of_named_files<'a>(cache: &Cache, options: impl Iterator<Item = &'a OsStr>) -> Result<Vec<Key>> {
+pub fn of_named_files<'a>(session: &Session, options: impl Iterator<Item = &'a OsStr>) -> Result<Vec<Key>> {
     let mut words: VecDeque<OsString> = options.map(OsStr::to_owned).collect();
     let (mut seen, mut keys) = (FxHashSet::default(), Vec::new());
     while let Some(word) = words.pop_front() {
         let values = possible_paths(word.as_bytes()).map(|value| Path::new(OsStr::from_bytes(value)));
         for (path, file) in values.filter_map(|path| Some((path, path.metadata().ok().filter(Metadata::is_file)?))) {
             if seen.insert((file.dev(), file.ino())) {
-                keys.push(of_file(cache, path)?);
+                keys.push(of_file(session, path)?);
                 let text = (file.len() <= LARGEST_OPTIONS_FILE).then(|| fs::read(path).ok()).flatten();
                 words.extend(
                     text.filter(|text| !text.contains(&0))
@@ -96,16 +102,22 @@ fn possible_paths(word: &[u8]) -> impl Iterator<Item = &[u8]> {
     [0].into_iter().chain(signs().map(|at| at + 1)).flat_map(move |start| ends(start).map(move |end| &word[start..end]))
 }
 
+/// Reading the tools takes time. It is for the cache's keys, and to tell whether a worker has the same ones.
+fn are_needed(session: &Session) -> Result<bool> {
+    Ok(session.shares_work() || session.cache()?.is_on())
+}
+
 fn once_per_version<T: Serialize + DeserializeOwned>(
-    cache: &Cache,
+    session: &Session,
     path: &Path,
     question: &str,
-    without_cache: T,
+    if_not_needed: T,
     answer: impl FnOnce(File) -> Result<T>,
 ) -> Result<T> {
-    if !cache.is_on() {
-        return Ok(without_cache);
+    if !are_needed(session)? {
+        return Ok(if_not_needed);
     }
+    let cache = session.cache()?;
     let read = || {
         let file = File::open(path)?;
         let own = file.metadata()?;
@@ -117,6 +129,10 @@ fn once_per_version<T: Serialize + DeserializeOwned>(
         answer(file).inspect(|answer| cache.put(EntryKind::Shortcut, version, answer))
     };
     read().with_context(|| {
-        format!("cannot read {} for the cache's keys (OFFLINK_CACHE=off does without)", path.display())
+        let purpose = match session.shares_work() {
+            true => "to compare the tools of the link and its workers",
+            false => "for the cache's keys (OFFLINK_CACHE=off does without)",
+        };
+        format!("cannot read {} {purpose}", path.display())
     })
 }

@@ -14,7 +14,7 @@ mod target_link;
 
 pub use environment::Environment;
 pub use program::write_runtime_stand_ins;
-pub use schedule::RefusedOptions;
+pub use schedule::{RefusedOptions, run_worker};
 pub use settings::Settings;
 
 use crate::input::in_order;

@@ -8,6 +8,7 @@ use crate::report::{diagnostics, progress};
 use anyhow::{Context, Result};
 use memmap2::MmapMut;
 use std::cell::RefCell;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -25,6 +26,9 @@ pub(super) struct Leftovers {
     /// Half-written ones outside the folder.
     pub files: Vec<PathBuf>,
     pub children: Vec<u32>,
+    /// Process groups.
+    pub groups: Vec<u32>,
+    shared_folders: Vec<PathBuf>,
     output: Option<PathBuf>,
     activities: Vec<(ThreadId, String)>,
     starts_again: bool,
@@ -43,6 +47,8 @@ static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers {
     folder: None,
     files: Vec::new(),
     children: Vec::new(),
+    groups: Vec::new(),
+    shared_folders: Vec::new(),
     output: None,
     activities: Vec::new(),
     starts_again: false,
@@ -55,12 +61,14 @@ pub(super) fn leftovers() -> MutexGuard<'static, Leftovers> {
 
 impl Leftovers {
     fn remove(&mut self) {
-        let had_children = !self.children.is_empty();
+        let had_children = !self.children.is_empty() || !self.groups.is_empty();
+        self.groups.drain(..).for_each(signals::terminate_group);
         self.children.drain(..).for_each(signals::terminate);
         if had_children {
             // Lets them finish the file that they are creating.
             thread::sleep(Duration::from_millis(100));
         }
+        self.shared_folders.drain(..).for_each(|folder| remove_shared(&folder));
         if let Some(folder) = self.folder.take() {
             let _ = fs::remove_dir_all(folder);
         }
@@ -107,6 +115,41 @@ pub fn folder() -> Result<PathBuf> {
         format!("cannot create a folder in {} (set TMPDIR to a writable folder)", env::temp_dir().display())
     })?;
     Ok(leftovers.folder.insert(created.keep()).clone())
+}
+
+/// A folder in which other machines write too, as the same user. It is removed when this is dropped.
+pub struct SharedFolder(PathBuf);
+
+impl SharedFolder {
+    pub fn create(parent: &Path) -> io::Result<SharedFolder> {
+        fs::create_dir_all(parent)?;
+        let (mut leftovers, mut builder) = (leftovers(), tempfile::Builder::new());
+        builder.prefix("offlink-cluster-").rand_bytes(10).permissions(fs::Permissions::from_mode(0o700));
+        let folder = builder.tempdir_in(parent)?.keep();
+        leftovers.shared_folders.push(folder.clone());
+        Ok(SharedFolder(folder))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl Drop for SharedFolder {
+    fn drop(&mut self) {
+        remove_shared(&self.0);
+        leftovers().shared_folders.retain(|other| *other != self.0);
+    }
+}
+
+/// Files may appear while it is being emptied, but none after it has gone.
+fn remove_shared(folder: &Path) {
+    for _attempt in 0..20 {
+        match fs::remove_dir_all(folder) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => thread::sleep(Duration::from_millis(50)),
+            _ => return,
+        }
+    }
 }
 
 /// Gives `work` an empty folder, for a command that is no link.
@@ -171,6 +214,13 @@ pub fn llvm_failed(reason: &str) -> ! {
     let message = format!("LLVM failed{}: {reason}", leftovers.activity(signals::current_thread()));
     fail(leftovers, message);
     signals::exit_now()
+}
+
+/// Cleans up and ends the process, whatever its other threads are doing. It fails if there is an `error`.
+pub fn leave_at_once(error: Option<String>) -> ! {
+    let status = i32::from(error.is_some());
+    give_up(leftovers(), error);
+    signals::exit_with(status)
 }
 
 fn fail(leftovers: MutexGuard<Leftovers>, message: String) {

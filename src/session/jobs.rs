@@ -8,6 +8,8 @@ use crate::ffi;
 use crate::report::diagnostics;
 use anyhow::{Context, Result};
 use jobserver::{Acquired, HelperThread};
+use std::cell::Cell;
+use std::marker::PhantomData;
 use std::num::NonZeroUsize;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::{io, thread};
@@ -96,10 +98,24 @@ fn receive(token: io::Result<Acquired>) {
 
 /// The right to keep one core busy. Its holder must not wait for other jobs, as rayon's calls do.
 #[must_use]
-pub struct JobSlot(());
+pub struct JobSlot {
+    /// False if its thread had a slot already.
+    counts: bool,
+    _stays_on_its_thread: PhantomData<*const ()>,
+}
+
+thread_local!(static HAS_SLOT: Cell<bool> = const { Cell::new(false) });
+
+pub(super) fn running() -> usize {
+    slots().running
+}
 
 impl JobSlot {
     pub(super) fn wait() -> JobSlot {
+        let slot = JobSlot { counts: !HAS_SLOT.replace(true), _stays_on_its_thread: PhantomData };
+        if !slot.counts {
+            return slot;
+        }
         let mut slots = slots();
         slots.waiting += 1;
         while let Some(helper) = slots.helper.as_ref().filter(|_| slots.running > slots.tokens.len()) {
@@ -111,15 +127,18 @@ impl JobSlot {
         }
         slots.waiting -= 1;
         slots.running += 1;
-        JobSlot(())
+        slot
     }
 }
 
 impl Drop for JobSlot {
     fn drop(&mut self) {
-        let mut slots = slots();
-        slots.running -= 1;
-        slots.rebalance();
+        if self.counts {
+            HAS_SLOT.set(false);
+            let mut slots = slots();
+            slots.running -= 1;
+            slots.rebalance();
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! What every step of one link shares: options, threads, the cache, intermediate files, child processes and clean-up.
 
+mod background;
 pub mod cleanup;
 mod files;
 mod jobs;
@@ -7,13 +8,14 @@ mod pool;
 mod process;
 mod room;
 
+pub use background::Background;
 pub use files::write_whole;
 pub use jobs::JobSlot;
 pub use process::{ToolFailure, output_of, quote, run_in_the_open};
 
 use crate::cache::{self, Cache};
 use crate::cli::{Line, Options};
-use crate::ffi::signals;
+use crate::ffi::{limits, signals};
 use crate::report::tally::Tally;
 use crate::report::{diagnostics, timing};
 use anyhow::{Context, Result, anyhow};
@@ -27,13 +29,38 @@ pub struct Session<'a> {
     pub options: &'a Options,
     output_name: OsString,
     jobs: Jobs,
+    is_worker: bool,
     cache: OnceLock<Result<Cache>>,
     room: OnceLock<Room>,
     fewer_threads: OnceLock<Option<usize>>,
     pool: OnceLock<Result<ThreadPool>>,
+    /// For the heavy work of threads outside `pool`, whose own are all busy then.
+    side_pool: OnceLock<Option<ThreadPool>>,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
+    fn new(options: &'a Options, output_name: OsString, jobs: Jobs) -> Session<'a> {
+        Session {
+            options,
+            output_name,
+            jobs,
+            is_worker: false,
+            cache: OnceLock::new(),
+            room: OnceLock::new(),
+            fewer_threads: OnceLock::new(),
+            pool: OnceLock::new(),
+            side_pool: OnceLock::new(),
+        }
+    }
+
+    /// Runs `work` for a link on another machine: with no output, cache or jobserver.
+    pub fn run_worker(options: &Options, work: impl FnOnce(&Session) -> Result<()>) -> Result<()> {
+        let _guard = cleanup::Guard::new(None);
+        let session = Session { is_worker: true, ..Session::new(options, OsString::new(), Jobs::Unstated) };
+        cleanup::watch_signals().context("cannot watch for signals")?;
+        work(&session).map_err(|error| session.room().explain(error))
+    }
+
     /// Runs `link` and leaves nothing behind however it ends.
     pub fn run(options: &Options, link: impl FnOnce(&Session, &Line) -> Result<()>) -> Result<()> {
         cache::hide_token();
@@ -41,21 +68,8 @@ impl Session<'_> {
         line.keeps_prefixes = options.keeps_prefixes;
         let output = line.output();
         let mut guard = cleanup::Guard::new((!options.dry_run && !line.reads(output)).then_some(output));
-        let session = Session {
-            options,
-            output_name: options
-                .program
-                .as_deref()
-                .unwrap_or(output)
-                .file_name()
-                .unwrap_or("a.out".as_ref())
-                .to_owned(),
-            jobs: Jobs::new(options)?,
-            cache: OnceLock::new(),
-            room: OnceLock::new(),
-            fewer_threads: OnceLock::new(),
-            pool: OnceLock::new(),
-        };
+        let name = options.program.as_deref().unwrap_or(output).file_name().unwrap_or("a.out".as_ref());
+        let session = Session::new(options, name.to_owned(), Jobs::new(options)?);
         timing::start();
         // Counted at once, since the link may end in `exec`.
         let is_first_try = cleanup::earlier_crash().is_none() && !cleanup::has_run_short();
@@ -86,7 +100,7 @@ impl Session<'_> {
         self.room.get_or_init(Room::measure)
     }
 
-    fn threads(&self) -> usize {
+    pub fn threads(&self) -> usize {
         if cleanup::has_run_short() { 1 } else { self.room().threads(self.jobs.threads(self.options)) }
     }
 
@@ -103,9 +117,43 @@ impl Session<'_> {
         JobSlot::wait()
     }
 
+    /// How many of those slots are taken.
+    pub fn busy_slots(&self) -> usize {
+        jobs::running()
+    }
+
+    /// Runs `work` in such a slot, on a stack that suits LLVM.
+    pub fn on_a_core<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        let in_slot = || {
+            let _slot = self.job_slot();
+            work()
+        };
+        let start = || pool::try_start(self.threads().div_ceil(2), self.room());
+        match rayon::current_thread_index().is_none().then(|| self.side_pool.get_or_init(start).as_ref()).flatten() {
+            Some(pool) => pool.install(in_slot),
+            None => in_slot(),
+        }
+    }
+
+    /// The bytes that the parts being compiled may take together, from now on.
+    pub fn memory_for_parts(&self) -> u64 {
+        self.room().memory_for_parts(self.threads(), &Room::measure(), limits::available_memory())
+    }
+
+    /// How many threads that mostly wait may be started.
+    pub fn spare_threads(&self) -> usize {
+        self.room().spare_threads()
+    }
+
+    /// Whether parts may be compiled on one machine for a link on another.
+    pub fn shares_work(&self) -> bool {
+        self.is_worker || (!self.options.cluster.launcher.is_empty() && !self.options.dry_run)
+    }
+
     /// Opened on first use, so that a link without device code never touches it.
     pub fn cache(&self) -> Result<&Cache> {
-        self.cache.get_or_init(|| Cache::open(!self.options.dry_run)).as_ref().map_err(|error| anyhow!("{error:#}"))
+        let is_wanted = !self.options.dry_run && !self.is_worker;
+        self.cache.get_or_init(|| Cache::open(is_wanted)).as_ref().map_err(|error| anyhow!("{error:#}"))
     }
 
     /// From here on there are tokens to return, children to end and files to remove.

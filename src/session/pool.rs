@@ -5,8 +5,14 @@ use anyhow::{Context, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::thread;
 
+/// If no thread can be started, the caller's own is the pool.
+pub(super) fn start(threads: usize, room: &Room) -> Result<ThreadPool> {
+    let own = || ThreadPoolBuilder::new().num_threads(1).use_current_thread().build().context("cannot start a thread");
+    try_start(threads, room).map_or_else(own, Ok)
+}
+
 /// Starts `threads`, or fewer where the system refuses: some limits cannot be seen beforehand.
-pub(super) fn start(mut threads: usize, room: &Room) -> Result<ThreadPool> {
+pub(super) fn try_start(mut threads: usize, room: &Room) -> Option<ThreadPool> {
     while threads > 0 && !room.has_no_spare_task() {
         let mut started = Vec::new();
         let builder = ThreadPoolBuilder::new().num_threads(threads).spawn_handler(|worker| {
@@ -14,11 +20,11 @@ pub(super) fn start(mut threads: usize, room: &Room) -> Result<ThreadPool> {
             Ok(())
         });
         if let Ok(pool) = builder.build() {
-            return Ok(pool);
+            return Some(pool);
         }
         // What the others took is left to the tools.
         threads = started.len() / 4;
         started.into_iter().for_each(|thread| _ = thread.join());
     }
-    ThreadPoolBuilder::new().num_threads(1).use_current_thread().build().context("cannot start a thread")
+    None
 }

@@ -94,7 +94,7 @@ impl Session<'_> {
     }
 
     /// Returns whether to run the command.
-    fn announce(&self, command: &Command) -> bool {
+    pub fn announce(&self, command: &Command) -> bool {
         if self.options.verbose || self.options.dry_run {
             let words = iter::once(command.get_program()).chain(command.get_args());
             let quoted: Vec<_> = words.map(|word| quote(&word.to_string_lossy())).collect();

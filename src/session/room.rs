@@ -8,6 +8,8 @@ const MIB: u64 = 1 << 20;
 const LARGEST_STACK: u64 = 256 * MIB;
 /// What LLVM's own tools have.
 const SMALLEST_STACK: u64 = 8 * MIB;
+/// For the threads that feed other machines' cores.
+const MOST_SPARE_THREADS: u64 = 2048;
 
 pub(super) struct Room(Vec<Limit>);
 
@@ -33,6 +35,27 @@ impl Room {
     /// As many of `wanted` as fit. One is always worth a try.
     pub fn threads(&self, wanted: usize) -> usize {
         self.0.iter().map(threads_under).fold(wanted as u64, u64::min).max(1) as usize
+    }
+
+    /// What the parts that are being compiled may take. `now` has the limits as they stand, and `available` is what the
+    /// machine has free. An eighth is left for wrong estimates and for other processes.
+    pub fn memory_for_parts(&self, threads: usize, now: &Room, available: Option<u64>) -> u64 {
+        let in_use = now.0.iter().filter(|limit| limit.supply == Supply::Memory).map(|limit| limit.free);
+        // The address space that is taken by now says little: the allocator reserves ahead.
+        let set_aside = 384 * MIB + self.stack_bytes(threads) as u64 * threads as u64;
+        let mapped = self.address_space().map(|limit| limit.free.saturating_sub(set_aside));
+        in_use.chain(mapped).chain(available).min().map_or(u64::MAX, |free| free - free / 8)
+    }
+
+    /// How many threads fit beside those of `threads`, if they need little more than a file now and then.
+    pub fn spare_threads(&self) -> usize {
+        let allowed = |limit: &Limit| match limit.supply {
+            Supply::Files => limit.free / 2,
+            Supply::Tasks => limit.free / 4,
+            Supply::AddressSpace => limit.free / (64 * MIB),
+            Supply::Memory => limit.free / (8 * MIB),
+        };
+        self.0.iter().map(allowed).fold(MOST_SPARE_THREADS, u64::min) as usize
     }
 
     /// Whether a thread of our own may take the last place for a tool.
@@ -88,6 +111,17 @@ mod tests {
         assert_eq!(room(&[(Supply::Files, 64), (Supply::Tasks, 0)]).threads(32), 1);
         let room = room(&[(Supply::AddressSpace, 8 << 30)]);
         assert_eq!((room.threads(32), room.stack_bytes(20)), (20, 68 << 20));
+    }
+
+    #[test]
+    fn parts_get_most_of_the_least_memory_that_is_free() {
+        let (none, group) = (room(&[]), room(&[(Supply::Memory, 8 << 30), (Supply::Files, 1024)]));
+        assert_eq!(none.memory_for_parts(4, &none, None), u64::MAX);
+        assert_eq!(none.memory_for_parts(4, &none, Some(16 << 30)), 14 << 30);
+        assert_eq!(group.memory_for_parts(4, &group, Some(16 << 30)), 7 << 30);
+        assert_eq!(group.memory_for_parts(4, &room(&[(Supply::Memory, 800 * MIB)]), None), 700 * MIB);
+        let mapped = room(&[(Supply::AddressSpace, (8 << 30) + (384 + 4 * 256) * MIB)]);
+        assert_eq!(mapped.memory_for_parts(4, &none, Some(16 << 30)), 7 << 30);
     }
 
     #[test]

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use std::path::PathBuf;
 use std::{env, fmt};
 
-const LIBRARY_VARIABLE: &str = "OFFLINK_LIBLLVM";
+pub const LIBRARY_VARIABLE: &str = "OFFLINK_LIBLLVM";
 
 /// offlink has no libLLVM for this compiler, whose own wrapper may still do the link.
 #[derive(Debug)]

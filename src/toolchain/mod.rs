@@ -10,7 +10,7 @@ mod rocm;
 pub use cuda::cuda_tool;
 pub use host_linker::{Family, HostLinker};
 pub use installation::{Installation, compilers_arguments};
-pub use library::Unusable;
+pub use library::{LIBRARY_VARIABLE, Unusable};
 pub use math::{libdevice_places, ocml_places};
 
 use crate::cli::Line;

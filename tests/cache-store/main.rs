@@ -6,9 +6,12 @@ mod common;
 #[path = "../link/project.rs"]
 mod project;
 
+mod cluster;
 mod commands;
 mod faults;
+mod gated;
 mod nginx;
 mod parallel;
 mod program;
+mod slurm;
 mod team;

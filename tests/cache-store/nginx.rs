@@ -45,7 +45,7 @@ impl Nginx {
             // Without a master process nginx stays the user that started it, even root.
             let configuration = format!(
                 "daemon off; master_process off; pid pid; events {{}}
-                http {{ {temporaries} log_format brief '$request_method $status'; access_log log brief;
+                http {{ {temporaries} log_format brief '$request_method $status $uri'; access_log log brief;
                   server {{ listen {address} {tls}; root data;
                     location /cache/ {{
                       if ($http_authorization != 'Bearer {TOKEN}') {{ return 401; }}
@@ -79,9 +79,14 @@ impl Nginx {
         files_under(&self.path("data"))
     }
 
-    /// How many requests so far had this method and status, as in `GET 404`, or only this method.
+    pub fn parts(&self) -> Vec<PathBuf> {
+        self.entries().into_iter().filter(|entry| entry.extension().unwrap() == "part").collect()
+    }
+
+    /// How many requests for parts so far had this method and status, as in `GET 404`, or only this method.
     pub fn served(&self, request: &str) -> usize {
-        fs::read_to_string(self.path("log")).unwrap().lines().filter(|line| line.starts_with(request)).count()
+        let log = fs::read_to_string(self.path("log")).unwrap();
+        log.lines().filter(|line| line.starts_with(request) && line.ends_with(".part")).count()
     }
 
     /// The kernel still accepts its connections, but nothing answers.

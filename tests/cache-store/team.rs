@@ -17,8 +17,9 @@ fn a_part_that_one_machine_compiled_serves_the_others() {
 
     program.forget();
     program.link_with(&server.variables(&[])).reuses(0).is_quiet();
-    assert_eq!(server.entries().len(), PARTS);
+    assert_eq!(server.parts().len(), PARTS);
     assert_eq!(program.json(&["stats"])["uploads"], PARTS);
+    assert_eq!(server.entries().len(), 2 * PARTS, "each part has a shortcut");
 
     program.forget();
     program.link_with(&server.variables(&[])).reuses(PARTS).is_quiet();
@@ -51,7 +52,7 @@ fn https_needs_a_trusted_certificate() {
 fn wrong_entries_are_refused_and_repaired() {
     let (program, server) = (Program::new(Target::CPU_22), Nginx::start(""));
     program.link_with(&server.variables(&[]));
-    let entries = server.entries();
+    let entries = server.parts();
     fs::copy(&entries[2], &entries[0]).unwrap();
     fs::write(&entries[1], "<html>Please log in</html>").unwrap();
     program.forget();
@@ -129,7 +130,7 @@ fn the_token_reaches_no_log_no_file_and_no_child() {
         program.write(&format!("stdout{index}"), &finished.get_output().stdout);
         program.write(&format!("stderr{index}"), stderr_of(finished));
     }
-    assert_eq!(server.entries().len(), PARTS);
+    assert_eq!(server.parts().len(), PARTS);
     assert!(String::from_utf8_lossy(&program.read("environment")).matches("OFFLINK_REMOTE_CACHE=").count() >= 2);
     for file in files_under(program.path()).into_iter().chain(server.entries()) {
         assert!(!String::from_utf8_lossy(&fs::read(&file).unwrap()).contains(TOKEN), "{}", file.display());

@@ -7,7 +7,7 @@ use ureq::http::{Response, StatusCode};
 use ureq::tls::{Certificate, TlsConfig};
 use ureq::{Agent, Body, RequestBuilder};
 
-pub const CONNECTIONS: usize = 32;
+pub const CONNECTIONS: usize = 64;
 
 pub struct Failure {
     pub message: String,

@@ -1,12 +1,13 @@
 //! The team cache: requests run on background threads, and the link waits for them only within a budget.
 //!
 //! The budget is charged for the wall time in which some thread of the link waits. What a server does while the link
-//! compiles is free, so a long link can move any amount.
+//! compiles is free, so a long link can move any amount. A hit pays back the time that it saves.
 
 mod http;
 #[cfg(test)]
 mod tests;
 
+use super::Presence;
 use super::envelope::Envelope;
 use super::settings::Server;
 use crate::ffi::limits::{Limit, Supply};
@@ -20,18 +21,29 @@ use std::{mem, thread};
 /// Leaves a margin below the 2 s that a server may cost a link.
 const BUDGET: Duration = Duration::from_millis(1800);
 
-enum Request {
-    Get(String),
-    Put(String, Envelope),
+enum LookUp {
+    /// With the time that a hit would save.
+    Queued(Duration),
+    UnderWay,
+    Hit(Arc<Envelope>),
+    Miss,
+}
+
+struct Upload {
+    name: String,
+    envelope: Envelope,
+    is_part: bool,
 }
 
 #[derive(Default)]
 struct TeamState {
-    queue: VecDeque<Request>,
+    /// Served before the uploads. A name that is no longer `Queued` is passed over.
+    gets: VecDeque<String>,
+    puts: VecDeque<Upload>,
     threads: usize,
-    /// The look-ups that are queued or under way, and the hits.
-    look_ups: HashMap<String, Option<Arc<Envelope>>>,
+    look_ups: HashMap<String, LookUp>,
     unfinished_uploads: usize,
+    /// Of parts.
     uploads: u64,
     waiters: usize,
     /// When the budget runs out, if there are waiters.
@@ -40,6 +52,30 @@ struct TeamState {
     has_warned: bool,
     is_read_only: bool,
     has_given_up: bool,
+}
+
+impl TeamState {
+    fn presence(&self, name: &str) -> Presence {
+        match self.look_ups.get(name) {
+            Some(LookUp::Hit(_)) => Presence::Present,
+            Some(LookUp::Queued(_) | LookUp::UnderWay) if !self.has_given_up => Presence::Awaited,
+            _ => Presence::Absent,
+        }
+    }
+
+    fn hit(&self, name: &str) -> Option<Arc<Envelope>> {
+        if let LookUp::Hit(envelope) = self.look_ups.get(name)? { Some(envelope.clone()) } else { None }
+    }
+
+    fn time_left(&self) -> Duration {
+        self.deadline.map_or(self.budget, |deadline| deadline.saturating_duration_since(Instant::now()))
+    }
+
+    /// Never above the first budget, so that a server which dies late costs no more than one that was dead.
+    fn pay_back(&mut self, saved: Duration) {
+        self.budget = self.time_left().saturating_add(saved).min(BUDGET);
+        self.deadline = self.deadline.map(|_| Instant::now() + self.budget);
+    }
 }
 
 pub struct Team {
@@ -68,57 +104,87 @@ impl Team {
         })
     }
 
-    pub fn look_up(self: &Arc<Self>, name: String) {
+    pub fn look_up(self: &Arc<Self>, name: String, worth: Duration) {
         let mut state = self.state();
         if !state.has_given_up && !state.look_ups.contains_key(&name) {
-            state.look_ups.insert(name.clone(), None);
-            self.enqueue(&mut state, Request::Get(name));
+            state.look_ups.insert(name.clone(), LookUp::Queued(worth));
+            state.gets.push_back(name);
+            self.add_thread(&mut state);
         }
     }
 
-    /// The answer to an earlier `look_up`.
+    pub fn presence(&self, name: &str) -> Presence {
+        self.state().presence(name)
+    }
+
+    /// The answer to an earlier `look_up`, which now goes before those that nobody waits for.
     pub fn answer(&self, name: &str) -> Option<Arc<Envelope>> {
-        self.wait_while(|state| matches!(state.look_ups.get(name), Some(None))).look_ups.get(name)?.clone()
+        let mut state = self.state();
+        if let Some(LookUp::Queued(_)) = state.look_ups.get(name) {
+            state.gets.push_front(name.to_owned());
+        }
+        self.wait_while(state, |state| state.presence(name) == Presence::Awaited).hit(name)
     }
 
-    pub fn upload(self: &Arc<Self>, name: String, envelope: Envelope) {
+    /// Does not wait. A look-up that has not been sent is dropped.
+    pub fn answer_so_far(&self, name: &str) -> Option<Arc<Envelope>> {
         let mut state = self.state();
-        if !state.has_given_up && !state.is_read_only {
+        if let Some(queued @ LookUp::Queued(_)) = state.look_ups.get_mut(name) {
+            *queued = LookUp::Miss;
+        }
+        state.hit(name)
+    }
+
+    pub fn upload(self: &Arc<Self>, name: String, envelope: Envelope, is_part: bool) {
+        let mut state = self.state();
+        // A hit that came too late to be used.
+        if !state.has_given_up && !state.is_read_only && (is_part || state.hit(&name).is_none()) {
             state.unfinished_uploads += 1;
-            self.enqueue(&mut state, Request::Put(name, envelope));
+            let upload = Upload { name, envelope, is_part };
+            if is_part {
+                state.puts.push_front(upload)
+            } else {
+                state.puts.push_back(upload)
+            }
+            self.add_thread(&mut state);
         }
     }
 
-    /// Waits for the uploads, and returns how many arrived. Requests that hang are left to end with the process.
+    /// Waits for the uploads of parts and for those under way, and returns how many parts arrived.
+    /// Requests that hang are left to end with the process.
     pub fn finish(&self) -> u64 {
-        self.wait_while(|state| state.unfinished_uploads > 0).uploads
+        let mut state = self.state();
+        let queued = state.puts.len();
+        state.puts.retain(|upload| upload.is_part);
+        state.unfinished_uploads -= queued - state.puts.len();
+        self.wait_while(state, |state| state.unfinished_uploads > 0).uploads
     }
 
     fn state(&self) -> MutexGuard<'_, TeamState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn wait_while(&self, is_pending: impl Fn(&TeamState) -> bool) -> MutexGuard<'_, TeamState> {
-        let mut state = self.state();
-        let deadline = state.deadline.unwrap_or_else(|| Instant::now() + state.budget);
-        let time_left = || deadline.saturating_duration_since(Instant::now());
-        state.deadline = Some(deadline);
+    fn wait_while<'a>(
+        &self,
+        mut state: MutexGuard<'a, TeamState>,
+        is_pending: impl Fn(&TeamState) -> bool,
+    ) -> MutexGuard<'a, TeamState> {
+        state.deadline = state.deadline.or(Some(Instant::now() + state.budget));
         state.waiters += 1;
-        let waited =
-            self.answered.wait_timeout_while(state, time_left(), |state| !state.has_given_up && is_pending(state));
-        let (mut state, wait) = waited.unwrap_or_else(PoisonError::into_inner);
+        while !state.has_given_up && is_pending(&state) {
+            match state.time_left() {
+                Duration::ZERO => self.give_up(&mut state, "is too slow"),
+                left => state = self.answered.wait_timeout(state, left).unwrap_or_else(PoisonError::into_inner).0,
+            }
+        }
         state.waiters -= 1;
         if state.waiters == 0 {
-            (state.deadline, state.budget) = (None, time_left());
-        }
-        if wait.timed_out() {
-            self.give_up(&mut state, "is too slow");
+            (state.budget, state.deadline) = (state.time_left(), None);
         }
         state
     }
 
-    fn enqueue(self: &Arc<Self>, state: &mut TeamState, request: Request) {
-        state.queue.push_back(request);
+    fn add_thread(self: &Arc<Self>, state: &mut TeamState) {
         if state.threads < self.most_connections {
             let team = self.clone();
             match thread::Builder::new().name("team cache".into()).spawn(move || team.serve_queue()) {
@@ -131,23 +197,33 @@ impl Team {
 
     fn serve_queue(&self) {
         let mut state = self.state();
-        while let Some(request) = state.queue.pop_front() {
-            drop(state);
-            state = match request {
-                Request::Get(name) => self.get(name),
-                Request::Put(name, envelope) => self.put(&name, &envelope),
-            };
+        loop {
+            if let Some(name) = state.gets.pop_front() {
+                let Some(&LookUp::Queued(worth)) = state.look_ups.get(&name) else { continue };
+                state.look_ups.insert(name.clone(), LookUp::UnderWay);
+                drop(state);
+                state = self.get(name, worth);
+            } else if let Some(upload) = state.puts.pop_front() {
+                drop(state);
+                state = self.put(&upload);
+            } else {
+                break;
+            }
             self.answered.notify_all();
         }
         state.threads -= 1;
     }
 
-    fn get(&self, name: String) -> MutexGuard<'_, TeamState> {
+    fn get(&self, name: String, worth: Duration) -> MutexGuard<'_, TeamState> {
         let result = self.client.get(&name);
         let mut state = self.state();
-        state.look_ups.remove(&name);
+        state.look_ups.insert(name.clone(), LookUp::Miss);
         match result {
-            Ok(hit) => state.look_ups.extend(hit.map(|envelope| (name, Some(Arc::new(envelope))))),
+            Ok(None) => {}
+            Ok(Some(envelope)) => {
+                state.look_ups.insert(name, LookUp::Hit(Arc::new(envelope)));
+                state.pay_back(worth);
+            }
             // The link compiles this part, and its upload repairs the entry.
             Err(Failure { message, is_of_one_entry: true }) => self.warn(&mut state, &message),
             Err(Failure { message, .. }) => self.give_up(&mut state, &message),
@@ -155,12 +231,12 @@ impl Team {
         state
     }
 
-    fn put(&self, name: &str, envelope: &Envelope) -> MutexGuard<'_, TeamState> {
-        let result = self.client.put(name, envelope);
+    fn put(&self, upload: &Upload) -> MutexGuard<'_, TeamState> {
+        let result = self.client.put(&upload.name, &upload.envelope);
         let mut state = self.state();
         state.unfinished_uploads -= 1;
         match result {
-            Ok(()) => state.uploads += 1,
+            Ok(()) => state.uploads += u64::from(upload.is_part),
             Err(failure) => {
                 state.is_read_only |= !failure.is_of_one_entry;
                 self.warn(&mut state, &failure.message);
@@ -171,7 +247,9 @@ impl Team {
 
     fn give_up(&self, state: &mut TeamState, problem: &str) {
         state.has_given_up = true;
-        state.queue.clear();
+        state.gets.clear();
+        state.puts.clear();
+        self.answered.notify_all();
         self.warn(state, &format!("{problem}; linking without it"));
     }
 

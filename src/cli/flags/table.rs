@@ -2,11 +2,12 @@
 
 use crate::cli::controls::{Controls, Inlining, Level, Pipeline, Remarks, Style};
 use crate::cli::options::Control;
-use crate::cli::{CodeGenerator, DeviceRuntime, Options, Partition, Topic};
+use crate::cli::{CodeGenerator, DeviceRuntime, Options, Partition, Topic, response};
 use crate::report::diagnostics;
 use anyhow::{Context, Result, bail, ensure};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::time::Duration;
 
 pub struct Flag<A> {
     /// The name, and `=VALUE` if it takes one or `[=VALUE]` if it may.
@@ -64,6 +65,10 @@ pub const FLAGS: &[Flag<Action>] = &[
     own("--partition=HOW", "auto (default), kernel (one a part), function (also one a part, where that is safe) or none (one module)", set!(|o, v| o.partition = partition(v)?)),
     own("--threads=N", "Threads to use (default: one a core)", set!(|o, v| o.threads = Some(count(v)?))),
     stock("--wrapper-jobs=N", "The same, or jobserver", set!(|o, v| o.wrapper_jobs = Some(v.into()))),
+    own("--cluster=LAUNCHER", "Compile parts on other machines too, as with 'srun -c 32'; empty for none", set!(|o, v| o.cluster.launcher = response::split(v.as_bytes())?)),
+    own("--cluster-folder=FOLDER", "A folder that those machines share with this one (default: the current one)", set!(|o, v| o.cluster.folder = (!v.is_empty()).then(|| v.into()))),
+    own("--cluster-jobs=N", "The most jobs at once (default: 4)", set!(|o, v| o.cluster.most_jobs = count(v)?.get())),
+    own("--cluster-after=SECONDS", "Start a job only if the parts that wait would take this long (default: 10)", set!(|o, v| o.cluster.patience = Duration::from_secs(number(v)?.into()))),
     own("--device-runtime=WHICH", "auto (default), toolchain, bundled, or a file", set!(|o, v| o.device_runtime = runtime(v))),
     own("--code-generator=WHICH", "auto (default), library (libLLVM, in this process) or tools (the compiler's opt and clang)", set!(|o, v| o.code_generator = code_generator(v)?)),
     own("--allow-cuda-13", "Do not warn that libomptarget 19 rejects the images of CUDA 13", Switch(|o| o.allows_cuda_13 = true)),

@@ -9,6 +9,7 @@ use crate::ffi::llvm::{Context, FileType, Module, OtherLlvm, TargetMachine};
 use crate::session::{Session, cleanup, output_of};
 use anyhow::{Context as _, Result, anyhow, ensure};
 use std::cell::RefCell;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -42,6 +43,12 @@ impl OwnTools {
             clang.display()
         );
         Ok(Some(OwnTools { opt, clang }))
+    }
+
+    /// The reverse of `programs`.
+    pub fn of_programs(programs: &[OsString]) -> Option<OwnTools> {
+        let (clang, others) = programs.split_last()?;
+        Some(OwnTools { opt: others.first().map(Into::into), clang: clang.into() })
     }
 
     pub fn programs(&self) -> impl Iterator<Item = &Path> {

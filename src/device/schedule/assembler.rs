@@ -2,7 +2,6 @@
 
 use crate::cache::Key;
 use crate::device::codegen::{self, Method, Workshop};
-use crate::device::environment::Environment;
 use crate::device::fingerprint;
 use crate::ffi::llvm::{Context, FileType};
 use crate::session::output_of;
@@ -20,8 +19,8 @@ define ptx_kernel void @probe(ptr %list, i64 %at) {
 }";
 
 /// A launcher is known by the version that it reports, and by what it makes of a small kernel.
-pub fn key(environment: &Environment, ptxas: &Path, method: &Method, stem: &str) -> Result<Key> {
-    let (session, llvm) = (environment.session, environment.toolchain.llvm);
+pub fn key(workshop: &Workshop, ptxas: &Path, method: &Method) -> Result<Key> {
+    let Workshop { session, llvm, ref stem, .. } = *workshop;
     let cubin = || {
         let (machine, context) = (method.target_machine(llvm)?, Context::new(llvm));
         let mut module = context.parse_text(PROBE)?;
@@ -29,8 +28,8 @@ pub fn key(environment: &Environment, ptxas: &Path, method: &Method, stem: &str)
         let workshop = Workshop { session, llvm, ptxas: Some(ptxas), tools: None, stem: format!("{stem}.probe") };
         codegen::assemble(&workshop, method, None, machine.emit(module, FileType::Assembly)?)
     };
-    let asks = !session.options.dry_run && fingerprint::is_ptxas_launcher(session.cache()?, ptxas)?;
+    let asks = !session.options.dry_run && fingerprint::is_ptxas_launcher(session, ptxas)?;
     // Whatever fails here fails again for the parts, and is reported then.
     let behaviour = asks.then(|| (output_of(Command::new(ptxas).arg("--version")).ok(), cubin().ok()));
-    Ok(Key::of(&(fingerprint::of_file(session.cache()?, ptxas)?, behaviour)))
+    Ok(Key::of(&(fingerprint::of_file(session, ptxas)?, behaviour)))
 }

@@ -1,6 +1,7 @@
 //! One part on its way from a recipe to an object.
 
-use super::llvm_options;
+use super::queue::Attempt;
+use super::{estimate, llvm_options, neighbours};
 use crate::cache::{EntryKind, Key};
 use crate::device::abi::Name;
 use crate::device::codegen::{self, CompileRequest, Compiled, Interface, Message, Method, Needs, Neighbours, Workshop};
@@ -15,6 +16,7 @@ use crate::session::cleanup;
 use anyhow::{Result, anyhow, ensure};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 /// A part's object, with its real names.
 pub struct Finished {
@@ -30,6 +32,13 @@ pub struct Finished {
     pub(super) is_reused: bool,
 }
 
+/// Where a part is compiled, if it must be.
+#[derive(Clone, Copy)]
+pub enum Venue<'a> {
+    Here,
+    Remote(&'a dyn Fn(&Job, &CompileRequest) -> Attempt<Compiled>),
+}
+
 pub struct Job<'a> {
     environment: &'a Environment<'a>,
     pub link: &'a TargetLink,
@@ -38,6 +47,7 @@ pub struct Job<'a> {
     pub description: String,
     pub recipe: Recipe,
     sources: Vec<&'a Unit>,
+    shortcut: Key,
     bitcode_key: Key,
     placeholders: Placeholders,
     /// None where a shortcut gave its key.
@@ -48,44 +58,60 @@ impl<'a> Job<'a> {
     pub fn new(environment: &'a Environment, link: &'a TargetLink, id: PartId, method: &'a Method) -> Result<Self> {
         let (TargetLink { program, plan, agreed, .. }, partition) = (link, environment.session.options.partition);
         let (recipe, units) = recipe::write(program, &plan.parts[id], &plan.apart, agreed, partition);
-        let job = Job {
+        let shortcut = Key::of(&(method, &recipe, names_under(method)));
+        environment.session.cache()?.prefetch(EntryKind::Shortcut, shortcut, Duration::ZERO);
+        Ok(Job {
             environment,
             link,
             method,
             id,
             description: link.describe(id),
+            shortcut,
             bitcode_key: Key::of(&()),
             recipe,
             sources: units.iter().map(|&unit| &program.units[unit]).collect(),
             placeholders: Placeholders::default(),
             bitcode: Mutex::new(None),
-        };
-        job.with_key(if method.keeps_names() { Names::Real } else { Names::Neutral })
+        })
     }
 
-    fn with_key(mut self, names: Names) -> Result<Self> {
+    /// Must follow `new`.
+    pub fn with_key(self) -> Result<Self> {
+        let names = names_under(self.method);
+        let job = self.with_names(names)?;
+        // The others' keys depend on what compiling their callees gives.
+        let (cache, plan) = (job.environment.session.cache()?, &job.link.plan);
+        if cache.has_team() && job.may_be_reused() && neighbours::parts_before(plan, job.part()).is_empty() {
+            cache.prefetch(EntryKind::Part, job.key(&neighbours::of(plan, job.part(), |_| &[])), job.worth());
+        }
+        Ok(job)
+    }
+
+    fn with_real_names(self) -> Result<Self> {
+        Job { shortcut: Key::of(&(self.method, &self.recipe, Names::Real)), ..self }.with_names(Names::Real)
+    }
+
+    fn with_names(mut self, names: Names) -> Result<Self> {
         let session = self.environment.session;
         if session.options.dry_run {
             return Ok(self);
         }
-        let (cache, shortcut) = (session.cache()?, Key::of(&(self.method, &self.recipe, names)));
+        let (cache, shortcut) = (session.cache()?, self.shortcut);
         if let Some(known) = cache.get(EntryKind::Shortcut, shortcut) {
             (self.bitcode_key, self.placeholders) = known;
             return Ok(self);
         }
-        let Draft { bitcode, placeholders } = {
-            let _slot = session.job_slot();
-            self.draft(names)?
-        };
+        let Draft { bitcode, placeholders } = self.draft(names)?;
         let bitcode_key = Key(blake3::hash(&bitcode).into());
-        cache.put(EntryKind::Shortcut, shortcut, &(bitcode_key, &placeholders));
+        cache.share(EntryKind::Shortcut, shortcut, &(bitcode_key, &placeholders));
         Ok(Job { bitcode_key, placeholders, bitcode: Mutex::new(Some(bitcode)), ..self })
     }
 
     fn draft(&self, names: Names) -> Result<Draft> {
         let llvm = self.environment.toolchain.llvm;
         let draft = || draft::draft(llvm, &self.recipe, &self.sources, names);
-        timing::step("draft", || cleanup::doing(format!("compiling {}", self.description), draft))
+        let activity = format!("compiling {}", self.description);
+        self.environment.session.on_a_core(|| timing::step("draft", || cleanup::doing(activity, draft)))
     }
 
     pub fn part(&self) -> &Part {
@@ -100,6 +126,15 @@ impl<'a> Job<'a> {
         CompileRequest::key(self.method, self.bitcode_key, self.initial_value().map(|value| value.digest), neighbours)
     }
 
+    pub fn memory(&self) -> u64 {
+        estimate::memory(self.part().cost, self.initial_value().map_or(0, |value| value.bytes.len()))
+    }
+
+    /// How much time the link saves if it need not compile the part.
+    pub fn worth(&self) -> Duration {
+        estimate::time(self.part().cost) / self.environment.session.threads() as u32
+    }
+
     /// False if the user wants to see the part compiled.
     pub fn may_be_reused(&self) -> bool {
         !self.environment.session.options.save_temps && !self.watches_llvm()
@@ -109,13 +144,14 @@ impl<'a> Job<'a> {
         llvm_options::watch_llvm(&self.method.options.llvm)
     }
 
-    /// None if another link is compiling the part and this one `waits` not.
-    pub fn run(&self, neighbours: &Neighbours, waits: bool) -> Result<Option<Finished>> {
+    /// Put off if another link is compiling the part and this one `waits` not.
+    pub fn run(&self, neighbours: &Neighbours, waits: bool, venue: Venue) -> Result<Attempt<Finished>> {
         let (session, key) = (self.environment.session, self.key(neighbours));
         if session.options.dry_run {
             self.announce("");
             let object = codegen::assemble(&self.workshop(), self.method, neighbours.register_limit, Vec::new())?;
-            return self.finish(Compiled { object, ..Compiled::default() }, neighbours, false);
+            let finished = self.finish(Compiled { object, ..Compiled::default() }, neighbours, false)?;
+            return Ok(finished.map_or(Attempt::PutOff, Attempt::Done));
         }
         let cache = session.cache()?;
         let cached = || self.may_be_reused().then(|| cache.get::<Compiled>(EntryKind::Part, key))?;
@@ -123,37 +159,43 @@ impl<'a> Job<'a> {
             cache.wait_for(key);
         }
         let found = cached();
-        let _slot = found.is_none().then(|| session.job_slot());
+        let _slot = (found.is_none() && matches!(venue, Venue::Here)).then(|| session.job_slot());
         let claim = found.is_none().then(|| cache.try_claim(key));
         if matches!(claim, Some(None)) && !waits && self.may_be_reused() {
-            return Ok(None);
+            return Ok(Attempt::PutOff);
         }
         // The other link may have finished between the look-up and the claim.
         let (compiled, is_reused) = match found.or_else(cached) {
             Some(compiled) => (compiled, true),
-            None => (self.compile(neighbours)?, false),
+            None => match self.compile(neighbours, venue)?.done() {
+                Ok(compiled) => (compiled, false),
+                Err(other) => return Ok(other),
+            },
         };
         if is_reused {
             self.announce(", from the cache");
         } else {
-            cache.put(EntryKind::Part, key, &compiled);
+            cache.share(EntryKind::Part, key, &compiled);
         }
         drop((claim, _slot));
         match self.finish(compiled, neighbours, is_reused)? {
             None => Job::new(self.environment, self.link, self.id, self.method)?
-                .with_key(Names::Real)?
-                .run(neighbours, true),
-            finished => Ok(finished),
+                .with_real_names()?
+                .run(neighbours, true, venue),
+            Some(finished) => Ok(Attempt::Done(finished)),
         }
     }
 
-    fn compile(&self, neighbours: &Neighbours) -> Result<Compiled> {
-        self.announce("");
+    fn compile(&self, neighbours: &Neighbours, venue: Venue) -> Result<Attempt<Compiled>> {
         let made = self.bitcode.lock().unwrap_or_else(PoisonError::into_inner).take();
         let names = if self.placeholders.is_empty() { Names::Real } else { Names::Neutral };
         let bitcode = made.map_or_else(|| self.draft(names).map(|draft| draft.bitcode), Ok)?;
         let contents = self.initial_value().map_or(&[][..], |value| &value.bytes);
         let request = CompileRequest { method: self.method.clone(), bitcode, contents, neighbours: neighbours.clone() };
+        if let Venue::Remote(compile) = venue {
+            return Ok(compile(self, &request));
+        }
+        self.announce("");
         let compile = || {
             let placeholders = self.placeholders.clone();
             let reword = move |text: &str| codegen::in_users_terms(&placeholders.restore_text(text));
@@ -162,7 +204,7 @@ impl<'a> Job<'a> {
             if let Some(ptx) = ptx {
                 self.environment.session.save(&format!("{}.ptx", self.stem()), || self.placeholders.restore(&ptx))?;
             }
-            Ok(compiled)
+            Ok(Attempt::Done(compiled))
         };
         timing::part(&self.description, || cleanup::doing(format!("compiling {}", self.description), compile))
     }
@@ -205,10 +247,14 @@ impl<'a> Job<'a> {
         format!("{}.part{}", self.link.stem, self.id)
     }
 
-    fn announce(&self, how: &str) {
+    pub fn announce(&self, how: &str) {
         let options = self.environment.session.options;
         if options.verbose || options.dry_run {
             diagnostics::print(format_args!(" # {}{how}", self.description));
         }
     }
+}
+
+fn names_under(method: &Method) -> Names {
+    if method.keeps_names() { Names::Real } else { Names::Neutral }
 }

@@ -2,7 +2,7 @@
 
 use super::assembler;
 use crate::cache::Key;
-use crate::device::codegen::{CompileOptions, Method};
+use crate::device::codegen::{CompileOptions, Machine, Method, Workshop};
 use crate::device::environment::Environment;
 use crate::device::fingerprint;
 use crate::device::target_link::TargetLink;
@@ -10,19 +10,27 @@ use anyhow::Result;
 use std::ffi::OsStr;
 
 pub fn of(environment: &Environment, link: &TargetLink) -> Result<Method> {
-    let (cache, settings) = (environment.session.cache()?, &link.settings);
-    let arguments = settings.llvm_options.iter().map(OsStr::new).chain(settings.ptxas_arguments.iter().map(OsStr::new));
+    let (Environment { session, toolchain, .. }, settings) = (environment, &link.settings);
     let options = CompileOptions {
         optimization: settings.optimization.clone(),
         keeps_lines: settings.debug,
         llvm: settings.llvm_options.clone(),
         ptxas: settings.ptxas_arguments.clone(),
-        files: fingerprint::of_named_files(cache, arguments)?,
+        files: Vec::new(),
     };
-    let own_code = fingerprint::of_own_code(environment)?;
-    let tools = link.tools.as_ref().map(|tools| fingerprint::of_programs(cache, tools.programs())).transpose()?;
-    let method = Method { own_code, tools, assembler: None, machine: link.machine.clone(), options };
-    let assembler = link.ptxas.as_deref().map(|ptxas| assembler::key(environment, ptxas, &method, &link.stem));
+    let (ptxas, tools, stem) = (link.ptxas.as_deref(), link.tools.as_ref(), link.stem.clone());
+    with_tools_of(&Workshop { session, llvm: toolchain.llvm, ptxas, tools, stem }, link.machine.clone(), options)
+}
+
+/// Adds the hashes of the workshop's tools, and of the files that the options name.
+pub fn with_tools_of(workshop: &Workshop, machine: Machine, mut options: CompileOptions) -> Result<Method> {
+    let session = workshop.session;
+    let arguments = options.llvm.iter().map(OsStr::new).chain(options.ptxas.iter().map(OsStr::new));
+    options.files = fingerprint::of_named_files(session, arguments)?;
+    let own_code = fingerprint::of_code_in_use(session, workshop.llvm)?;
+    let tools = workshop.tools.map(|tools| fingerprint::of_programs(session, tools.programs())).transpose()?;
+    let method = Method { own_code, tools, assembler: None, machine, options };
+    let assembler = workshop.ptxas.map(|ptxas| assembler::key(workshop, ptxas, &method));
     Ok(Method { assembler: assembler.transpose()?, ..method })
 }
 

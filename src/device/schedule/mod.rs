@@ -4,6 +4,8 @@
 //! leads from the hash of a recipe to the key.
 
 mod assembler;
+mod cluster;
+mod estimate;
 mod explain;
 mod job;
 mod llvm_options;
@@ -11,23 +13,26 @@ mod method;
 mod neighbours;
 mod queue;
 mod ties;
+mod turn;
 
+pub use cluster::run_worker;
 pub use job::Finished;
 pub use llvm_options::RefusedOptions;
 
 use super::environment::Environment;
-use super::plan::PartId;
 use super::target_link::TargetLink;
 use crate::input::in_order;
 use crate::report::progress::Progress;
 use crate::report::tally::Tally;
 use crate::select::Vendor;
 use anyhow::{Context, Result};
-use job::Job;
-use queue::QueuedTask;
+use cluster::Cluster;
+use job::{Job, Venue};
+use queue::{Capacity, Queue};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
+use turn::JobTurn;
 
 /// The parts of each link.
 pub fn finish_parts(environment: &Environment, links: &[TargetLink]) -> Result<Vec<Vec<Finished>>> {
@@ -36,9 +41,11 @@ pub fn finish_parts(environment: &Environment, links: &[TargetLink]) -> Result<V
     let places = links.iter().zip(&methods);
     let places: Vec<_> = places.flat_map(|place| place.0.plan.parts.indices().map(move |id| (place, id))).collect();
     let new_job = |((link, method), id)| Job::new(environment, link, id, method);
+    // All recipes first, so that the team cache is asked for their shortcuts while the first drafts are made.
     let jobs = in_order(places.into_par_iter().with_max_len(1).map(new_job).collect())?;
+    let jobs = in_order(jobs.into_par_iter().with_max_len(1).map(Job::with_key).collect())?;
 
-    let finished = run(environment, &jobs)?;
+    let finished = run(environment, &jobs, Cluster::new(environment, links, &methods))?;
     let kernels = |is_reused| {
         let alike = jobs.iter().zip(&finished).filter(|(_, finished)| finished.is_reused == is_reused);
         alike.map(|(job, _)| job.part().kernels.len()).sum()
@@ -52,36 +59,26 @@ pub fn finish_parts(environment: &Environment, links: &[TargetLink]) -> Result<V
 }
 
 /// A target's jobs are in a row, in the order of its parts.
-fn run(environment: &Environment, jobs: &[Job]) -> Result<Vec<Finished>> {
+fn run(environment: &Environment, jobs: &[Job], cluster: Option<Cluster>) -> Result<Vec<Finished>> {
     let results: Vec<OnceLock<Finished>> = jobs.iter().map(|_| OnceLock::new()).collect();
-    let (cache, progress) = (environment.session.cache()?, Progress::start(jobs.len()));
+    let (session, progress) = (environment.session, Progress::start(jobs.len()));
+    let here = Capacity::here(session.memory_for_parts());
     // LLVM holds one set of options at a time.
     for options in BTreeSet::from_iter(jobs.iter().map(|job| &job.method.options.llvm)) {
         llvm_options::apply(environment, options)?;
-        let turn: Vec<_> = jobs.iter().zip(&results).filter(|(job, _)| job.method.options.llvm == *options).collect();
-        let place = |at: usize, part: PartId| at - turn[at].0.id.index() + part.index();
-        let task = |(at, (job, _)): (usize, &(&Job, _))| {
-            let after = neighbours::parts_before(&job.link.plan, job.part()).into_iter().map(|part| place(at, part));
-            QueuedTask { cost: job.part().cost, after: after.collect() }
-        };
-        let neighbours = |at: usize| {
-            let entries_of = |part| turn[place(at, part)].1.get().map_or(&[][..], |finished| &finished.entries);
-            neighbours::of(&turn[at].0.link.plan, turn[at].0.part(), entries_of)
-        };
-        let announce = |at: usize| {
-            if turn[at].0.may_be_reused() {
-                cache.prefetch(&[turn[at].0.key(&neighbours(at))]);
-            }
-        };
-        // What another link is compiling is put off until nothing else is left.
-        let work = |at: usize, waits: bool| {
-            let (job, result) = turn[at];
-            progress.part_started(&job.link.id);
-            let Some(finished) = job.run(&neighbours(at), waits)? else { return Ok(false) };
-            progress.part_done(&job.link.id);
-            Ok(result.set(finished).is_ok())
-        };
-        queue::run(&Vec::from_iter(turn.iter().enumerate().map(task)), announce, work)?;
+        let alike = jobs.iter().zip(&results).filter(|(job, _)| job.method.options.llvm == *options);
+        let turn = JobTurn::new(alike.collect(), session.cache()?, &progress);
+        let tasks = turn.tasks();
+        let queue = Queue::new(&tasks, &turn);
+        // A thread that waits for the jobserver must not keep a part from the cluster meanwhile.
+        let slot = || cluster.is_some().then(|| session.job_slot());
+        let serve = || queue.serve(&here, || true, slot, |at, waits| turn.work(at, waits, Venue::Here));
+        let work_here = || _ = rayon::broadcast(|_| serve());
+        match &cluster {
+            Some(cluster) => cluster.assist(&turn, &queue, work_here),
+            None => work_here(),
+        }
+        queue.outcome()?;
     }
     results
         .into_iter()

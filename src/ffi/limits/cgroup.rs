@@ -28,9 +28,16 @@ pub fn limits(mounts: &Path, memberships: &str) -> Vec<Limit> {
                 Some(Limit::new(Supply::Tasks, "the cgroup's pids.max", number("pids.max")?, number("pids.current")?))
             };
             limits.extend(match controller {
-                "memory" => [memory("memory.limit_in_bytes", "the cgroup's memory.limit_in_bytes", "total_rss"), None],
-                "pids" => [None, tasks()],
-                _ => [memory("memory.max", "the cgroup's memory.max", "anon"), tasks()],
+                "memory" => {
+                    [memory("memory.limit_in_bytes", "the cgroup's memory.limit_in_bytes", "total_rss"), None, None]
+                }
+                "pids" => [None, None, tasks()],
+                _ => [
+                    memory("memory.max", "the cgroup's memory.max", "anon"),
+                    // Above it, a group is slowed to a crawl.
+                    memory("memory.high", "the cgroup's memory.high", "anon"),
+                    tasks(),
+                ],
             });
         }
     }
@@ -57,10 +64,14 @@ mod tests {
             ("user/session/pids.max", "max\n"),
             ("user/session/memory.max", "1000\n"),
             ("user/session/memory.stat", "anon_thp 7\nanon 300\nfile 650\n"),
+            ("user/session/memory.high", "900\n"),
             ("user/pids.max", "50\n"),
             ("user/pids.current", "8\n"),
         ];
-        assert_eq!(found("0::/user/session\n", &files), [(Supply::Memory, 1000, 700), (Supply::Tasks, 50, 42)]);
+        assert_eq!(
+            found("0::/user/session\n", &files),
+            [(Supply::Memory, 1000, 700), (Supply::Memory, 900, 600), (Supply::Tasks, 50, 42)]
+        );
     }
 
     #[test]

@@ -79,6 +79,11 @@ impl Supply {
     }
 }
 
+/// The bytes that the machine can give without swapping.
+pub fn available_memory() -> Option<u64> {
+    Some(number_after("MemAvailable:", &fs::read_to_string("/proc/meminfo").ok()?)? << 10)
+}
+
 /// The first number on the line that starts with the word `key`.
 fn number_after(key: &str, text: &str) -> Option<u64> {
     let mut lines = text.lines().map(str::split_ascii_whitespace);

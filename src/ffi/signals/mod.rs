@@ -136,6 +136,13 @@ pub fn terminate(process: u32) {
     send(process, libc::SIGTERM);
 }
 
+/// Those of its processes that are stopped end too.
+pub fn terminate_group(leader: u32) {
+    if let Some(group) = Pid::from_raw(leader as i32) {
+        let _ = [process::Signal::TERM, process::Signal::CONT].map(|signal| process::kill_process_group(group, signal));
+    }
+}
+
 fn send(id: u32, number: c_int) {
     if let (Some(id), Some(signal)) = (Pid::from_raw(id as i32), process::Signal::from_named_raw(number)) {
         let _ = process::kill_process(id, signal);
@@ -144,6 +151,10 @@ fn send(id: u32, number: c_int) {
 
 /// Fails the process without running libLLVM's destructors under threads that are still inside it.
 pub fn exit_now() -> ! {
+    exit_with(1)
+}
+
+pub fn exit_with(status: c_int) -> ! {
     // SAFETY: _exit has no preconditions.
-    unsafe { libc::_exit(1) }
+    unsafe { libc::_exit(status) }
 }

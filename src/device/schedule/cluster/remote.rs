@@ -1,0 +1,199 @@
+//! One job of the cluster as the link sees it: the launcher's process, and the workers that have answered through it.
+
+use super::lines::{self, News, WorkOrder, WorkerId, WorkerReport};
+use crate::device::schedule::queue::Capacity;
+use crate::report::diagnostics;
+use crate::session::Background;
+use anyhow::Result;
+use std::collections::{HashMap, VecDeque};
+use std::io::{BufReader, Write};
+use std::process::{Command, ExitStatus};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+/// How often jobs are looked after. Time is counted in ticks, so that it stands still while the link is stopped.
+pub const TICK: Duration = Duration::from_millis(100);
+/// A worker that is silent for so many gets no more parts until it speaks again, and loses those that it has.
+const SILENT_TICKS: u32 = 50;
+/// For the last lines of a launcher that has ended, if a child of it keeps its output open.
+const LINGERING_TICKS: u32 = 5;
+const KEPT_LINES: usize = 6;
+
+pub struct RemoteWorker {
+    id: WorkerId,
+    pub host: String,
+    pub threads: usize,
+    pub capacity: Capacity,
+    /// How many of the link's threads feed it.
+    pub feeders: AtomicUsize,
+    silent_ticks: AtomicU32,
+    line: Arc<JobLine>,
+}
+
+/// What the workers of a job share.
+struct JobLine {
+    /// None once the job is to end.
+    orders: Mutex<Option<Sender<String>>>,
+    is_closed: AtomicBool,
+    /// Where the name of each order's result goes.
+    awaited: Mutex<HashMap<u64, Sender<String>>>,
+    has_compiled: AtomicBool,
+}
+
+#[derive(Default)]
+struct Heard {
+    workers: Vec<Arc<RemoteWorker>>,
+    last_lines: VecDeque<String>,
+}
+
+pub struct ClusterJob {
+    process: Background,
+    line: Arc<JobLine>,
+    heard: Arc<Mutex<Heard>>,
+    listener: JoinHandle<()>,
+    ticks_since_exit: u32,
+    pub idle_ticks: u32,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl ClusterJob {
+    pub fn start(command: Command) -> Result<ClusterJob> {
+        let (process, mut input, output) = Background::start(command)?;
+        let (sender, orders) = mpsc::channel::<String>();
+        // On a thread of its own, since a launcher that is stuck stops reading.
+        thread::Builder::new().spawn(move || orders.iter().try_for_each(|order| input.write_all(order.as_bytes())))?;
+        let line = Arc::new(JobLine {
+            orders: Mutex::new(Some(sender)),
+            is_closed: AtomicBool::new(false),
+            awaited: Mutex::default(),
+            has_compiled: AtomicBool::new(false),
+        });
+        let heard = Arc::<Mutex<Heard>>::default();
+        let shared = (line.clone(), heard.clone());
+        let listener = thread::Builder::new().spawn(move || {
+            lines::read(BufReader::new(output)).for_each(|said| lock(&shared.1).note(said, &shared.0));
+        })?;
+        Ok(ClusterJob { process, line, heard, listener, ticks_since_exit: 0, idle_ticks: 0 })
+    }
+
+    pub fn workers(&self) -> Vec<Arc<RemoteWorker>> {
+        lock(&self.heard).workers.clone()
+    }
+
+    /// Whether it is still in the cluster's queue, as far as can be told.
+    pub fn is_pending(&self) -> bool {
+        lock(&self.heard).workers.is_empty()
+    }
+
+    pub fn has_compiled(&self) -> bool {
+        self.line.has_compiled.load(Relaxed)
+    }
+
+    pub fn is_dismissed(&self) -> bool {
+        self.line.is_closed.load(Relaxed)
+    }
+
+    /// What the launcher and the workers printed last, as further lines of a message.
+    pub fn last_words(&self) -> String {
+        lock(&self.heard).last_lines.iter().map(|line| format!("\n  {}", diagnostics::printable(line))).collect()
+    }
+
+    /// Returns how the job has ended, if it has.
+    pub fn tick(&mut self) -> Option<ExitStatus> {
+        let workers = self.workers();
+        workers.iter().for_each(|worker| _ = worker.silent_ticks.fetch_add(1, Relaxed));
+        let is_idle = !workers.is_empty() && lock(&self.line.awaited).is_empty();
+        self.idle_ticks = if is_idle { self.idle_ticks + 1 } else { 0 };
+        let status = self.process.status()?;
+        self.ticks_since_exit += 1;
+        (self.listener.is_finished() || self.ticks_since_exit > LINGERING_TICKS).then_some(status)
+    }
+
+    /// Ends the workers' input, so that they leave and the job counts as a success. One that has none is cancelled.
+    pub fn dismiss(&mut self) {
+        self.line.close();
+        if !self.workers().iter().any(|worker| worker.has_spoken_lately()) {
+            self.process.terminate();
+        }
+    }
+
+    pub fn has_exited(&mut self) -> bool {
+        self.process.status().is_some()
+    }
+}
+
+impl Drop for ClusterJob {
+    fn drop(&mut self) {
+        self.line.close();
+    }
+}
+
+impl JobLine {
+    fn close(&self) {
+        self.is_closed.store(true, Relaxed);
+        lock(&self.orders).take();
+        lock(&self.awaited).clear();
+    }
+}
+
+impl Heard {
+    fn note(&mut self, said: Result<WorkerReport, String>, line: &Arc<JobLine>) {
+        let WorkerReport { worker: id, news } = match said {
+            Ok(report) => report,
+            Err(text) => {
+                self.last_lines.extend((!text.is_empty()).then_some(text));
+                self.last_lines.drain(..self.last_lines.len().saturating_sub(KEPT_LINES));
+                return;
+            }
+        };
+        self.workers.iter().filter(|own| own.id == id).for_each(|own| own.silent_ticks.store(0, Relaxed));
+        match news {
+            News::Alive => {}
+            News::Ready { host, threads, memory } => self.workers.push(Arc::new(RemoteWorker {
+                id,
+                host: diagnostics::printable(&host),
+                threads,
+                capacity: Capacity::remote(memory),
+                feeders: AtomicUsize::new(0),
+                silent_ticks: AtomicU32::new(0),
+                line: line.clone(),
+            })),
+            News::Compiled { number, result } => {
+                line.has_compiled.store(true, Relaxed);
+                lock(&line.awaited).get(&number).map(|waiting| waiting.send(result));
+            }
+        }
+    }
+}
+
+impl RemoteWorker {
+    pub fn is_at_work(&self) -> bool {
+        !self.line.is_closed.load(Relaxed) && self.has_spoken_lately()
+    }
+
+    /// Ends its job.
+    pub fn retire(&self) {
+        self.line.close();
+    }
+
+    fn has_spoken_lately(&self) -> bool {
+        self.silent_ticks.load(Relaxed) < SILENT_TICKS
+    }
+
+    /// Sends an order. `wait` is given what will receive the name of the result's file.
+    pub fn ask<T>(&self, number: u64, request: &str, wait: impl FnOnce(Receiver<String>) -> T) -> T {
+        let (sender, result) = mpsc::channel();
+        lock(&self.line.awaited).insert(number, sender);
+        let order = lines::write(&WorkOrder { worker: self.id, number, request: request.to_owned() });
+        lock(&self.line.orders).as_ref().map(|orders| orders.send(order));
+        let outcome = wait(result);
+        lock(&self.line.awaited).remove(&number);
+        outcome
+    }
+}
