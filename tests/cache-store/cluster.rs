@@ -22,7 +22,7 @@ impl Build {
     }
 
     /// The launcher notes its process in `jobs`, and then runs `script`.
-    fn write_launcher(&self, script: &str) {
+    pub fn write_launcher(&self, script: &str) {
         self.reset();
         self.0.write("jobs", "");
         self.0.write_script("launch", &format!("echo $$ >> jobs\n{script}"));

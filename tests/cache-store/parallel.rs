@@ -32,6 +32,18 @@ impl Fifo {
 }
 
 #[test]
+fn threads_without_a_token_leave_their_parts_to_the_cluster_whose_workers_need_none() {
+    let build = Build::new();
+    let fifo = Fifo::new(&build);
+    build.write_launcher(r#"SLURM_CPUS_PER_TASK=1 exec "$@""#);
+    let link = fifo.start(&build, "--threads=3,--cluster=./launch,--cluster-folder=shared,--cluster-after=0");
+    build.settles_at(PARTS);
+    let report = build.finish(link);
+    assert!(report.0.contains("the cluster compiled 2 parts"), "{}", report.0);
+    assert_eq!(fifo.take_all(), "");
+}
+
+#[test]
 fn links_at_the_same_moment_compile_each_part_once() {
     let build = Build::new();
     let links = ["a", "b", "c", "d"].map(|output| build.start(output, &build.link(output, "--threads=2")));

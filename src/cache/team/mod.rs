@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 use std::{mem, thread};
 
 /// Leaves a margin below the 2 s that a server may cost a link.
-const BUDGET: Duration = Duration::from_millis(1800);
+const BUDGET: Duration = Duration::from_millis(1700);
 
 enum LookUp {
     /// With the time that a hit would save.
