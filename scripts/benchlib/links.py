@@ -54,11 +54,12 @@ class Linker:
             commands[0] = [*self.command(line, f"--time-trace={trace}"), "-o", programs[0]]
             costs = timing.measure(commands, folder, self.runs)
             profiles = [traces.read(trace), *([None] if stock else [])]
-            codes = [images.read(self.offlink, program) for program in programs]
-        links = [
-            Link(cost, code, None if run_with is None else count_instructions(folder, line, run_with), profile)
-            for line, cost, code, profile in zip(lines, costs, codes, profiles, strict=True)
-        ]
+            links = []
+            for own, program, cost, profile in zip(lines, programs, costs, profiles, strict=True):
+                code = images.read(self.offlink, program)
+                if run_with is not None and any(map(toolchain.is_nvidia, code.kernels)):
+                    program = with_ptx(folder, own, Path(tempfile.mkdtemp(dir=scratch)))
+                links.append(Link(cost, code, None if run_with is None else instructions(program, run_with), profile))
         return Comparison(name, links[0], links[1] if stock else None)
 
     def tools_ratio(self, folder: Path, line: list[str]) -> float:
@@ -69,15 +70,16 @@ class Linker:
         return tools.wall_seconds / library.wall_seconds
 
 
-def count_instructions(folder: Path, line: list[str], arguments: list[str]) -> dict[str, int]:
-    """Links again in a folder of its own, keeping the PTX, and runs the program."""
-    with tempfile.TemporaryDirectory(prefix="offlink-bench-") as name:
-        scratch = Path(name)
-        anywhere = [folder / word if (folder / word).is_file() else word for word in line]
-        run([*anywhere, *(["-Wl,--save-temps"] if "--hip-link" not in line else []), "-o", "program"], scratch)
-        stats = scratch / "stats.json"
-        # Programs that check their results against stored ones fail at the small sizes that the simulator needs.
-        allowed = (0, 1) if arguments else (0,)
-        command: Command = [SCRIPTS / "gpu-sim", "./program", *arguments]
-        run(command, scratch, {**os.environ, "GPU_SIM_STATS": str(stats)}, allowed)
-        return {kernel: counts["instructions"] for kernel, counts in json.loads(stats.read_text()).items()}
+def with_ptx(folder: Path, line: list[str], scratch: Path) -> Path:
+    """Links again in a folder of its own, and keeps the PTX there for the simulator."""
+    anywhere = [folder / word if (folder / word).is_file() else word for word in line]
+    run([*anywhere, "-Wl,--save-temps", "-o", "program"], scratch)
+    return scratch / "program"
+
+
+def instructions(program: Path, arguments: list[str]) -> dict[str, int]:
+    stats = program.with_suffix(".json")
+    # Programs that check their results against stored ones fail at the small sizes that the simulator needs.
+    allowed = (0, 1) if arguments else (0,)
+    run([SCRIPTS / "gpu-sim", program, *arguments], program.parent, {**os.environ, "GPU_SIM_STATS": str(stats)}, allowed)
+    return {kernel: counts["instructions"] for kernel, counts in json.loads(stats.read_text()).items()}

@@ -207,7 +207,8 @@ fn with_debug_info_another_checkout_hits_if_its_paths_are_mapped() {
         let image = only_image(second.join("app"));
         second.write("image", &image.bytes);
         let described = second.run_tool("llvm-dwarfdump-22", &["image"]);
-        let kernel = image.exported().into_iter().find(|name| name.starts_with("__omp") && name.ends_with("_left_l6")).unwrap();
+        let kernel =
+            image.exported().into_iter().find(|name| name.starts_with("__omp") && name.ends_with("_left_l6")).unwrap();
         assert!(described.contains(&format!("\"{kernel}")) && !described.contains("Qofflink"), "{described}");
     }
 }

@@ -32,9 +32,7 @@ pub fn report(environment: &Environment, link: &TargetLink, parts: &[Finished]) 
 
 pub fn link_image(environment: &Environment, link: &TargetLink, linker: &Path, parts: &[Finished]) -> Result<Vec<u8>> {
     let session = environment.session;
-    let described = parts.iter().zip(link.plan.parts.indices());
-    let mut origins: Vec<_> =
-        described.map(|(part, id)| (part.path.display().to_string(), link.describe(id))).collect();
+    let mut origins = Vec::from_iter(parts.iter().map(|part| (part.path.display().to_string(), &part.description)));
     // An AMD image's code must end with padding, which the parts that hold functions for others lack.
     let mut ordered: Vec<_> = parts.iter().zip(&link.plan.parts).collect();
     ordered.sort_by_key(|(_, part)| part.calls.entries.is_empty());
@@ -42,7 +40,7 @@ pub fn link_image(environment: &Environment, link: &TargetLink, linker: &Path, p
     for (index, unit) in link.program.ready_made_units().enumerate() {
         let name = format!("{}.input{index}.{}", link.stem, link.machine.back_end.object_extension());
         let path = session.write(&name, unit.input.code)?;
-        origins.push((path.display().to_string(), unit.input.origin.clone()));
+        origins.push((path.display().to_string(), &unit.input.origin));
         objects.push(path);
     }
     // The linker speaks of our copies, which the user has never seen.

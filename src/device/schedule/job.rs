@@ -21,6 +21,7 @@ use std::time::Duration;
 /// A part's object, with its real names.
 pub struct Finished {
     pub path: PathBuf,
+    pub description: String,
     pub is_for_debugger: bool,
     pub messages: Vec<Message>,
     pub tool_messages: String,
@@ -223,6 +224,7 @@ impl<'a> Job<'a> {
         let restore = |text: &str| self.placeholders.restore_text(text);
         Ok(Some(Finished {
             path: self.environment.session.write(&name, &bytes)?,
+            description: self.description.clone(),
             is_for_debugger: object.is_for_debugger,
             messages: messages.into_iter().map(|message| message.map_text(restore)).collect(),
             tool_messages: restore(&object.messages),
