@@ -126,3 +126,19 @@ fn template_kernels_are_compiled_apart_unless_they_share_a_table_of_formats() {
         }
     }
 }
+
+#[test]
+fn parts_do_not_repeat_the_functions_that_headers_import() {
+    let project = hip_project(22);
+    let text = "int absent(int);\nstruct Cell { int value; };\nnamespace own { using ::absent; using ::Cell; }\n\
+                __global__ void fill(own::Cell *cell) { cell->value = 1; }\n";
+    project.write("a.hip", format!("#include \"{}\"\n{text}", source("gpu.h").display()));
+    let mut build = project.link_gpu(Linker::Offlink, &["-g", "-nogpuinc", "-fgpu-rdc", "-fPIC", "-shared", "a.hip"]);
+    build.args(["--offload-arch=gfx90a", "-Wl,--save-temps"]).assert().success().stderr("");
+    let described = project.run_tool("llvm-dwarfdump-22", &["app.amdgcn-amd-amdhsa.gfx90a.img"]);
+    assert!(
+        described.contains("DW_TAG_imported_declaration")
+            && described.contains("\"Cell\"")
+            && !described.contains("absent")
+    );
+}

@@ -40,6 +40,7 @@ pub fn import<'c>(context: &'c Context, recipe: &Recipe, sources: &[&'c Unit]) -
     module.retain_named_metadata(c"nvvm.annotations", |entry| entry.operand(0).is_some());
     if recipe.prunes {
         prune::prune(&mut module);
+        module.drop_imported_functions();
     }
     Ok(module)
 }

@@ -773,6 +773,7 @@ pub struct Api {
     pub LLVMStripModuleDebugInfo: unsafe extern "C" fn(Module: LLVMModuleRef) -> LLVMBool,
     pub LLVMDIFileGetFilename:
         unsafe extern "C" fn(File: LLVMMetadataRef, Len: *mut ::core::ffi::c_uint) -> *const ::core::ffi::c_char,
+    pub LLVMGetDINodeTag: unsafe extern "C" fn(MD: LLVMMetadataRef) -> u16,
     pub LLVMParseIRInContext: unsafe extern "C" fn(
         ContextRef: LLVMContextRef,
         MemBuf: LLVMMemoryBufferRef,
@@ -1076,6 +1077,7 @@ impl Api {
         let LLVMDisposeMemoryBuffer = __library.get(b"LLVMDisposeMemoryBuffer\0").map(|sym| *sym)?;
         let LLVMStripModuleDebugInfo = __library.get(b"LLVMStripModuleDebugInfo\0").map(|sym| *sym)?;
         let LLVMDIFileGetFilename = __library.get(b"LLVMDIFileGetFilename\0").map(|sym| *sym)?;
+        let LLVMGetDINodeTag = __library.get(b"LLVMGetDINodeTag\0").map(|sym| *sym)?;
         let LLVMParseIRInContext = __library.get(b"LLVMParseIRInContext\0").map(|sym| *sym)?;
         let LLVMLinkModules2 = __library.get(b"LLVMLinkModules2\0").map(|sym| *sym)?;
         let LLVMParseCommandLineOptions = __library.get(b"LLVMParseCommandLineOptions\0").map(|sym| *sym)?;
@@ -1334,6 +1336,7 @@ impl Api {
             LLVMDisposeMemoryBuffer,
             LLVMStripModuleDebugInfo,
             LLVMDIFileGetFilename,
+            LLVMGetDINodeTag,
             LLVMParseIRInContext,
             LLVMLinkModules2,
             LLVMParseCommandLineOptions,
@@ -2376,6 +2379,9 @@ impl Api {
         Len: *mut ::core::ffi::c_uint,
     ) -> *const ::core::ffi::c_char {
         (self.LLVMDIFileGetFilename)(File, Len)
+    }
+    pub unsafe fn LLVMGetDINodeTag(&self, MD: LLVMMetadataRef) -> u16 {
+        (self.LLVMGetDINodeTag)(MD)
     }
     pub unsafe fn LLVMParseIRInContext(
         &self,

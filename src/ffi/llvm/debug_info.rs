@@ -11,10 +11,34 @@ const INLINED_AT: u32 = 1;
 const PARENT: u32 = 1;
 /// Of a function: as in the source, and as its symbol.
 const NAMES: [u32; 2] = [2, 3];
+/// Of a compile unit: its `using` declarations and directives.
+const IMPORTS: u32 = 7;
+/// Of one of those.
+const IMPORTED: u32 = 1;
+/// DWARF's.
+const FUNCTION_TAG: u16 = 0x2e;
 
 impl Module<'_> {
     pub fn has_debug_info(&self) -> bool {
         !self.named_metadata(c"llvm.dbg.cu").is_empty()
+    }
+
+    /// Forgets which functions a `using` declaration names. C++'s headers have hundreds, which each part would repeat.
+    pub fn drop_imported_functions(&mut self) {
+        let api = api();
+        for unit in self.named_metadata(c"llvm.dbg.cu") {
+            let Some(imports) = unit.node(IMPORTS) else { continue };
+            // SAFETY: the nodes are live, and the verifier has seen that what is imported has a tag. The new list is of
+            // the module's context, and the unit has that operand.
+            unsafe {
+                let raw = |node: MetadataNode| api.LLVMValueAsMetadata(node.0.raw);
+                let is_function = |imported| api.LLVMGetDINodeTag(raw(imported)) == FUNCTION_TAG;
+                let all = (0..).map_while(|at| imports.node(at));
+                let mut kept = Vec::from_iter(all.filter(|own| !own.node(IMPORTED).is_some_and(is_function)).map(raw));
+                let list = api.LLVMMDNodeInContext2(self.context.raw, kept.as_mut_ptr(), kept.len());
+                api.LLVMReplaceMDNodeOperandWith(unit.0.raw, IMPORTS, list);
+            }
+        }
     }
 
     /// Renames the functions that the code belongs to, or was inlined from.
