@@ -17,6 +17,17 @@ int __offlink_print(bool is_error, const char *format, void *list);
 [[noreturn]] void __offlink_fail(const char *message, const char *file = nullptr, int line = 0);
 }
 
+// Hides where a pointer leads. OpenMPOpt 22 loses count of one that nested loops advance through a constant string, and
+// folds its loads to the wrong characters.
+template <class T> INLINE T *opaque(T *pointer) {
+#ifdef __NVPTX__
+  __asm__("" : "+l"(pointer));
+#else
+  __asm__("" : "+v"(pointer));
+#endif
+  return pointer;
+}
+
 // Runs `action` with the variadic arguments that follow `last`.
 #define WITH_LIST(last, action)                                                                                        \
   ({                                                                                                                   \

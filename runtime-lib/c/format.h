@@ -12,7 +12,7 @@ public:
 
   // Returns the length that the whole text has.
   [[gnu::noinline]] int write(const char *format, __builtin_va_list arguments) {
-    for (list = arguments; *format; format++) {
+    for (list = arguments, format = opaque(format); *format; format++) {
       if (*format != '%') put(*format);
       else if (*(format = read_options(format + 1))) convert(*format);
       else break;

@@ -27,7 +27,7 @@ INLINE int digit_of(char character) {
 OUT_OF_LINE u64 parse(const char *text, char **end, int base, bool is_signed, bool is_c23) {
   constexpr int INVALID = 22, OUT_OF_RANGE = 34;
   if (base < 0 || base == 1 || base > 36) return *__errno_location() = INVALID, 0;
-  const char *next = text;
+  const char *next = opaque(text);
   while (*next == ' ' || (*next >= '\t' && *next <= '\r')) next++;
   bool is_negative = *next == '-';
   next += is_negative || *next == '+';

@@ -34,7 +34,7 @@ FALLBACK int fputc(int character, Stream *stream) {
 }
 
 FALLBACK u64 fwrite(const void *bytes, u64 size, u64 count, Stream *stream) {
-  const char *next = (const char *)bytes, *end = next + size * count;
+  const char *next = opaque((const char *)bytes), *end = next + size * count;
   while (next < end) {
     char piece[128];
     u64 length = 0;

@@ -14,7 +14,8 @@ struct Outcome {
 
   [[gnu::cold, gnu::noinline]] int failure(int status, const char *text) const {
     source.require(has_status, text);
-    for (u64 n = 0; message && message->base && n < message->element_bytes; n++) message->base[n] = *text ? *text++ : ' ';
+    for (u64 n = 0, next = 0; message && message->base && n < message->element_bytes; n++)
+      message->base[n] = text[next] ? text[next++] : ' ';
     return status;
   }
 };

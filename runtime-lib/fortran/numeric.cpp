@@ -6,8 +6,11 @@
 #include "../math/floats.h"
 #include "descriptor.h"
 
-extern "C" double fmod(double, double), erfcx(double);
-extern "C" float fmodf(float, float), erfcxf(float);
+// Under their own names, clang would take these for an instruction that GPUs only approximate.
+double exact_rest(double, double) __asm__("fmod");
+float exact_rest(float, float) __asm__("fmodf");
+extern "C" double erfcx(double);
+extern "C" float erfcxf(float);
 
 template <class T> constexpr int DIGITS = sizeof(T) == 8 ? 53 : 24;
 template <class T> constexpr T TINY = sizeof(T) == 8 ? __DBL_MIN__ : __FLT_MIN__;
@@ -34,7 +37,7 @@ template <class T> INLINE T spacing(T x) {
 #define DEFINE_REAL(T, kind, f, letter)                                                                                \
   FALLBACK T _FortranAModReal##kind(T x, T p, SOURCE) {                                                                \
     HERE.require(p != 0, "MOD or MODULO with P = 0");                                                                  \
-    return fmod##f(x, p);                                                                                              \
+    return exact_rest(x, p);                                                                                           \
   }                                                                                                                    \
   FALLBACK T _FortranAModuloReal##kind(T x, T p, SOURCE) {                                                             \
     return is_infinite(p) ? T(NOT_A_NUMBER) : floored(_FortranAModReal##kind(x, p, file, line), p);                    \

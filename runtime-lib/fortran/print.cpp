@@ -84,7 +84,7 @@ private:
 
   void add(char character) { item[size++] = character; }
   void add(const char *word) {
-    while (*word) add(*word++);
+    for (int n = 0; word[n]; n++) add(word[n]);
   }
 
   [[gnu::noinline]] void add_number(u64 value, int least_digits) {

@@ -1,7 +1,7 @@
 //! CUDA and HIP functions that are compiled apart from their kernels, run on the simulator beside the stock wrapper's.
 
 use crate::common::{Device, repository, stdout_of};
-use crate::cuda::simulator_arguments;
+use crate::gpu::simulator_arguments;
 use crate::gpu::{Linker, cuda_project, hip_project, source};
 use crate::project::{Project, stderr_of};
 use assert_cmd::Command;

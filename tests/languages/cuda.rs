@@ -1,15 +1,9 @@
 //! CUDA, run on the simulator.
 
 use crate::common::{Language, Target, cuda, only_image, stdout_of};
+use crate::gpu::simulator_arguments;
 use crate::gpu::{Linker, RELEASES, SHARING, SHARING_PRINTS, cuda_project};
 use crate::project::{Project, kernel};
-
-/// The program is linked with NVIDIA's runtime library, whose functions the simulator replaces.
-pub fn simulator_arguments() -> [String; 3] {
-    let folder = cuda().join("lib");
-    let library = folder.join("libcudart.so.13").display().to_string();
-    [library, format!("-Wl,-rpath,{}", folder.display()), "-Wl,--save-temps".into()]
-}
 
 fn assert_sharing_runs(project: &Project, linker: Linker, flags: &[&str]) {
     let mut link = project.link_gpu(linker, &["sharing_main.o", "sharing_other.o"]);

@@ -20,6 +20,13 @@ pub fn source(name: &str) -> PathBuf {
     repository("tests/languages/programs").join(name)
 }
 
+/// The program is linked with NVIDIA's runtime library, whose functions the simulator replaces.
+pub fn simulator_arguments() -> [String; 3] {
+    let folder = cuda().join("lib");
+    let library = folder.join("libcudart.so.13").display().to_string();
+    [library, format!("-Wl,-rpath,{}", folder.display()), "-Wl,--save-temps".into()]
+}
+
 pub fn cuda_project(llvm: u32) -> Project {
     Project::new(Target::new(llvm, Device::Nvidia))
 }

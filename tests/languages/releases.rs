@@ -2,7 +2,7 @@
 //! and tests/runtime those of 23 too.
 
 use crate::common::{Device, Target, cuda_12, only_image};
-use crate::cuda::simulator_arguments;
+use crate::gpu::simulator_arguments;
 use crate::gpu::{Linker, SHARING, SHARING_PRINTS, cuda_project, hip_project};
 use crate::project::{MAIN, Project, kernel, stderr_of};
 use predicates::str::contains;

@@ -28,8 +28,7 @@ const BY_PREFIX: [(&str, &str); 13] = [
     ),
     (
         "__dynamic_cast _ZTI _ZTVN10__cxxabiv1",
-        "clang writes no type information for GPUs, which dynamic_cast and typeid need: use a virtual function, or cast to a \
-         `final` class and compile with -O1 or higher",
+        "clang writes no type information for GPUs, which dynamic_cast and typeid need: use a virtual function, or static_cast",
     ),
     ("__cxa_ __gxx_personality _Unwind_", "device code has no exceptions: compile it with -fno-exceptions"),
     (

@@ -1,0 +1,48 @@
+//! Building one source file into `app`.
+
+use crate::common::{Device, Language, Target, cuda, shim_dir};
+use crate::project::{Project, stderr_of};
+use assert_cmd::Command;
+use std::path::Path;
+
+pub const GPUS: [Target; 2] = [Target::SM_80_22, Target::GFX90A_22];
+
+/// A program that prints the `int n` which the statements leave. `one` is 1, which the compiler does not know.
+pub fn with_kernel(declarations: &str, statements: &str) -> String {
+    format!(
+        "#include <stdio.h>\n{declarations}\nint main(int one, char **arguments) {{\nint n = 0;\n#pragma omp target map(n)\n\
+         {{ {statements} }}\nprintf(\"%d\\n\", n);\n}}\n"
+    )
+}
+
+impl Project {
+    /// Compiles and links C, C++ or Fortran at `-O2`, unless the flags say otherwise.
+    pub fn build(&self, source: impl AsRef<Path>, flags: &[&str]) -> Command {
+        let mut command = match Language::of(source.as_ref()) {
+            Some(language) => self.target.link(self.path(), language),
+            None => self.flang(),
+        };
+        command.env("OFFLINK_CACHE", "off").env("TMPDIR", self.join("tmp"));
+        command.arg("-O2").args(flags).arg(source.as_ref()).args(["-lm", "-Wl,--save-temps", "-o", "app"]);
+        command
+    }
+
+    /// Returns what the build, which must succeed, has said.
+    pub fn build_text(&self, name: &str, text: &str, flags: &[&str]) -> String {
+        self.write(name, text);
+        stderr_of(self.build(name, flags).assert().success())
+    }
+
+    fn flang(&self) -> Command {
+        let mut flang = self.tool("flang-22");
+        flang.arg("-B").arg(shim_dir()).args(["-fopenmp", "-fuse-ld=lld"]);
+        flang.env("PATH", format!("{}:/usr/bin:/bin", cuda().join("bin").display()));
+        match self.target.device {
+            Device::Cpu => flang.args(self.target.device_flags()),
+            Device::Amd => flang.args([&format!("--offload-arch={}", self.target.arch()), "-nogpulib"]),
+            // The simulator needs the PTX, and flang takes what it has saved for fixed form.
+            Device::Nvidia => flang.args(["--offload-arch=sm_80", "-save-temps", "-fno-integrated-as", "-ffree-form"]),
+        };
+        flang
+    }
+}

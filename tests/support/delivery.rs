@@ -1,0 +1,128 @@
+//! Which pieces a link gets, and what they cost.
+
+use crate::building::{GPUS, with_kernel};
+use crate::common::{Device, Target, only_image};
+use crate::gpu::{Linker, cuda_project, hip_project, simulator_arguments, source};
+use crate::project::{Project, stderr_of};
+
+/// The pieces that a first link compiles.
+fn pieces(project: &Project, name: &str, text: &str) -> Vec<String> {
+    project.write(name, text);
+    let mut build = project.build(name, &["-Wl,--wrapper-verbose"]);
+    let said = stderr_of(build.env("OFFLINK_CACHE_DIR", project.join("cache")).assert().success());
+    let names = said.lines().filter_map(|line| line.strip_prefix(" # compiling offlink's support library ("));
+    names.map(|rest| rest.split(')').next().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn an_ordinary_program_gets_none_and_another_only_what_it_reaches() {
+    let project = Project::new(Target::SM_80);
+    assert_eq!(pieces(&project, "plain.c", &with_kernel("", "n = printf(\"%d\", one);")), [""; 0]);
+    let length = with_kernel("#include <string.h>", "char text[] = \"seven..\"; n = strlen(text + one);");
+    assert_eq!(pieces(&project, "length.c", &length), ["c/strings.cpp"]);
+    project.assert_prints("6");
+}
+
+#[test]
+fn what_llvms_runtime_lacks_brings_offlinks() {
+    let project = Project::new(Target::SM_80);
+    let statements = "int *volatile own = omp_alloc(4, omp_default_mem_alloc); n = *own = one;";
+    project.build_text("alloc.c", &with_kernel("#include <omp.h>", statements), &[]);
+    project.assert_prints("1");
+}
+
+#[test]
+fn a_contiguous_assignment_folds_to_a_copy() {
+    let project = Project::new(Target::GFX90A_22);
+    let source = "real(8) :: w(4)\nw = [1, 2, 3, 4]\n!$omp target map(w)\nw(2:4) = w(1:3) * 2\n!$omp end target\n\
+                  print '(i0)', nint(sum(w))\nend\n";
+    project.build_text("shift.f90", source, &[]);
+    project.assert_prints("13");
+    let optimized = project.run_tool("llvm-dis-22", &["app.amdgcn-amd-amdhsa.gfx90a.part0.opt.bc", "-o", "-"]);
+    assert!(project.read("app.amdgcn-amd-amdhsa.gfx90a.part0.bc").windows(15).any(|name| name == b"_FortranAAssign"));
+    assert!(!optimized.contains("Assign") && !optimized.contains("assign_in_general"), "{optimized}");
+    assert!(!only_image(project.join("app")).exported().contains("__llvm_rpc_client"), "nothing prints");
+}
+
+#[test]
+fn the_toolchains_fortran_runtime_is_preferred() {
+    let project = Project::new(Target::GFX90A_22);
+    project.write("own.c", "float _FortranAModReal4(float x, float p, const char *file, int line) { return 42; }");
+    project.run_tool("clang-22", &["--target=amdgcn-amd-amdhsa", "-nogpulib", "-O2", "-flto", "-c", "own.c"]);
+    project.archive("rc", "libflang_rt.runtime.a", &["own.o"]);
+    let source = "x = 7.5 + command_argument_count()\n!$omp target map(x)\nx = mod(x, 2.0)\n!$omp end target\nprint '(f0.1)', x\nend\n";
+    for (flags, expected) in [(&[][..], "1.5"), (&["-Wl,--device-linker=-L."], "42.0")] {
+        project.build_text("rest.f90", source, flags);
+        project.assert_prints(expected);
+    }
+}
+
+#[test]
+fn profilers_hooks_are_empty_unless_the_program_has_its_own() {
+    for (target, flag) in GPUS.into_iter().zip(["-finstrument-functions", "-finstrument-functions-after-inlining"]) {
+        let project = Project::new(target);
+        project.build_text("hooks.c", &with_kernel("int twice(int x) { return 2 * x; }", "n = twice(one);"), &[flag]);
+        project.assert_prints("2");
+    }
+}
+
+#[test]
+fn cuda_and_hip_get_it_too() {
+    for project in [cuda_project(22), hip_project(22)] {
+        let (name, header) =
+            (if project.target.device == Device::Amd { "roots.hip" } else { "roots.cu" }, source("gpu.h"));
+        let kernel = "extern \"C\" __device__ unsigned long strlen(const char *);
+            __global__ void compute(int *n, double x) {
+              char text[] = \"four\"; int *volatile own = new int(strlen(text + *n));
+              *n = *own + 100 * __builtin_log(x) + double(__int128(x) << 70) / 0x1p70; delete own;
+            }";
+        let main = "int main() { int n = 0, *there; cudaMalloc(&there, 4); cudaMemcpy(there, &n, 4, to_device);
+            compute<<<1, 1>>>(there, 3); cudaMemcpy(&n, there, 4, from_device); printf(\"%d\\n\", n); }";
+        let operators =
+            "__device__ void *operator new(unsigned long); __device__ void operator delete(void *, unsigned long);";
+        project.write(name, format!("#include \"{}\"\n{operators}\n{kernel}\n{main}\n", header.display()));
+        project.compile_gpu(&[project.join(name).to_str().unwrap()], project.target.arch(), &["-foffload-lto"]);
+        let runtime = match project.target.device {
+            Device::Amd => vec!["-lamdhip64".into()],
+            _ => simulator_arguments().to_vec(),
+        };
+        project.link_gpu(Linker::Offlink, &["roots.o"]).args(runtime).assert().success().stderr("");
+        project.assert_prints("116");
+    }
+}
+
+#[test]
+fn a_sanitized_program_runs_on_the_cpu_device() {
+    let project = Project::new(Target::CPU_22);
+    project.build_text(
+        "read.c",
+        &with_kernel("", "volatile int own[4] = {1, 2, 3, 4}; n = own[one * one];"),
+        &["-fsanitize=address"],
+    );
+    let run = || project.target.run(project.path(), "app");
+    run().env("ASAN_OPTIONS", "detect_leaks=0").assert().success().stdout("2\n");
+    run().arg("beyond").assert().failure().stderr(predicates::str::contains("stack-buffer-overflow"));
+}
+
+#[test]
+fn the_simulators_have_unified_shared_memory_for_programs_that_require_it() {
+    let source = "#include <omp.h>\n#include <stdio.h>\n#include <stdlib.h>\nREQUIRES
+        int main(void) { int own = 1, *on_stack = &own, *on_heap = calloc(1, 4), *on_device = omp_target_alloc(4, 0);
+        #pragma omp target is_device_ptr(on_stack, on_heap, on_device)
+        *on_device = *on_heap = *on_stack += 2;
+        printf(\"%d\\n\", own + *on_heap + *on_device); }";
+    for target in GPUS.into_iter().chain([Target::SM_80]) {
+        let project = Project::new(target);
+        project.build_text("all.c", &source.replace("REQUIRES", "#pragma omp requires unified_shared_memory"), &[]);
+        project.assert_prints("9");
+        project.build_text("all.c", &source.replace("REQUIRES", ""), &[]);
+        target.run(project.path(), "app").assert().code(70).stderr(predicates::str::contains("host pointer"));
+    }
+}
+
+#[test]
+fn the_hosts_fast_math_does_not_reach_the_simulator() {
+    let project = Project::new(Target::SM_80_22);
+    project.compile("tiny.c", &with_kernel("", "volatile double tiny = 1e-300; tiny *= 1e-10 * one; n = tiny > 0;"));
+    project.assert_links(&["tiny.o", "-ffast-math", "-Wl,--save-temps"], "1");
+}
