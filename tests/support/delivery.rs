@@ -34,10 +34,10 @@ fn what_llvms_runtime_lacks_brings_offlinks() {
 #[test]
 fn a_contiguous_assignment_folds_to_a_copy() {
     let project = Project::new(Target::GFX90A_22);
-    let source = "real(8) :: w(4)\nw = [1, 2, 3, 4]\n!$omp target map(w)\nw(2:4) = w(1:3) * 2\n!$omp end target\n\
-                  print '(i0)', nint(sum(w))\nend\n";
+    let source = "real(8) :: w(3), y(4)\n!$omp target teams distribute parallel do private(w) map(y)\ndo i = 1, 4\nw = i\n\
+                  w(2:3) = w(1:2) * i\ny(i) = sum(w)\nend do\nprint '(i0)', nint(sum(y))\nend\n";
     project.build_text("shift.f90", source, &[]);
-    project.assert_prints("13");
+    project.assert_prints("70");
     let optimized = project.run_tool("llvm-dis-22", &["app.amdgcn-amd-amdhsa.gfx90a.part0.opt.bc", "-o", "-"]);
     assert!(project.read("app.amdgcn-amd-amdhsa.gfx90a.part0.bc").windows(15).any(|name| name == b"_FortranAAssign"));
     assert!(!optimized.contains("Assign") && !optimized.contains("assign_in_general"), "{optimized}");
@@ -78,8 +78,7 @@ fn cuda_and_hip_get_it_too() {
             }";
         let main = "int main() { int n = 0, *there; cudaMalloc(&there, 4); cudaMemcpy(there, &n, 4, to_device);
             compute<<<1, 1>>>(there, 3); cudaMemcpy(&n, there, 4, from_device); printf(\"%d\\n\", n); }";
-        let operators =
-            "__device__ void *operator new(unsigned long); __device__ void operator delete(void *, unsigned long);";
+        let operators = "__device__ void *operator new(unsigned long); __device__ void operator delete(void *, unsigned long) noexcept;";
         project.write(name, format!("#include \"{}\"\n{operators}\n{kernel}\n{main}\n", header.display()));
         project.compile_gpu(&[project.join(name).to_str().unwrap()], project.target.arch(), &["-foffload-lto"]);
         let runtime = match project.target.device {

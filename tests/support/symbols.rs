@@ -4,6 +4,7 @@ use crate::building::{GPUS, with_kernel};
 use crate::common::{Target, cuda, only_image};
 use crate::gpu::{Linker, cuda_project};
 use crate::project::{Project, on_device};
+use object::Object;
 
 #[test]
 fn an_absent_weak_symbol_is_null() {
@@ -23,14 +24,16 @@ fn an_absent_weak_symbol_is_null() {
 
 #[test]
 fn variables_may_hold_their_own_and_each_others_addresses() {
-    let declarations = on_device(
-        "struct node { struct node *volatile next; int value; };\nstruct node head = {&head, 7};\n\
-         static struct node back, there = {&back, 20}, back = {&there, 300};",
-    );
+    // For the device alone: clang 19 never finishes such variables under `declare target`.
+    let ring = "struct node { struct node *volatile next; int value; };\nstruct node head = {&head, 7};\n\
+                static struct node back, there = {&back, 20}, back = {&there, 300};\n\
+                int walk(void) { there.value++; return head.next->next->value + there.next->value + back.next->value; }";
     for target in [Target::SM_80, Target::SM_80_22] {
         let project = Project::new(target);
-        let statements = "there.value += one; n = head.next->next->value + there.next->value + back.next->value;";
-        project.build_text("ring.c", &with_kernel(&declarations, statements), &[]);
+        project.write("ring.c", ring);
+        target.compile_device_only(project.path(), "ring.c");
+        project.compile_host("host.c", "int walk(void) { return 0; }", &[]);
+        project.build_text("main.c", &with_kernel("int walk(void);", "n = walk();"), &["ring.o", "host.o"]);
         project.assert_prints("328");
     }
 }
@@ -43,7 +46,7 @@ fn the_device_linkers_u_takes_a_member_and_keeps_its_symbol() {
     for (flag, is_kept) in [("-Wl,--device-linker=-L.", false), ("-Wl,--device-linker=-u,--device-linker=spare", true)]
     {
         project.assert_links(&["main.o", "answer.o", "-Wl,--device-linker=libspare.a", flag], "42");
-        assert_eq!(only_image(project.join("app")).exported().contains("spare"), is_kept);
+        assert_eq!(only_image(project.join("app")).elf().symbol_by_name("spare").is_some(), is_kept);
     }
 }
 

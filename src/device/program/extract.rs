@@ -134,10 +134,12 @@ impl<'a> Extraction<'a> {
 
     fn summarize(&self, inputs: Vec<(usize, DeviceInput)>) -> Result<Vec<(usize, Unit)>> {
         let read = |(place, mut input): (usize, DeviceInput)| {
+            let file = input.origin.clone();
+            input.origin = source_of_temporary(&file, "").unwrap_or(input.origin);
             let mut summary =
                 summary::summarize(self.environment, &input, if input.is_lazy { Depth::Names } else { Depth::Full })?;
             input.code = summary.lowered.take().map_or(input.code, |code| code.leak());
-            input.origin = source_of_temporary(&input.origin, &summary.source).unwrap_or(input.origin);
+            input.origin = source_of_temporary(&file, &summary.source).unwrap_or(input.origin);
             Ok((place, Unit { input, summary }))
         };
         in_order(inputs.into_par_iter().with_max_len(1).map(read).collect())

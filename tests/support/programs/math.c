@@ -57,7 +57,9 @@ static void in_complex(Log *log, double _Complex z) {
   COMPLEX(cproj(z), 0), COMPLEX(csqrtf(z), 1e-6);
   double _Complex other = __builtin_complex(1.5, -2.0), endless = __builtin_complex(INFINITE, __builtin_nan(""));
   COMPLEX(z * other, 1e-14), COMPLEX(z * endless, 1e-14);
-  COMPLEX(z / other, 1e-14), COMPLEX(other / z, 1e-14), COMPLEX((float _Complex)other / (float _Complex)z, 1e-6);
+  // The signs of a quotient's zeros depend on the method.
+  note_complex(log, __LINE__, z / other, 1e-14, 0), note_complex(log, __LINE__, other / z, 1e-14, __real__ z > 0.1 && __imag__ z > 0.1);
+  note_complex(log, __LINE__, (float _Complex)other / (float _Complex)z, 1e-6, 0);
   if (cabs(z) > 0.1 && cabs(z) < 10) COMPLEX(cpow(z, other), 1e-13);
 }
 
