@@ -47,9 +47,11 @@ LINKS = {
     "stock": Link(is_stock=True),
     "offlink": Link(),
     "offlink-by-kernel": Link(["-Wl,--partition=kernel"]),
+    "offlink-by-function": Link(["-Wl,--partition=function"]),
     "offlink-whole": Link(["-Wl,--partition=none"]),
     "bundled": Link(is_bundled=True),
     "bundled-by-kernel": Link(["-Wl,--partition=kernel"], is_bundled=True),
+    "bundled-by-function": Link(["-Wl,--partition=function"], is_bundled=True),
     "bundled-whole": Link(["-Wl,--partition=none"], is_bundled=True),
     "bundled-O0": Link(is_bundled=True, level="-O0"),
     "bundled-cubins": Link(is_bundled=True, has_only_cubins=True),
@@ -200,6 +202,15 @@ class Cuda(Program):
         return [*compiles, [*clang, *wrapper, *objects, *sorted(tools.cuda.glob("lib*/libcudart.so.*"))[:1]]]
 
 
+class CudaApart(Cuda):
+    def suits(self, tools: Tools, link: Link) -> bool:
+        # In one cubin, a function takes more registers than one of its kernels has.
+        return link == LINKS["offlink-by-function"]
+
+    def prints(self, tools: Tools) -> list[str]:
+        return directives(self.sources[0], "prints")
+
+
 def find(tools: Tools, scratch: Path) -> dict[str, Program]:
     """The random programs are written to `scratch`."""
     folders = [folder for folder in sorted(CORPUS.iterdir()) if folder.is_dir()] + [TESTS / "gpu-check/timed"]
@@ -215,4 +226,6 @@ def find(tools: Tools, scratch: Path) -> dict[str, Program]:
     if tools.is_nvidia:
         sources = sorted(TESTS.glob("languages/programs/sharing_*.cu"))
         programs |= {"cuda": Cuda(sources, has_cubin=False), "cuda_mixed": Cuda(sources, has_cubin=True)}
+        sources = [TESTS / f"languages/programs/apart_{name}.cu" for name in ["main", "functions"]]
+        programs["cuda_apart"] = CudaApart(sources, has_cubin=False)
     return programs

@@ -48,7 +48,7 @@ fn assert_runs_as_stocks(projects: &[(Project, &str, &str)]) {
     stock.compile_gpu(&SOURCES, "gfx90a", &[]);
     link(&stock, Linker::Stock, "-O2").assert().success();
     let expected = run(&stock);
-    assert!(expected.ends_with("done\n"), "{expected}");
+    assert!(fs::read_to_string(source(SOURCES[0])).unwrap().contains(&format!("// prints: {expected}#")), "{expected}");
     for (project, arch, debug_info) in projects {
         project.compile_gpu(&SOURCES, arch, &["-foffload-lto", debug_info]);
         let parts = compiled(project, "");

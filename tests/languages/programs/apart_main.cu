@@ -1,4 +1,6 @@
-// Prints a checksum of what each kernel's threads computed.
+// Prints a checksum of what each kernel's threads computed. This is what the stock wrapper's HIP program prints:
+//
+// prints: 29f4c2e0 4741ba80 69880000 7b9b6860 c0127a4a 6ea7b73c 5fa1750a 9d7631dc 324f683e b47a8adc 7e6103df bde6a2fc done
 #include "apart.h"
 
 #define BOUNDS(threads) __attribute__((launch_bounds(threads)))
