@@ -100,6 +100,28 @@ fn hip_callers_keep_values_in_the_scalar_registers_that_callees_leave_alone() {
 }
 
 #[test]
+fn a_tree_of_functions_takes_no_more_stack_or_registers_than_in_one_part() {
+    let project = hip_project(19);
+    let function = |n: u32| {
+        let rest = if n < 8 { format!("f{}(x + 1) * f{}(x * x)", 2 * n, 2 * n + 1) } else { "x * x".into() };
+        format!("__attribute__((noinline, device)) unsigned f{n}(unsigned x) {{ return {rest} + {n}; }}\n")
+    };
+    let kernel = "__global__ void tree(unsigned *x) { *x = f1(*x); }\nint main() {}";
+    let functions: String = (1..16).rev().map(function).collect();
+    project.write("tree.hip", format!("#include \"{}\"\n{functions}{kernel}", source("gpu.h").display()));
+    project.compile_gpu(&[project.join("tree.hip").to_str().unwrap()], "gfx90a", &[]);
+    let [whole, split] = ["none", "function"].map(|partition| {
+        let flag = format!("-Wl,--partition={partition}");
+        project.link_gpu(Linker::Offlink, &["tree.o", "-lamdhip64", &flag]).assert().success();
+        let table = stdout_of(&mut project.offlink(&["inspect", "app"]));
+        let row = table.lines().find(|line| line.ends_with(" tree")).unwrap();
+        // A dynamic stack has a sign after its size.
+        Vec::from_iter(row.split_whitespace().take(4).map(|figure| figure.parse::<u32>().expect(&table)))
+    });
+    assert!(split.iter().zip(&whole).all(|(split, whole)| split <= whole), "{split:?} {whole:?}");
+}
+
+#[test]
 fn an_edit_recompiles_the_function_and_the_kernels_whose_needs_change() {
     let project = hip_project(22);
     let text = fs::read_to_string(source("apart_functions.cu")).unwrap();

@@ -37,11 +37,15 @@ pub fn add(function: Global, processor: &str) -> Probes {
         probe.set_section(SECTION);
         probe.set_visibility(Visibility::Hidden);
         probe.set_text_attribute(THREADS_ATTRIBUTE, b"1,32");
-        function.text_promises().iter().for_each(|(key, value)| probe.set_text_attribute(key, value.as_bytes()));
-        let features = function.text_attribute(FEATURES_ATTRIBUTE);
-        features.into_iter().for_each(|features| probe.set_text_attribute(FEATURES_ATTRIBUTE, features));
+        copy_target_attributes(function, probe);
         probe.name()
     })
+}
+
+/// So that a call from one to the other is for the same GPU, and passes on the same implicit inputs.
+pub fn copy_target_attributes(from: Global, to: Global) {
+    from.text_promises().iter().for_each(|(key, value)| to.set_text_attribute(key, value.as_bytes()));
+    from.text_attribute(FEATURES_ATTRIBUTE).into_iter().for_each(|it| to.set_text_attribute(FEATURES_ATTRIBUTE, it));
 }
 
 /// Reads the probes' figures, and takes them off the object's list of kernels.

@@ -2,6 +2,7 @@
 //! gets a stand-in here, which takes the same registers and stack. In the object, its symbol is made undefined again.
 
 use super::needs::{Survey, callee_of};
+use super::probes::copy_target_attributes;
 use crate::device::abi::{FEATURES_ATTRIBUTE, Name, THREADS_ATTRIBUTE, WAVES_ATTRIBUTE, amd_registers};
 use crate::device::codegen::interface::Needs;
 use crate::device::codegen::request::Neighbours;
@@ -12,16 +13,19 @@ use rustc_hash::FxHashMap;
 const SPARE_STACK: u64 = 4;
 
 /// Returns their names.
-pub fn define(module: &Module, neighbours: &Neighbours, survey: &Survey, processor: &str) -> Vec<Name> {
-    let (mut names, mut models) = (Vec::new(), FxHashMap::default());
-    for function in module.globals().into_iter().filter(|function| function.is_declaration()) {
-        let Some(callee) = callee_of(function, neighbours) else { continue };
-        let needs = Needs { shared_memory: 0, ..survey.needs_of_callee(callee) };
-        // The back end is slow over a long list of registers, so of stand-ins that are alike, the others call the first.
-        let features = function.text_attribute(FEATURES_ATTRIBUTE);
-        let model = *models.entry((needs, function.text_promises(), features)).or_insert(function);
-        stand_in(function, needs, (model != function).then_some(model), processor);
-        names.push(function.name());
+pub fn define<'m>(module: &'m Module, neighbours: &Neighbours, survey: &Survey, processor: &str) -> Vec<Name> {
+    let kind = |function: Global<'m>| {
+        let needs = Needs { shared_memory: 0, ..survey.needs_of_callee(callee_of(function, neighbours)?) };
+        Some((function, (needs, function.text_promises(), function.text_attribute(FEATURES_ATTRIBUTE))))
+    };
+    let declared: Vec<_> = module.globals().into_iter().filter(|it| it.is_declaration()).filter_map(kind).collect();
+    let mut kinds = FxHashMap::<_, (usize, Option<Global>)>::default();
+    declared.iter().for_each(|(_, kind)| kinds.entry(kind).or_default().0 += 1);
+    for (function, kind @ (needs, ..)) in &declared {
+        // The back end is slow over a long list of registers, so stand-ins that are alike call one function that has it.
+        let (count, model) = kinds.entry(kind).or_default();
+        let model = (*count > 1).then(|| *model.get_or_insert_with(|| model_for(module, *function, *needs, processor)));
+        stand_in(*function, *needs, model, processor);
     }
     // A call through a pointer is taken to need as much as any function of the module.
     if let Some(needs) = survey.pointer_targets() {
@@ -29,17 +33,22 @@ pub fn define(module: &Module, neighbours: &Neighbours, survey: &Survey, process
         function.set_visibility(Visibility::Hidden);
         stand_in(function, needs, None, processor);
     }
-    names
+    declared.iter().map(|(function, _)| function.name()).collect()
+}
+
+/// It has no parameters, since the back end takes a call that does not fit its callee for one through a pointer.
+fn model_for<'m>(module: &'m Module, like: Global, needs: Needs, processor: &str) -> Global<'m> {
+    let model = module.declare_function(b"offlink.stand_in");
+    stand_in(model, needs, None, processor);
+    model.set_linkage(Linkage::Internal);
+    copy_target_attributes(like, model);
+    model
 }
 
 fn stand_in<'m>(function: Global<'m>, needs: Needs, model: Option<Global<'m>>, processor: &str) {
     let stack = if needs.stack > 0 { needs.stack.saturating_sub(SPARE_STACK).max(1) } else { 0 };
     match model {
-        Some(model) => {
-            // The back end would drop a call without effects.
-            model.set(Attribute::WillReturn, false);
-            function.define_as_caller_of(model);
-        }
+        Some(model) => function.define_as_caller_of(model),
         None => function.define_as_user_of(&registers(needs, processor), stack),
     }
     function.set_linkage(if needs.calls_unknown { Linkage::Weak } else { Linkage::External });
