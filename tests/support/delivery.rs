@@ -34,10 +34,11 @@ fn what_llvms_runtime_lacks_brings_offlinks() {
 #[test]
 fn a_contiguous_assignment_folds_to_a_copy() {
     let project = Project::new(Target::GFX90A_22);
-    let source = "real(8) :: w(3), y(4)\n!$omp target teams distribute parallel do private(w) map(y)\ndo i = 1, 4\nw = i\n\
-                  w(2:3) = w(1:2) * i\ny(i) = sum(w)\nend do\nprint '(i0)', nint(sum(y))\nend\n";
+    let source = "real(8) :: w(3), y(4), x(3, 4)\nx = 2\n!$omp target teams distribute parallel do private(w) map(x, y)\n\
+                  do i = 1, 4\nw = x(:, i)\nw(2:3) = w(1:2) * i\ny(i) = w(1) + w(2) + w(3)\nend do\n\
+                  print '(i0)', nint(sum(y))\nend\n";
     project.build_text("shift.f90", source, &[]);
-    project.assert_prints("70");
+    project.assert_prints("48");
     let optimized = project.run_tool("llvm-dis-22", &["app.amdgcn-amd-amdhsa.gfx90a.part0.opt.bc", "-o", "-"]);
     assert!(project.read("app.amdgcn-amd-amdhsa.gfx90a.part0.bc").windows(15).any(|name| name == b"_FortranAAssign"));
     assert!(!optimized.contains("Assign") && !optimized.contains("assign_in_general"), "{optimized}");
