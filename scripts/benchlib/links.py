@@ -81,5 +81,7 @@ def instructions(program: Path, arguments: list[str]) -> dict[str, int]:
     stats = program.with_suffix(".json")
     # Programs that check their results against stored ones fail at the small sizes that the simulator needs.
     allowed = (0, 1) if arguments else (0,)
-    run([SCRIPTS / "gpu-sim", program, *arguments], program.parent, {**os.environ, "GPU_SIM_STATS": str(stats)}, allowed)
+    run(
+        [SCRIPTS / "gpu-sim", program, *arguments], program.parent, {**os.environ, "GPU_SIM_STATS": str(stats)}, allowed
+    )
     return {kernel: counts["instructions"] for kernel, counts in json.loads(stats.read_text()).items()}

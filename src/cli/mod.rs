@@ -10,4 +10,4 @@ pub mod response;
 
 pub use flags::{documented, help, parse};
 pub use line::{Line, LineInput, PositionalOptions, Source};
-pub use options::{Choice, CodeGenerator, DeviceRuntime, Mode, Options, Partition, Topic};
+pub use options::{Choice, CodeGenerator, DeviceRuntime, Mode, Options, Partition, Topic, usual_triple};

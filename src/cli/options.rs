@@ -157,7 +157,9 @@ pub struct TargetArguments(pub(super) Vec<OsString>);
 impl TargetArguments {
     pub fn for_triple(&self, triple: &str) -> Vec<OsString> {
         let applying = |value: &OsString| match split_triple(value.as_bytes()) {
-            Some((own, argument)) => (own == triple.as_bytes()).then(|| argument.to_owned()),
+            Some((own, argument)) => {
+                (usual_triple(&String::from_utf8_lossy(own)) == triple).then(|| argument.to_owned())
+            }
             None => Some(value.clone()),
         };
         self.0.iter().filter_map(applying).collect()
@@ -173,6 +175,15 @@ impl TargetArguments {
 
     pub(super) fn last(&self) -> Option<&OsStr> {
         self.0.last().map(|value| without_triple(value))
+    }
+}
+
+/// After 23, LLVM names an AMD GPU in its triple, as in `amdgpu9.0a-amd-amdhsa`. It still takes the old name, which is
+/// the one that HIP's runtime looks for.
+pub fn usual_triple(triple: &str) -> String {
+    match triple.split_once('-') {
+        Some((architecture, rest)) if architecture.starts_with("amdgpu") => format!("amdgcn-{rest}"),
+        _ => triple.into(),
     }
 }
 
@@ -216,6 +227,9 @@ mod tests {
             "amdgpu-amd-amdhsa=-c",
         ];
         let arguments = TargetArguments(values.map(OsString::from).into());
-        assert_eq!(arguments.for_triple("amdgcn-amd-amdhsa"), ["-a=b", "--defsym=x=1", "max-page-size=4096", "-v"]);
+        assert_eq!(
+            arguments.for_triple("amdgcn-amd-amdhsa"),
+            ["-a=b", "--defsym=x=1", "max-page-size=4096", "-v", "-c"]
+        );
     }
 }

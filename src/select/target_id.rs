@@ -1,5 +1,6 @@
 //! A device to link for: a triple, a processor, and settings such as `xnack+`.
 
+use crate::cli::usual_triple;
 use crate::format::offload_binary::Image;
 use std::fmt;
 
@@ -21,10 +22,8 @@ pub enum Vendor {
 
 impl Vendor {
     pub fn of_triple(triple: &str) -> Option<Vendor> {
-        match triple.split('-').next()? {
+        match usual_triple(triple).split('-').next()? {
             "amdgcn" => Some(Vendor::Amd),
-            // After LLVM 23, as in `amdgpu9.0a`.
-            name if name.starts_with("amdgpu") => Some(Vendor::Amd),
             "nvptx64" => Some(Vendor::Nvidia),
             "x86_64" | "aarch64" | "powerpc64" | "powerpc64le" | "ppc64le" | "riscv64" | "s390x" => Some(Vendor::Cpu),
             _ => None,
@@ -38,7 +37,7 @@ impl TargetId {
         let processor = pieces.next().filter(|processor| processor != "generic").unwrap_or_default();
         let mut settings: Vec<_> = pieces.collect();
         settings.sort();
-        TargetId { triple: triple.to_owned(), processor, settings }
+        TargetId { triple: usual_triple(triple), processor, settings }
     }
 
     pub fn of(image: &Image) -> TargetId {

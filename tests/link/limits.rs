@@ -27,7 +27,7 @@ fn with_kernels(target: Target, count: usize) -> Project {
 fn link_under(project: &Project, limit: &str, arguments: &[&str]) -> Command {
     let mut link = project.tool("prlimit");
     link.args(["--core=0", limit]).args(project.wrapper_line(&[&OBJECTS, arguments].concat()));
-    link.env("OFFLINK_FLAGS", "--threads=32 --partition=kernel").env("OFFLINK_CACHE", "off");
+    link.env("OFFLINK_FLAGS", "--allow-cuda-13 --threads=32 --partition=kernel").env("OFFLINK_CACHE", "off");
     link
 }
 
@@ -75,7 +75,8 @@ fn link_with_tasks(project: &Project, tasks: u32) -> Command {
         link.args(["unshare", "--user", "--map-current-user", "--pid", "--fork", "--mount-proc"]);
     }
     link.args(["prlimit", &format!("--nproc={tasks}"), "sh", "-c", "exec ./clang-linker-wrapper \"$@\"", "sh"]);
-    link.args(&project.wrapper_line(&OBJECTS)[1..]).env("OFFLINK_FLAGS", "--threads=32 --partition=kernel");
+    link.args(&project.wrapper_line(&OBJECTS)[1..])
+        .env("OFFLINK_FLAGS", "--allow-cuda-13 --threads=32 --partition=kernel");
     link.env("OFFLINK_CACHE", "off").env("TMPDIR", "/tmp");
     link
 }

@@ -153,3 +153,17 @@ fn an_option_that_needs_compiler_rt_goes_to_the_stock_wrapper() {
     let note = contains("does not implement the device compiler option -fprofile-generate, so ");
     link.assert().success().stderr(note);
 }
+
+#[test]
+fn the_newer_triple_of_an_amd_gpu_means_the_same() {
+    let project = Project::with_answer(Target::GFX90A_22);
+    project.compile("other.c", &kernel("other", "1"));
+    project.run_tool("llvm-offload-binary-22", &["answer.o", "--image=file=answer.bc,arch=gfx90a"]);
+    let image = "--image=file=answer.bc,triple=amdgpu9.0a-amd-amdhsa,arch=gfx90a,kind=openmp";
+    project.run_tool("llvm-offload-binary-22", &[image, "-o", "package"]);
+    project.run_tool("llvm-objcopy-22", &["--update-section=.llvm.offloading=package", "answer.o"]);
+    let flags = ["--device-linker=amdgpu-amd-amdhsa=-Map=device.map"];
+    wrapper(&project, &flags, &["main.o", "answer.o", "other.o"]).assert().success().stderr("");
+    project.assert_prints("42");
+    assert!(images(project.join("app")).len() == 1 && project.join("device.map").exists());
+}

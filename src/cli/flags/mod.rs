@@ -3,7 +3,7 @@
 mod table;
 
 use super::controls::Controls;
-use super::options::{Choice, Control, split_triple};
+use super::options::{Choice, Control, split_triple, usual_triple};
 use super::{Mode, Options, Topic, ld_syntax, response};
 use crate::report::diagnostics;
 use anyhow::{Context, Result, bail, ensure};
@@ -152,7 +152,7 @@ fn passes_next_word_on(word: &OsStr) -> bool {
 /// The control in a word that another flag carries.
 fn control_in(word: &OsStr, target: Option<&[u8]>) -> Result<Option<Choice>> {
     let Some((flag, value, _)) = find(CONTROLS, word, None)? else { return Ok(None) };
-    Ok(Some(Choice { target: target.map(|name| String::from_utf8_lossy(name).into()), ..choice(flag, value)? }))
+    Ok(Some(Choice { target: target.map(|name| usual_triple(&String::from_utf8_lossy(name))), ..choice(flag, value)? }))
 }
 
 /// A bad value is refused now, whichever targets the link turns out to have.

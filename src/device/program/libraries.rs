@@ -14,6 +14,7 @@ use crate::input::{self, HostObject, Search};
 use crate::report::diagnostics;
 use crate::select::{self, DeviceInput, TargetId, Vendor};
 use anyhow::{Context, Result, bail, ensure};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 /// As a host archive up to LLVM 20, and as a device archive since.
@@ -118,7 +119,10 @@ impl Libraries<'_> {
         let mut search = Search::new(device_line);
         if let Some(prefix) = &self.environment.toolchain.installation.prefix {
             let resources = prefix.join(format!("lib/clang/{}/lib", self.environment.toolchain.llvm.major));
-            search.folders.extend([prefix.join("lib"), resources].map(|folder| folder.join(&self.target.triple)));
+            let triples = BTreeSet::from([self.target.triple.clone(), self.target.triple.replace("amdgcn", "amdgpu")]);
+            for folder in [prefix.join("lib"), resources] {
+                search.folders.extend(triples.iter().map(|triple| folder.join(triple)));
+            }
         }
         search
     }
