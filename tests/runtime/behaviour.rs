@@ -325,6 +325,50 @@ fn on_amd_a_plain_kernel_has_no_state_no_flat_access_and_one_barrier() {
     }
 }
 
+/// The simulator has no caches, so this reads the code.
+#[test]
+fn fences_beside_barriers_stay() {
+    const BARRIER: &str = "_Pragma(\"omp barrier\")";
+    let publishing = |name: &str, fence: &str| {
+        format!(
+            "void {name}(int *data, int *flag) {{\n#pragma omp target parallel is_device_ptr(data, flag)\n{{\n\
+             data[omp_get_thread_num()] = 1; {BARRIER} {fence}\n\
+             if (omp_get_thread_num() == 0) __atomic_store_n(flag, 1, __ATOMIC_RELAXED);\n}}\n}}\n"
+        )
+    };
+    let source = [
+        "#include <omp.h>\nint main(void) {}\n",
+        &publishing("flush", "_Pragma(\"omp flush\")"),
+        &publishing("release", &format!("__atomic_thread_fence(__ATOMIC_RELEASE); {BARRIER}")),
+        &publishing("acquire", &format!("__atomic_thread_fence(__ATOMIC_ACQUIRE); {BARRIER}")),
+    ];
+    for (target, fences) in [
+        (Target::GFX90A_BUNDLED, ["fence seq_cst", "fence release", "fence acquire"]),
+        (Target::GFX942_22, ["fence seq_cst", "fence release", "fence acquire"]),
+        (Target::SM_80_22, ["call void @llvm.nvvm.membar.sys", "fence release", "fence acquire"]),
+    ] {
+        let project = Project::new(target);
+        project.compile("fences.c", &source.concat());
+        project.link(&["fences.o", "-Wl,--save-temps,--partition=none"]).assert().success();
+        let part = format!("app.{}.{}.part0.opt.bc", target.triple(), target.arch());
+        let code = project.run_tool("llvm-dis-22", &[&part, "-o", "-"]);
+        assert_eq!(fences.map(|fence| code.matches(fence).count()), [1; 3], "{target}: {code}");
+    }
+}
+
+/// No fence refreshes that cache.
+#[test]
+fn on_amd_what_a_fence_acquires_bypasses_the_scalar_cache() {
+    let project = Project::new(Target::GFX942_22);
+    let consume = "void consume(int *out) {\n#pragma omp target parallel is_device_ptr(out)\n{\n\
+        while (!__atomic_exchange_n(&flag, 0, __ATOMIC_RELAXED));\n__atomic_thread_fence(__ATOMIC_ACQUIRE);\n\
+        *out = data;\n}\n}\nint main(void) {}";
+    project.compile("consume.c", &(on_device("int flag, data;") + consume));
+    project.link(&["consume.o", "-Wl,--save-temps"]).assert().success();
+    let code = project.run_tool("llvm-objdump-22", &["-d", "app.amdgcn-amd-amdhsa.gfx942.img"]);
+    assert!(code.split_once("buffer_inv").unwrap().1.contains("global_load_dword "), "{code}");
+}
+
 #[test]
 fn a_failed_assertion_says_where() {
     for target in [Target::SM_80_22, Target::GFX90A_22, Target::GFX90A] {

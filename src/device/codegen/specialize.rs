@@ -4,6 +4,7 @@
 use super::openmp::{self, ALIGNED_BARRIER, ALIGNED_MARK, ARGUMENT_COUNT_POSITION, LINK_PREFIX, PARALLEL_ENTRIES};
 use super::places::{self, Place};
 use super::supply::supply;
+use super::workarounds::fences;
 use crate::device::abi::{FEATURES_ATTRIBUTE, WAVE_FEATURE};
 use crate::device::draft::values_passed;
 use crate::ffi::llvm::{Context, Global, Llvm, Module, TargetMachine};
@@ -11,6 +12,8 @@ use anyhow::Result;
 use std::collections::BTreeSet;
 
 const PLACE: &str = "__kmpc_link_place";
+/// It seems to write to all memory, so that what a fence acquires is not loaded through AMD's scalar cache either.
+const BEFORE_FENCE: &str = "__kmpc_link_before_fence";
 const STRUCTOR_KERNELS: [&str; 4] =
     ["nvptx$device$init", "nvptx$device$fini", "amdgcn.device.init", "amdgcn.device.fini"];
 /// What a ready-made object, whose code we cannot read, is taken to stay within.
@@ -23,7 +26,9 @@ pub fn specialize<'c>(llvm: &Llvm, context: &'c Context, machine: &TargetMachine
     if text.is_empty() {
         return Ok(());
     }
+    let text = text + &empty_assembly(BEFORE_FENCE, "readwrite", ",ompx_spmd_amenable");
     supply(llvm, context, machine, part, &text, LINK_PREFIX)?;
+    fences::pin(part, part.named(BEFORE_FENCE).expect("just linked"));
     tell_wave_size(part);
     part.named(ALIGNED_BARRIER).into_iter().flat_map(Global::calls).for_each(|barrier| barrier.mark(ALIGNED_MARK));
     // Or the state that they store would keep OpenMPOpt from folding that of other kernels. C++ cannot say it.
@@ -78,8 +83,8 @@ fn definitions(globals: &[Global], knows_places: bool) -> String {
                 )
             }
             "call_region" => call_region(&name, &counts),
-            "side_effect" => empty_assembly(&name, "inaccessiblemem: readwrite"),
-            "clobber" => empty_assembly(&name, "readwrite"),
+            "side_effect" => empty_assembly(&name, "inaccessiblemem: readwrite", ""),
+            "clobber" => empty_assembly(&name, "readwrite", ""),
             other => match other.strip_prefix("has_") {
                 Some(function) => constant(8, named(function).is_some().into()),
                 None => continue,
@@ -89,10 +94,11 @@ fn definitions(globals: &[Global], knows_places: bool) -> String {
     text
 }
 
-fn empty_assembly(name: &str, memory: &str) -> String {
+fn empty_assembly(name: &str, memory: &str, more_assumptions: &str) -> String {
     format!(
         "define void @{name}() alwaysinline nounwind {{\ncall void asm sideeffect \"\", \"\"() nosync nocallback \
-         nofree nounwind willreturn memory({memory}) \"llvm.assume\"=\"ompx_no_call_asm,omp_no_parallelism\"\n\
+         nofree nounwind willreturn memory({memory}) \
+         \"llvm.assume\"=\"ompx_no_call_asm,omp_no_parallelism{more_assumptions}\"\n\
          ret void\n}}\n"
     )
 }

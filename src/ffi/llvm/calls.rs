@@ -5,6 +5,8 @@ use super::{Call, Global, GlobalKind, Module, Value, ValueKind, api};
 use std::ffi::CStr;
 use std::ptr::null_mut;
 
+const STACK_SPACE: u32 = 5;
+
 impl<'m> Global<'m> {
     /// The calls in a function's body.
     pub fn calls(self) -> impl Iterator<Item = Call<'m>> {
@@ -48,7 +50,9 @@ impl<'m> Call<'m> {
             let type_of = |argument: Value| api.LLVMTypeOf(argument.raw);
             let is_plain = |(index, argument)| {
                 api.LLVMGetTypeKind(type_of(argument)) == LLVMPointerTypeKind
-                    && (type_of(argument) == generic || !self.passes_struct(index))
+                    && (type_of(argument) == generic
+                        || api.LLVMGetPointerAddressSpace(type_of(argument)) == STACK_SPACE
+                            && !self.passes_struct(index))
             };
             if api.LLVMGetInstructionOpcode(raw) != LLVMCall
                 || api.LLVMGetTypeKind(result) != LLVMVoidTypeKind

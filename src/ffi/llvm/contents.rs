@@ -104,7 +104,9 @@ impl Module<'_> {
             let mut fields: Vec<_> = value.operands().take(LOCATION_FIELDS + 1).collect();
             let [_, _, _, length, address] = fields[..] else { continue };
             let Some(string) = address.base_global().filter(|string| string.is_constant_variable()) else { continue };
-            let is_location = |old: &&[u8]| old.starts_with(b";") && length.as_integer() == Some(old.len() as u64 - 1);
+            let is_location = |old: &&[u8]| {
+                old.starts_with(b";") && old.ends_with(b";;\0") && length.as_integer() == Some(old.len() as u64 - 1)
+            };
             let Some(old) = string.value().operands().next().and_then(Value::as_bytes).filter(is_location) else {
                 continue;
             };

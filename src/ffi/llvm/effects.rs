@@ -3,7 +3,7 @@
 
 use super::attribute::FUNCTION_INDEX;
 use super::bindings::*;
-use super::{Attribute, Call, Module, Value, api};
+use super::{Attribute, Call, Global, GlobalKind, Module, Value, api};
 
 /// The address spaces, on both vendors' GPUs, of constants and of a thread's own stack.
 const UNSHARED_SPACES: [u32; 2] = [4, 5];
@@ -17,6 +17,8 @@ pub enum Effect {
     /// Fences of just that order.
     Release,
     Acquire,
+    /// A fence of both orders.
+    FullFence,
     Other,
 }
 
@@ -32,14 +34,30 @@ impl Value<'_> {
             match api.LLVMGetInstructionOpcode(raw) {
                 LLVMFence if api.LLVMGetOrdering(raw) == LLVMAtomicOrderingRelease => return Effect::Release,
                 LLVMFence if api.LLVMGetOrdering(raw) == LLVMAtomicOrderingAcquire => return Effect::Acquire,
+                LLVMFence => return Effect::FullFence,
                 LLVMLoad => is_unshared(0),
                 LLVMStore => is_unshared(1),
                 LLVMCall => Call(self).is_unseen(),
-                LLVMFence | LLVMAtomicCmpXchg | LLVMAtomicRMW | LLVMVAArg | LLVMInvoke | LLVMCallBr => false,
+                LLVMAtomicCmpXchg | LLVMAtomicRMW | LLVMVAArg | LLVMInvoke | LLVMCallBr => false,
                 _ => true,
             }
         };
         if is_unseen { Effect::Unseen } else { Effect::Other }
+    }
+
+    /// Puts a call of `callee`, a function without parameters, before this fence.
+    pub fn call_before_fence(self, callee: Global) {
+        let api = api();
+        assert!(callee.kind() == GlobalKind::Function && callee.parameters().next().is_none());
+        // SAFETY: a call may stand before any fence, and it has its callee's type. The builder is ours, and is freed.
+        unsafe {
+            assert!(api.LLVMGetInstructionOpcode(self.raw) == LLVMFence);
+            let own_type = api.LLVMGlobalGetValueType(callee.raw());
+            let builder = api.LLVMCreateBuilderInContext(api.LLVMGetTypeContext(own_type));
+            api.LLVMPositionBuilderBefore(builder, self.raw);
+            api.LLVMBuildCall2(builder, own_type, callee.raw(), std::ptr::null_mut(), 0, c"".as_ptr());
+            api.LLVMDisposeBuilder(builder);
+        }
     }
 
     /// Has the users of an integer take a constant in its place. Does nothing to other values.

@@ -34,20 +34,24 @@ fn is_barrier(instruction: Value) -> bool {
     matches!(instruction.kind(), ValueKind::Call(call) if call.is_marked(ALIGNED_MARK))
 }
 
+/// Such a barrier has no fences, so one beside it is the program's.
+fn is_nvidias(barrier: Value) -> bool {
+    barrier.operands().last().and_then(Value::as_global).is_some_and(|callee| callee.name_starts_with("llvm.nvvm."))
+}
+
 fn events(block: Block<'_>) -> Vec<Event<'_>> {
     let instructions: Vec<_> = block.instructions().filter(|each| each.effect() != Effect::Unseen).collect();
     let (mut events, mut rest) = (Vec::new(), &instructions[..]);
     while !rest.is_empty() {
         let has = |at: usize, effect| rest.get(at).is_some_and(|each| each.effect() == effect);
-        let at = usize::from(has(0, Effect::Release));
+        let at = usize::from(has(0, Effect::Release) && rest.get(1).is_some_and(|&next| !is_nvidias(next)));
         let Some(barrier) = rest.get(at).filter(|&&each| is_barrier(each)) else {
             events.push(Event::Access);
             rest = &rest[1..];
             continue;
         };
-        let length = at + 1 + usize::from(has(at + 1, Effect::Acquire));
-        let callee = barrier.operands().last().and_then(Value::as_global);
-        let is_whole = length == 3 || callee.is_some_and(|callee| callee.name_starts_with("llvm.nvvm."));
+        let length = at + 1 + usize::from(has(at + 1, Effect::Acquire) && !is_nvidias(*barrier));
+        let is_whole = length == 3 || is_nvidias(*barrier);
         events.push(Event::Barrier { instructions: rest[..length].to_vec(), is_whole });
         rest = &rest[length..];
     }

@@ -2,6 +2,7 @@
 
 pub mod computed_gotos;
 pub mod cycles;
+pub mod fences;
 pub mod hidden_inputs;
 pub mod long_doubles;
 pub mod shared_memory;

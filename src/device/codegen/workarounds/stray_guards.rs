@@ -39,7 +39,9 @@ pub fn run_passes(machine: &TargetMachine, module: &mut Module, passes: &str) ->
         // The passes start again from here, unless a kernel is left that they would turn unseen.
         let is_safe = |risk: &Risk| !openmp::is_generic(module, &risk.kernel);
         let is_unclear = !risks.iter().all(is_safe);
-        let astray: Vec<_> = self::risks(&original).into_iter().filter(|risk| risk.is_astray(module)).collect();
+        let mut astray = self::risks(&original);
+        // Each round must hold another kernel, or there would be no last one.
+        astray.retain(|risk| !held.contains(&risk.kernel) && risk.is_astray(module));
         if is_unclear || !astray.is_empty() {
             held.extend(if astray.is_empty() { risks } else { astray }.into_iter().map(|risk| risk.kernel));
             *module = original;
