@@ -176,8 +176,11 @@ impl<'a> Extraction<'a> {
             );
         }
         while let Some((index, id)) = pending.pop() {
-            let symbol = &self.units[index].1.summary.symbols[id];
-            if symbol.is_required() && is_needed(&symbol.name) {
+            let unit = &self.units[index].1;
+            let symbol = &unit.summary.symbols[id];
+            // LLVM's runtime names it in assertions that fold away. Our stream would make any program seem to print.
+            let is_for_assertions = *symbol.name == *b"stdout" && unit.is_runtime();
+            if symbol.is_required() && is_needed(&symbol.name) && !is_for_assertions {
                 needed.insert(symbol.name.clone());
             }
             let definition = in_libraries.get(&symbol.name).copied().filter(|_| !symbol.is_emitted());
