@@ -1,4 +1,4 @@
-#   offlink run -- make FC=flang-22 OFFLOAD=--offload-arch=sm_80
+# An ordinary Makefile: nothing in it knows of offlink. docs/guides/fortran.md builds it.
 FC = flang
 OFFLOAD = --offload-arch=gfx90a
 FFLAGS = -O2 -Werror

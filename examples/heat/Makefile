@@ -1,9 +1,8 @@
-# An ordinary Makefile: nothing in it knows of offlink.
-#   offlink run -- make CC=clang-22 OFFLOAD=--offload-arch=sm_80
+# An ordinary Makefile: nothing in it knows of offlink. docs/guides/openmp.md builds it.
 CC = clang
 OFFLOAD = -fopenmp-targets=$(shell $(CC) -dumpmachine)
 CFLAGS = -O2 -Wall -Werror
-OPENMP = -fopenmp -foffload-lto $(OFFLOAD)
+OPENMP = -fopenmp $(OFFLOAD)
 
 heat: main.o material.o
 	$(CC) $(CFLAGS) $(OPENMP) $(LDFLAGS) $^ -o $@

@@ -1,6 +1,4 @@
-#   offlink run -- make CXX=clang++-22 ROCM=--rocm-path=/opt/rocm
-# Debian's ROCm (libamdhip64-dev and rocm-device-libs) is older than its clang 22, and needs instead:
-#   ROCM='--rocm-device-lib-path=/usr/lib/x86_64-linux-gnu/amdgcn/bitcode -mcode-object-version=5 -D__AMDGCN_WAVEFRONT_SIZE=64'
+# HIP with the new driver. docs/guides/hip.md builds it.
 CXX = clang++
 CXXFLAGS = -O2 -Wall -Werror
 GPU = --offload-new-driver -fgpu-rdc --offload-arch=gfx90a

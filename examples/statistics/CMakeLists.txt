@@ -5,7 +5,7 @@ cmake_minimum_required(VERSION 3.18)
 project(statistics CXX)
 
 set(OFFLOAD "-fopenmp-targets=${CMAKE_SYSTEM_PROCESSOR}-pc-linux-gnu" CACHE STRING "The flags that choose the device")
-separate_arguments(openmp UNIX_COMMAND "-fopenmp -foffload-lto ${OFFLOAD}")
+separate_arguments(openmp UNIX_COMMAND "-fopenmp ${OFFLOAD}")
 add_compile_options(${openmp} -O2 -Wall -Werror)
 add_link_options(${openmp} -O2)
 

@@ -1,6 +1,6 @@
 //! The team cache, against nginx. The time that a bad server may cost is tested in `src/cache/team/`.
 
-use crate::common::Target;
+use crate::common::{Target, follow, page};
 use crate::nginx::{Nginx, TOKEN};
 use crate::program::{PARTS, Program, files_under};
 use crate::project::stderr_of;
@@ -135,4 +135,11 @@ fn the_token_reaches_no_log_no_file_and_no_child() {
     for file in files_under(program.path()).into_iter().chain(server.entries()) {
         assert!(!String::from_utf8_lossy(&fs::read(&file).unwrap()).contains(TOKEN), "{}", file.display());
     }
+}
+
+#[test]
+fn the_guide_for_teams_can_be_followed() {
+    let server = Nginx::start("");
+    follow(&page("guides/team.md"), &server.variables(&[]));
+    assert_eq!(server.served("PUT"), 1);
 }

@@ -1,4 +1,4 @@
-//! The subcommands, the examples and the packages, used as their users would.
+//! The subcommands, the guides and the packages, used as their users would.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -7,7 +7,7 @@ mod common;
 mod project;
 
 mod doctor;
-mod examples;
+mod guides;
 mod inspect;
 mod launcher;
 mod layers;

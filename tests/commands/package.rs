@@ -32,6 +32,7 @@ fn the_debian_package_has_the_program_its_names_and_its_manual() {
         assert!(project.run_tool(name, &["--help"]).contains("--partition"));
     }
     assert!(project.run_tool("zcat", &["usr/share/man/man1/offlink-link.1.gz"]).contains(r"\-\-partition"));
+    assert!(project.join("usr/share/doc/offlink/docs/guides/openmp.md").exists());
     let complete = ". usr/share/bash-completion/completions/offlink; COMP_WORDS=(offlink do) COMP_CWORD=1; \
         _offlink offlink do offlink; echo $COMPREPLY";
     assert_eq!(project.run_tool("bash", &["-c", complete]), "doctor\n");

@@ -4,9 +4,11 @@
 #![allow(dead_code, unused_imports)]
 
 mod image;
+mod page;
 mod target;
 mod tools;
 
 pub use image::{Image, images, only_image};
+pub use page::{follow, page};
 pub use target::{Device, LAUNCHES, Language, Target};
 pub use tools::*;
