@@ -70,7 +70,10 @@ fn warn_if_idle(environment: &Environment, link: &TargetLink, image: &[u8]) {
         link.program.ready_made_units().next().is_none()
             || crate::image::read(image).is_ok_and(|it| it.kernels.is_empty())
     };
-    if !has_compiled_kernels && !environment.host.is_relocatable && lacks_others() {
+    // Without a host link, this is a step in compiling one file, and many files have no kernel.
+    let Environment { host, session, .. } = environment;
+    let is_final = !host.files.is_empty() && !host.is_relocatable && !session.options.emit_fatbin_only;
+    if is_final && !has_compiled_kernels && lacks_others() {
         diagnostics::warning(format_args!(
             "the image for {} has no kernels, and no other image can call its functions: check that the files with \
              kernels are compiled for this target",

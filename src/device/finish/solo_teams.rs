@@ -18,8 +18,8 @@ pub fn impose(link: &TargetLink, image: &mut [u8]) -> bool {
     let program = &link.program;
     let named = |name: &str| program.named(name.as_bytes());
     let loops = FLANGS_LOOPS.iter().filter_map(|suffix| named(&format!("__kmpc_distribute_static_loop_{suffix}")));
-    // The runtime defines them in every program, and comes after the inputs that call them.
-    let is_called = |&node: &_| program.nodes().take_while(|&own| own != node).any(|own| program.resolved(own) == node);
+    // The runtime defines them in every program.
+    let is_called = |&node: &_| program.nodes().any(|own| own != node && program.resolved(own) == node);
     let units = program.units.iter_enumerated();
     let scans: Vec<_> =
         units.flat_map(|(id, unit)| unit.summary.scans.iter().map(move |&own| program.node(id, own))).collect();
