@@ -86,7 +86,11 @@ fn a_program_without_kernels_still_gets_its_device() {
     for target in Target::ALL {
         let project = Project::new(target);
         project.compile("main.c", "#include <omp.h>\nint main(void) { return omp_get_num_devices() == 0; }");
-        project.link(&["main.o", "-Wl,--save-temps"]).assert().success().stderr("");
+        project
+            .link(&["main.o", "-Wl,--save-temps"])
+            .assert()
+            .success()
+            .stderr(predicates::str::contains("has no kernels"));
         assert_eq!(only_image(project.join("app")).triple, target.triple());
         target.run(project.path(), "app").assert().success();
     }
