@@ -1,8 +1,8 @@
 //! Chooses the functions that are compiled apart, and groups them into parts.
 
 use super::hindrances::{Hindrance, Hindrances};
-use super::pointers::{self, PointerChoice};
-use super::{WORTHWHILE, variables};
+use super::pointers::{self, PointerChoice, WORTHWHILE};
+use super::variables;
 use crate::device::abi::name_fields;
 use crate::device::plan::facts::{Facts, Separation};
 use crate::device::plan::pins::Pins;

@@ -18,9 +18,6 @@ use functions::Functions;
 use hindrances::{Hindrance, Hindrances};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// With fewer instructions than this to compile apart, a link gains too little to risk any change in its kernels.
-const WORTHWHILE: u64 = 10_000;
-
 #[derive(Default)]
 pub struct Apart {
     /// The functions of each part that holds such, and then those of their aliases that must be emitted. A part calls only into earlier ones.

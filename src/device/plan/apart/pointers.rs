@@ -1,6 +1,5 @@
 //! Chooses the targets of function pointers that are compiled apart.
 
-use super::WORTHWHILE;
 use super::hindrances::{Hindrance, Hindrances};
 use crate::device::plan::facts::Facts;
 use crate::device::plan::pins::Pins;
@@ -8,6 +7,8 @@ use crate::device::plan::reach::Reach;
 use crate::device::plan::rules::Rules;
 use crate::device::program::{Node, Program};
 
+/// With fewer instructions than this to compile apart, a link gains too little to risk any change in its kernels.
+pub const WORTHWHILE: u64 = 10_000;
 /// As many kernels as this make it worthwhile to keep function pointers from tying them together.
 const WORTHWHILE_KERNELS: usize = 16;
 

@@ -268,8 +268,8 @@ fn light_code_is_copied_freely_and_heavy_code_within_bounds() {
     assert_eq!(kernels_per_part(192, 1_000_000), [48; 4]);
 }
 
-/// The number of functions that each part compiles for others. A kernel calls the root of a binary tree.
-fn entries_of_tree(functions: usize, weight: impl Fn(usize) -> u64) -> Vec<usize> {
+/// A kernel that calls the root of a binary tree.
+fn tree(functions: usize, weight: impl Fn(usize) -> u64) -> Program {
     let named = |kind, weight, callees: Vec<usize>| {
         let references = callees.into_iter().filter(|&at| at <= functions).map(|at| (at, false)).collect();
         let definition = Definition { linkage: Linkage::External, size: 0, alignment: 0, weight, references };
@@ -277,15 +277,31 @@ fn entries_of_tree(functions: usize, weight: impl Fn(usize) -> u64) -> Vec<usize
     };
     let tree = (1..=functions).map(|at| named(Kind::OutOfLine, weight(at), vec![2 * at, 2 * at + 1]));
     let names: Vec<_> = [named(Kind::Kernel, 100, vec![1])].into_iter().chain(tree).collect();
+    program_of(&names)
+}
+
+/// The number of functions that each part compiles for others.
+fn entries(program: &Program) -> Vec<usize> {
     let rules = Rules { compiles_functions_apart: true, ..Rules::default() };
-    plan(&program_of(&names), &rules).parts.iter().map(|part| part.calls.entries.len()).filter(|&it| it > 0).collect()
+    plan(program, &rules).parts.iter().map(|part| part.calls.entries.len()).filter(|&it| it > 0).collect()
+}
+
+#[test]
+fn a_constant_argument_keeps_a_function_with_its_callers_unless_it_never_returns() {
+    let parts = [true, false].map(|may_return| {
+        let mut program = tree(1, |_| 20_000);
+        let known = &mut program.units[UnitId::new(0)].summary.symbols.raw[1].as_callee;
+        (known.constant_arguments, known.may_return) = (1, may_return);
+        entries(&program).len()
+    });
+    assert_eq!(parts, [0, 1]);
 }
 
 #[test]
 fn a_function_keeps_the_callees_that_are_its_own_while_they_are_light() {
-    assert_eq!(entries_of_tree(63, |_| 300), [1; 9]);
-    assert_eq!(entries_of_tree(7, |_| 3000), [1; 7]);
-    assert_eq!(entries_of_tree(2, |at| if at == 1 { 50 } else { 20_000 }), [1], "a wrapper");
+    assert_eq!(entries(&tree(63, |_| 300)), [1; 9]);
+    assert_eq!(entries(&tree(7, |_| 3000)), [1; 7]);
+    assert_eq!(entries(&tree(2, |at| if at == 1 { 50 } else { 20_000 })), [1], "a wrapper");
 }
 
 #[test]
