@@ -60,7 +60,7 @@ LINKS = {
 
 
 def directives(source: Path, key: str) -> list[str]:
-    """The corpus's recipe comments. docs/testing.md lists them."""
+    """The corpus's recipe comments. docs/internals/testing.md lists them."""
     return re.findall(rf"^// {key}: (.*)$", source.read_text(), re.MULTILINE)
 
 

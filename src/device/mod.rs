@@ -1,4 +1,4 @@
-//! The device link: from each target's inputs to its image. `docs/architecture.md` gives the order of these modules.
+//! The device link: from each target's inputs to its image. `docs/internals/architecture.md` orders these modules.
 
 mod abi;
 mod codegen;

@@ -59,7 +59,7 @@ fn imports() -> BTreeMap<ModulePath, BTreeSet<ModulePath>> {
 
 #[test]
 fn each_module_uses_only_those_before_it() {
-    let page = fs::read_to_string(repository("docs/architecture.md")).unwrap();
+    let page = fs::read_to_string(repository("docs/internals/architecture.md")).unwrap();
     for (parent, lowest) in [(&[][..], "ffi <"), (&["device".to_owned()], "abi <"), (&["report".to_owned()], "tally <")]
     {
         let order = page.lines().find(|line| line.starts_with(lowest)).unwrap();

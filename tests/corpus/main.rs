@@ -1,5 +1,5 @@
 //! Small self-checking programs, each linked in every partition mode for every target.
-//! docs/testing.md says how to add one.
+//! docs/internals/testing.md says how to add one.
 
 #[path = "../common/mod.rs"]
 mod common;

@@ -1,4 +1,4 @@
-//! What compiling a part will take, going by its cost. `docs/cluster.md` has the measurements.
+//! What compiling a part will take, going by its cost. `docs/internals/scheduling.md` has the measurements.
 
 use std::time::Duration;
 
