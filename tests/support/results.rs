@@ -13,6 +13,8 @@ fn output(target: Target, name: &str, flags: &[&str]) -> String {
 /// A wide run adds LLVM 19's own runtime, and waves of 32 lanes.
 fn check(name: &str, flags: [&[&str]; 2], expected: &str) {
     let others = [Target::SM_80, Target::GFX90A, Target::GFX1100_22].into_iter().filter(|_| is_wide());
+    // LLVM 19 cannot compile an ordered atomic load for NVIDIA.
+    let others = others.filter(|&target| target != Target::SM_80 || name != "cxx.cpp");
     for (target, flags) in GPUS.into_iter().chain(others).zip(flags.iter().cycle()) {
         assert_eq!(output(target, name, flags), expected, "{target}");
     }
