@@ -169,3 +169,18 @@ fn what_pointers_reach_is_allowed_for_whether_or_not_their_targets_are_apart() {
         project.assert_prints("1063 0 14 8 122 34 40 done");
     }
 }
+
+#[test]
+fn an_exported_alias_keeps_its_function_with_a_caller_for_nvlink() {
+    let project = cuda_project(22);
+    let text = "extern \"C\" __attribute__((noinline)) __device__ int next(int x) { return x + 1; }\n\
+                extern \"C\" __device__ int other_name(int) __attribute__((alias(\"next\")));\n\
+                __global__ void step(int *cell) { *cell = other_name(*cell); }\n\
+                int main() {\n  int value = 41, *cell;\n  cudaMalloc((void **)&cell, 4);\n  cudaMemcpy(cell, &value, 4, to_device);\n  \
+                step<<<1, 1>>>(cell);\n  cudaMemcpy(&value, cell, 4, from_device);\n  __builtin_printf(\"%d\\n\", value);\n}\n";
+    project.write("alias.cu", format!("#include \"{}\"\n{text}", source("gpu.h").display()));
+    project.compile_gpu(&[project.join("alias.cu").to_str().unwrap()], "sm_80", &["-foffload-lto"]);
+    let mut link = project.link_gpu(Linker::Offlink, &["alias.o", "-Wl,--partition=function"]);
+    link.args(simulator_arguments()).assert().success();
+    project.assert_prints("42");
+}

@@ -3,7 +3,8 @@
 use crate::device::abi::amd_registers;
 use crate::device::codegen::Needs;
 use crate::device::schedule::Finished;
-use crate::image::kernel_name;
+use crate::image::{self, kernel_name};
+use crate::report::diagnostics;
 use anyhow::{Context, Result, bail};
 use object::{Object, ObjectSection, ObjectSymbol};
 use rustc_hash::FxHashMap;
@@ -32,6 +33,14 @@ pub fn check(image: &[u8], parts: &[Finished], processor: &str) -> Result<()> {
                 kernel_name(kernel)
             );
         }
+    }
+    // A caller keeps its values in other registers than its callees use, and LLVM 19 does not always see the limit.
+    for kernel in image::read(image)?.kernels.iter().filter(|kernel| kernel.occupancy == Some(0)) {
+        diagnostics::warning(format_args!(
+            "the kernel {} needs too much for a block of {} threads: launch it with fewer, or link with --partition=none",
+            kernel.name,
+            kernel.max_threads.unwrap_or_default()
+        ));
     }
     Ok(())
 }

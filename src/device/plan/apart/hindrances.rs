@@ -97,6 +97,10 @@ impl Hindrances {
             {
                 found.own[function] = Some(Hindrance::Aliased);
             }
+            // nvlink fails on an exported alias that nothing uses.
+            if is_alias && !rules.is_amdgcn && facts.of[node].is_exported {
+                found.own[facts.body(node)] = Some(Hindrance::Aliased);
+            }
         }
         facts.structors.iter().for_each(|&node| found.own[facts.body(node)] = Some(Hindrance::Structor));
         found
