@@ -6,6 +6,7 @@
 // another, which lanes that run in step could not.
 #include "../base/basics.h"
 #include "../base/link.h"
+#include "host_printing.h"
 
 #ifdef HEAP_BYTES
 
@@ -75,6 +76,12 @@ INLINE u64 take_large(u32 words) {
   return NO_CELL;
 }
 
+INLINE u8 *header_of(void *block) {
+  u64 offset = u64(block) - HEADER_BYTES - u64(memory);
+  if (offset >= sizeof memory || offset % CELL_BYTES) fail("free or realloc of a block that is not from the device heap");
+  return (u8 *)block - HEADER_BYTES;
+}
+
 } // namespace heap
 
 FALLBACK void *malloc(u64 size) {
@@ -94,7 +101,7 @@ FALLBACK void free(void *block) {
   using namespace heap;
   keep_generic();
   if (!block) return;
-  u8 *header = (u8 *)block - HEADER_BYTES;
+  u8 *header = header_of(block);
   u64 cells = *(u64 *)header, cell = (header - memory) / CELL_BYTES;
   gpu::fence_device();
   if (cells <= WORD_CELLS) gpu::fetch_and(&taken[cell / WORD_CELLS], ~(lowest_bits(cells) << cell % WORD_CELLS));
@@ -106,7 +113,7 @@ FALLBACK void *realloc(void *block, u64 size) {
   using namespace heap;
   if (!block) return malloc(size);
   if (size == 0) return free(block), nullptr;
-  u64 room = *(u64 *)((u8 *)block - HEADER_BYTES) * CELL_BYTES - HEADER_BYTES;
+  u64 room = *(u64 *)header_of(block) * CELL_BYTES - HEADER_BYTES;
   if (size <= room && size >= room / 2) return block;
   void *moved = malloc(size);
   if (!moved) return size <= room ? block : nullptr;

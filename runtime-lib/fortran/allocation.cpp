@@ -35,7 +35,7 @@ OUT_OF_LINE int allocate(Descriptor &object, const Descriptor *value, Outcome ou
 
 OUT_OF_LINE int deallocate(Descriptor &object, Outcome outcome) {
   if (!object.base) return outcome.failure(NOT_ALLOCATED, "the object is not allocated");
-  finalize(object.derived(), outcome.source);
+  visit_all(REFUSE_FINAL, object, outcome.source);
   visit_all(DESTROY, object, outcome.source);
   free(object.base);
   object.base = nullptr;
@@ -111,11 +111,11 @@ FALLBACK int _FortranAMoveAlloc(Descriptor &to, Descriptor &from, const DerivedT
 }
 
 FALLBACK void _FortranAInitialize(const Descriptor &objects, SOURCE) { visit_all(INITIALIZE, objects, HERE); }
-FALLBACK void _FortranAFinalize(const Descriptor &objects, SOURCE) { finalize(objects.derived(), HERE); }
+FALLBACK void _FortranAFinalize(const Descriptor &objects, SOURCE) { visit_all(REFUSE_FINAL, objects, HERE); }
 FALLBACK void _FortranADestroyWithoutFinalization(const Descriptor &objects) { visit_all(DESTROY, objects, {}); }
 
 FALLBACK void _FortranADestroy(const Descriptor &objects) {
-  finalize(objects.derived(), {});
+  visit_all(REFUSE_FINAL, objects, {});
   visit_all(DESTROY, objects, {});
 }
 

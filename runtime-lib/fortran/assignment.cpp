@@ -39,8 +39,8 @@ OUT_OF_LINE void assign_in_general(Descriptor &to, const Descriptor &from, Rule 
   source.require(is_replaced ? to.base || from.rank == to.rank : conforms, "the sides of an assignment differ in shape");
   source.require(from.base || from.attribute == PLAIN, "the right side of an assignment is not allocated");
   if (rule != TEMPORARY) {
-    source.require(!type || type->has_no_defined_assignment, "components with defined assignment cannot be assigned in device code");
-    if (to.base) finalize(old_type, source);
+    visit_all(REFUSE_ASSIGNMENT, from, type, source);
+    visit_all(REFUSE_FINAL, to, old_type, source);
   }
   if (!is_replaced && !has_work(DEEPEN, type) && !Span(to).overlaps(Span(from))) return copy_elements(to, from);
 

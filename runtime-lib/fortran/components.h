@@ -54,6 +54,8 @@ struct DerivedType {
   Field<Component, 1, true> components;
   Field<ProcedurePointer, 1, true> procedure_pointers;
   Field<void, 1, true> special_bindings;
+  // A bit for each kind of special binding. Those of FINAL procedures go on upwards, one for each rank.
+  enum : u32 { ASSIGNMENTS = 1 << 1 | 1 << 2, FINALS = ~0u << 7 };
   u32 specials;
   bool has_parent, needs_no_initialization, needs_no_destruction, needs_no_finalization, has_no_defined_assignment;
 
@@ -77,11 +79,24 @@ enum Job {
   // Allocates the components that another object has allocated.
   MIRROR,
   // Frees allocatable components.
-  DESTROY
+  DESTROY,
+  // These end the kernel at a procedure of the program's that would have to be called. A type's flags say only that there
+  // may be one, as they do for any polymorphic component.
+  REFUSE_FINAL,
+  REFUSE_ASSIGNMENT
 };
 
 INLINE bool has_work(Job job, const DerivedType *type) {
-  return type && !(job == INITIALIZE ? type->needs_no_initialization : type->needs_no_destruction);
+  if (!type) return false;
+  if (job == REFUSE_FINAL) return !type->needs_no_finalization;
+  if (job == REFUSE_ASSIGNMENT) return !type->has_no_defined_assignment;
+  return !(job == INITIALIZE ? type->needs_no_initialization : type->needs_no_destruction);
+}
+
+INLINE void refuse_bindings(Job job, const DerivedType *type, Source source) {
+  if (job == REFUSE_FINAL) source.require(!(type->specials & DerivedType::FINALS), "FINAL procedures cannot be called in device code");
+  if (job == REFUSE_ASSIGNMENT)
+    source.require(!(type->specials & DerivedType::ASSIGNMENTS), "components with defined assignment cannot be assigned in device code");
 }
 
 // Objects that lie side by side. Types nest to any depth, but recursion would leave a kernel's stack without a bound.
@@ -112,6 +127,7 @@ struct Visit {
       const Descriptor &original = *(Descriptor *)(place + distance);
       u8 *old = original.base;
       if (!old) return {};
+      if (job >= REFUSE_FINAL) return {job, held.derived(), old, held.count()};
       if (job == DESTROY) return held.base = nullptr, Visit{job, held.derived(), old, held.count(), 0, old};
       if (job == MIRROR) move(place, &original, original.own_bytes());
       held.allocate(source);
@@ -144,6 +160,7 @@ OUT_OF_LINE void visit(Job job, const DerivedType *type, u8 *object, i64 distanc
     } else {
       Visit inner = at.step(at.type->components.base[at.component++], source);
       if (has_work(inner.job, inner.type)) {
+        refuse_bindings(inner.job, inner.type, source);
         inner.outer = (Visit *)new_block(sizeof at, source);
         *inner.outer = at;
         at = inner;
@@ -156,13 +173,10 @@ OUT_OF_LINE void visit(Job job, const DerivedType *type, u8 *object, i64 distanc
 
 OUT_OF_LINE void visit_all(Job job, const Descriptor &objects, const DerivedType *type, Source source) {
   if (!objects.base || !has_work(job, type)) return;
+  refuse_bindings(job, type, source);
   for (i64 n = 0, count = objects.count(); n < count; n++) visit(job, type, objects.at(n), 0, source);
 }
 
 INLINE void visit_all(Job job, const Descriptor &objects, Source source) { visit_all(job, objects, objects.derived(), source); }
-
-INLINE void finalize(const DerivedType *type, Source source) {
-  source.require(!type || type->needs_no_finalization, "FINAL procedures cannot be called in device code");
-}
 
 } // namespace

@@ -48,8 +48,10 @@ struct Stack {
 } // namespace
 
 FALLBACK void _FortranAInitArrayConstructorVector(Constructor &list, Descriptor &result, bool takes_length, SOURCE) {
-  u64 known = result.count();
-  list = {&result, 0, known, !result.base, takes_length, HERE};
+  bool grows = !result.base;
+  // A list that stays empty has a value too.
+  if (grows) result.set_extent(0, 0), result.pack(), result.base = new_block(0, HERE);
+  list = {&result, 0, u64(result.count()), grows, grows && takes_length, HERE};
 }
 
 FALLBACK void _FortranAPushArrayConstructorSimpleScalar(Constructor &list, const u8 *value) {
@@ -58,7 +60,7 @@ FALLBACK void _FortranAPushArrayConstructorSimpleScalar(Constructor &list, const
 
 FALLBACK void _FortranAPushArrayConstructorValue(Constructor &list, const Descriptor &values) {
   Descriptor &result = *list.result;
-  if (list.takes_length && !result.base) result.element_bytes = values.element_bytes;
+  if (list.takes_length && list.used == 0) result.element_bytes = values.element_bytes;
   u64 count = values.count(), bytes = result.element_bytes, copied = min(bytes, values.element_bytes);
   u8 *place = list.extend(count);
   for (u64 n = 0; n < count; n++, place += bytes) {

@@ -22,7 +22,8 @@ fn in_c_and_cxx() {
         if (one == 2) n = none();
         if (one == 3) exit(-one);
         if (one == 4) n = a[one];
-        if (one == 5) memset(text, 1, one), n = text[3];";
+        if (one == 5) memset(text, 1, one), n = text[3];
+        if (one == 6) { void *volatile foreign = text; printf(\"%p\", realloc(foreign, 8)); }";
     let headers = "#include <array>\n#include <cstdlib>\n#include <cstring>\n#include <functional>";
     let messages = [
         "std::out_of_range was thrown in device code: array::at: __n (which is 7) >= _Nm (which is 4)",
@@ -30,6 +31,7 @@ fn in_c_and_cxx() {
         "exit(-3) was called",
         "__n < this->size()",
         "buffer overflow detected",
+        "not from the device heap",
     ];
     check("fail.cpp", &with_kernel(headers, statements), &["-D_FORTIFY_SOURCE=2", "-D_GLIBCXX_ASSERTIONS"], &messages);
 }
@@ -44,4 +46,17 @@ fn in_fortran() {
         &[],
         &["Fortran STOP: no more", "Fortran ERROR STOP: code 7", "MOD or MODULO with P = 0"],
     );
+}
+
+#[test]
+fn at_a_procedure_of_a_components_dynamic_type() {
+    let source = "module m\ntype base\ninteger :: i\nend type\ntype, extends(base) :: ending\ncontains\nfinal :: last\nend type\n\
+                  type, extends(base) :: copying\ncontains\nprocedure :: copy\ngeneric :: assignment(=) => copy\nend type\n\
+                  type box\nclass(base), allocatable :: c\nend type\ncontains\n\
+                  subroutine last(x)\n!$omp declare target\ntype(ending) :: x\nend\n\
+                  subroutine copy(x, y)\n!$omp declare target\nclass(copying), intent(inout) :: x\nclass(copying), intent(in) :: y\nend\n\
+                  subroutine run(n)\n!$omp declare target\ntype(box) :: a, b\nprint *, n\n\
+                  if (n == 0) allocate(ending :: a%c)\nif (n == 1) allocate(copying :: a%c)\nb = a\nend\nend\n\
+                  use m\nn = command_argument_count()\n!$omp target\ncall run(n)\n!$omp end target\nend\n";
+    check("bound.f90", source, &[], &["FINAL procedures cannot", "components with defined assignment"]);
 }

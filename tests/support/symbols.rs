@@ -3,7 +3,7 @@
 use crate::building::{GPUS, with_kernel};
 use crate::common::{Target, cuda, only_image};
 use crate::gpu::{Linker, cuda_project};
-use crate::project::{Project, on_device};
+use crate::project::{Project, on_device, stderr_of};
 use object::Object;
 
 #[test]
@@ -20,6 +20,18 @@ fn an_absent_weak_symbol_is_null() {
         );
         project.assert_prints("42");
     }
+}
+
+#[test]
+fn what_nvccs_code_may_define_is_not_displaced_in_silence() {
+    let project = Project::new(Target::SM_80_22);
+    std::fs::copy(cuda().join("lib/libcudadevrt.a"), project.join("libnvccs.a")).unwrap();
+    let declarations = format!("#include <string.h>\n{}", on_device("__attribute__((weak)) int hook(int);"));
+    let statements = "char text[] = \"seven..\"; n = hook ? hook(one) : 2; n += strlen(text + one);";
+    project.write("weak.c", with_kernel(&declarations, statements));
+    let said = stderr_of(project.build("weak.c", &["-Xoffload-linker", "libnvccs.a"]).assert().failure());
+    assert!(said.contains("supplies strlen, even if nvcc's code in libnvccs.a"), "{said}");
+    assert!(said.contains("hook") && !said.contains("ptxas"), "{said}");
 }
 
 #[test]

@@ -199,12 +199,24 @@ impl<'a> Extraction<'a> {
         self.units.iter().filter(|placed| !self.is_library(placed)).map(|(_, unit)| unit)
     }
 
+    /// The names that the program refers to, and that only fallbacks define.
+    pub fn left_to_fallbacks(&self) -> BTreeSet<Name> {
+        let fallbacks = self.units.iter().filter(|(place, _)| self.fallbacks.contains(place));
+        let mut offered: FxHashSet<_> = fallbacks.flat_map(|(_, unit)| definitions(&unit.summary)).collect();
+        for name in self.program().flat_map(|unit| definitions(&unit.summary)) {
+            offered.remove(&name);
+        }
+        let symbols = self.program().flat_map(|unit| &unit.summary.symbols);
+        symbols.filter(|symbol| offered.contains(&symbol.name)).map(|symbol| symbol.name.clone()).collect()
+    }
+
     pub fn defines(&self, name: &[u8]) -> bool {
         self.defined.contains(name)
     }
 
     /// Makes the weak references that nothing answers null. The GPUs' linkers refuse them, or leave them to a loader that does.
-    pub fn remove_absent_weak_symbols(&mut self) -> Result<()> {
+    /// If nvlink has inputs that may define them, they become ordinary references, since ptxas takes no others.
+    pub fn settle_absent_weak_symbols(&mut self, nvlink_may_define: bool) -> Result<()> {
         let is_absent = |name: &[u8]| {
             let is_linkers = LINKERS_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
             let is_nvidias = is_cuda_runtimes(name) || NVIDIAS_DRIVER.iter().any(|own| own.as_bytes() == name);
@@ -219,7 +231,12 @@ impl<'a> Extraction<'a> {
             if has_absent && !unit.is_runtime() && !self.fallbacks.contains(place) {
                 let context = Context::new(self.environment.toolchain.llvm);
                 let mut module = context.parse_bitcode(unit.input.code)?;
-                module.remove_weak_declarations(is_absent);
+                if nvlink_may_define {
+                    let weak = module.globals().into_iter().filter(|own| own.linkage() == Linkage::ExternalWeak);
+                    weak.filter(|own| is_absent(&own.name())).for_each(|own| own.set_linkage(Linkage::External));
+                } else {
+                    module.remove_weak_declarations(is_absent);
+                }
                 changed.push((*place, DeviceInput { code: module.to_bitcode().leak(), ..unit.input.clone() }));
             }
         }

@@ -68,8 +68,13 @@ impl Libraries<'_> {
         if self.target.vendor() == Some(Vendor::Nvidia) && for_nvlink.is_empty() {
             for_nvlink.extend(self.cuda_runtime(&extraction));
         }
+        // Only nvlink sees what these define.
+        let unread = Vec::from_iter(for_nvlink.iter().filter(|path| !path.ends_with(CUDA_RUNTIME)));
+        if !unread.is_empty() {
+            self.warn_of_displaced_definitions(&extraction, &unread);
+        }
         if self.target.vendor() != Some(Vendor::Cpu) {
-            extraction.remove_absent_weak_symbols()?;
+            extraction.settle_absent_weak_symbols(!unread.is_empty())?;
         }
         let units = extraction.finish(&self.settings.kept_symbols);
         for runtime in units.iter().filter(|unit| unit.is_runtime()) {
@@ -101,6 +106,20 @@ impl Libraries<'_> {
             Support { environment: self.environment, target: self.target, cuda_path }.add(&mut extraction)?;
         }
         Ok(extraction)
+    }
+
+    fn warn_of_displaced_definitions(&self, extraction: &Extraction, nvccs: &[&PathBuf]) {
+        let mut names = extraction.left_to_fallbacks();
+        names.retain(|name| runtime::LibraryPiece::providing(name).is_some() && !is_printing(name));
+        if !names.is_empty() {
+            diagnostics::warning(format_args!(
+                "{}: offlink's support library supplies {}, even if nvcc's code in {} has a definition: to use such a \
+                 definition, rename it or compile it with clang",
+                self.target,
+                diagnostics::some_of(names.iter().map(|name| diagnostics::demangle(name))),
+                diagnostics::some_of(nvccs.iter().map(|path| path.display()))
+            ));
+        }
     }
 
     /// For kernels that launch kernels. nvcc takes it from the host's line too.

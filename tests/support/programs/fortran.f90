@@ -10,6 +10,9 @@ module checks
     type(leaf), allocatable :: more(:)
     real, pointer :: p(:) => null()
   end type
+  type :: box
+    class(leaf), allocatable :: held
+  end type
 contains
   subroutine numbers(x, y)
     !$omp declare target
@@ -44,7 +47,7 @@ contains
   subroutine assignments(a, n)
     !$omp declare target
     real(8) :: a(:)
-    integer :: n, status, i, order(3)
+    integer :: n, status, i, j, order(3)
     real(8), allocatable :: q(:), r(:)
     real(8), pointer :: p(:), grid(:, :)
     q = a; allocate(r(-1:n)); r = 4; r(0:1) = q(2:3); q = r
@@ -57,6 +60,7 @@ contains
     forall (i = 1:3) q(order(i)) = q(i) + i
     forall (i = 1:n) q(i:n) = q(1:n - i + 1) * 2
     print *, q, status /= 0
+    q = [((1d0 * j, j = 1, i), i = 3, n)]; print *, size(q)
   end
 
   subroutine objects(n)
@@ -64,6 +68,8 @@ contains
     integer :: n
     type(branch) :: d, e
     class(leaf), allocatable :: o, p
+    type(box) :: f, g
+    allocate(f%held); f%held%k = n; g = f; f%held%k = 0; print *, g%held%k; g = f
     allocate(d%more(n), d%v(n)); d%v = 1; d%more(2)%v = [2d0, 3d0, 4d0]; d%two(2)%v = d%v * 5
     e = d; d%more(2)%v = 0; d%two(2)%v = 0; e%more = [e%more(2), e%more]
     print *, e%v, e%more%k, e%more(3)%v, e%more(1)%v, e%two(2)%v, allocated(e%two(1)%v), associated(e%p)

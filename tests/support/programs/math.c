@@ -26,6 +26,8 @@ static void real(Log *log, double x, int one) {
   IN_FLOAT(tan), IN_FLOAT(asin), IN_FLOAT(sinh), IN_FLOAT(tanh), IN_FLOAT(exp), IN_FLOAT(log10), IN_FLOAT(atan);
   CLOSE(__builtin_pow(x, 3 * one), 1e-14), CLOSE(__builtin_pow(1.5 * one, x), 1e-14), CLOSE(__builtin_atan2(x, -one), 1e-14);
   CLOSE(__builtin_powi(x, -3 * one), 1e-14), CLOSE(__builtin_powi(x, one - 1), 0), CLOSE(__builtin_hypot(x, one), 1e-14);
+  IN_FLOAT(sin), IN_FLOAT(cos), CLOSE(__builtin_sinf(3e5f * one), 1e-6), CLOSE(__builtin_cosf(3e5f * one), 1e-6);
+  CLOSE(__builtin_powf(-2.f * one, 3 * one), 1e-6), CLOSE(__builtin_powif(-2.f * one, 3 * one), 1e-6);
   Pair both = __builtin_elementwise_cos((Pair){x, one});
   CLOSE(both.x, 1e-14), CLOSE(both.y, 1e-14);
   double whole;

@@ -9,13 +9,15 @@ use crate::select::Vendor;
 const PLAIN: &str = "sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 exp10 log log2 log10 pow";
 const OTHERS: &str = "powi sincos sincospi modf lround llround lrint llrint";
 /// For floats and halves.
-const AMDS_OWN: &str = "sin cos sincos exp exp2 exp10 log log2 log10 pow powi";
+const AMDS_OWN: &str = "exp exp2 exp10 log log2 log10";
+/// For floats and halves too, but large angles lose their digits, and a negative base gives NaN.
+const AMDS_APPROXIMATE: &str = "sin cos sincos pow";
 
 fn lists(list: &str, name: &str) -> bool {
     list.split(' ').any(|listed| listed == name)
 }
 
-pub fn adaptor(instruction: Value, call: Call, vendor: Vendor, major: u32) -> Option<Adaptor> {
+pub fn adaptor(instruction: Value, call: Call, vendor: Vendor, major: u32, is_openmp: bool) -> Option<Adaptor> {
     let intrinsic = call.callee().as_global().filter(|callee| callee.name_starts_with("llvm."))?.name();
     let name =
         str::from_utf8(&intrinsic).ok()?.split('.').nth(1).filter(|name| lists(PLAIN, name) || lists(OTHERS, name))?;
@@ -24,7 +26,7 @@ pub fn adaptor(instruction: Value, call: Call, vendor: Vendor, major: u32) -> Op
     library_type(float)?;
     // The vendors' libraries use them only for their fast functions, which are no use if they are slow.
     let function = instruction.function()?;
-    if function.name_starts_with("__ocml_") || is_selected(name, float, instruction, vendor, major) {
+    if function.name_starts_with("__ocml_") || is_selected(name, float, instruction, vendor, major, is_openmp) {
         return None;
     }
     let mut writer = Writer { name, float, ..Writer::default() };
@@ -32,17 +34,20 @@ pub fn adaptor(instruction: Value, call: Call, vendor: Vendor, major: u32) -> Op
     Some(Adaptor { purpose: name.into(), body: writer.body, declarations: writer.declarations, is_pure: true })
 }
 
-fn is_selected(name: &str, float: &str, call: Value, vendor: Vendor, major: u32) -> bool {
+fn is_selected(name: &str, float: &str, call: Value, vendor: Vendor, major: u32, is_openmp: bool) -> bool {
+    let is_relaxed = FloatOperation::new(call).is_some_and(|call| call.allows(APPROXIMATE_FUNCTIONS));
     let may_approximate = || {
         let is_unsafe = || call.function().and_then(|own| own.text_attribute("unsafe-fp-math")) == Some(b"true");
-        FloatOperation::new(call).is_some_and(|call| call.allows(APPROXIMATE_FUNCTIONS)) && (major >= 22 || is_unsafe())
+        is_relaxed && (major >= 22 || is_unsafe())
     };
     match (name, vendor) {
         // It becomes a few multiplications.
         ("powi", _) if call.inputs().last().is_some_and(|exponent| exponent.is_constant()) => true,
         ("lround" | "llround" | "lrint" | "llrint", Vendor::Amd) => major >= 22,
         _ if float == "double" => false,
-        (_, Vendor::Amd) => lists(AMDS_OWN, name),
+        // HIP's `__sinf` is this intrinsic without any flag, once it is inlined. Its `sinf` calls the library.
+        ("sin" | "cos" | "sincos", Vendor::Amd) if !is_openmp => true,
+        (_, Vendor::Amd) => lists(AMDS_OWN, name) || is_relaxed && lists(AMDS_APPROXIMATE, name),
         ("sin" | "cos", _) => may_approximate(),
         ("tanh", _) => major >= 22 && may_approximate(),
         ("exp2", _) => major >= 22,

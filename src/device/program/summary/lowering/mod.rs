@@ -20,9 +20,10 @@ pub const ADAPTOR_PREFIX: &str = "__offlink_";
 /// Returns whether anything has changed.
 pub fn lower<'c>(llvm: &Llvm, context: &'c Context, module: &mut Module<'c>, vendor: Vendor) -> Result<bool> {
     let (mut definitions, mut declarations) = (BTreeMap::new(), BTreeSet::new());
+    let is_openmp = module.flags().iter().any(|(name, _)| name.starts_with(b"openmp"));
     module.replace_with_calls(|instruction, operation| {
         let adaptor = match operation {
-            Operation::Call(call) => math::adaptor(instruction, call, vendor, llvm.major),
+            Operation::Call(call) => math::adaptor(instruction, call, vendor, llvm.major, is_openmp),
             _ => wide::adaptor(instruction, operation, vendor, llvm.major),
         }?;
         let (name, definition) = define(&adaptor, instruction);
