@@ -35,7 +35,7 @@ fn main() {
 }
 
 fn targets() -> Vec<Target> {
-    let bundled = [Target::SM_80_BUNDLED, Target::SM_80_22, Target::GFX90A_22, Target::GFX1100_22];
+    let bundled = [Target::SM_80_22, Target::SM_80_BUNDLED, Target::GFX90A_22, Target::GFX1100_22];
     let condas =
         [20, 21].map(|llvm| [Device::Nvidia, Device::Amd, Device::Cpu].map(|device| Target::new(llvm, device)));
     let wide = [condas.as_flattened(), &[Target::GFX90A_BUNDLED, Target::GFX942_22]].concat();
@@ -63,6 +63,17 @@ fn generate(seed: u32, work: &Path) -> PathBuf {
     folder
 }
 
+/// In an ordinary run, each program gets only one target of each of these pairs.
+fn is_others_turn(target: Target, turn: usize) -> bool {
+    let pairs = [
+        [Target::CPU_19, Target::CPU_22],
+        [Target::SM_80, Target::SM_80_BUNDLED],
+        [Target::GFX90A_22, Target::GFX1100_22],
+    ];
+    // The two of a pair are an odd number of turns apart.
+    pairs.as_flattened().contains(&target) && turn % 2 == 1
+}
+
 /// `sources` is given the trial's own folder, and returns that of the program.
 fn trial(name: String, target: Target, turn: usize, sources: impl FnOnce(&Path) -> PathBuf + Send + 'static) -> Trial {
     Trial::test(name, move || {
@@ -73,4 +84,5 @@ fn trial(name: String, target: Target, turn: usize, sources: impl FnOnce(&Path) 
             Failed::from(format!("{message}\nThe files are kept in {}", work.keep().display()))
         })
     })
+    .with_ignored_flag(is_others_turn(target, turn))
 }

@@ -64,11 +64,12 @@ fn a_program_with_a_library_for_two_gpus_is_split_and_runs_as_llds() {
 #[test]
 fn programs_that_link_one_library_compile_it_once_even_at_the_same_time() {
     let project = hip_project(22);
-    let template = "template <int N> __global__ void fill(int *p) { p[N] = N; }";
-    let instance = |n| format!("template __global__ void fill<{n}>(int *);\n");
+    // Lighter kernels would all share one part.
+    let template = format!("template <int N> __global__ void fill(volatile int *p) {{ {} }}", "*p = N;".repeat(600));
+    let instance = |n| format!("template __global__ void fill<{n}>(volatile int *);\n");
     compile(&project, "library", &format!("{template}\n{}", String::from_iter((0..8).map(instance))), &[]);
     project.archive("rc", "libfill.a", &["library.o"]);
-    for (name, own) in [("first", "".into()), ("second", "".into()), ("third", template.to_owned() + &instance(0))] {
+    for (name, own) in [("first", "".into()), ("second", "".into()), ("third", template + &instance(0))] {
         compile(&project, name, &format!("{own}__global__ void {name}(int *p) {{ *p = sizeof \"{name}\"; }}"), &[]);
     }
     let compiled = |name: &str| {

@@ -81,5 +81,6 @@ fn a_program_without_entries_links() {
     let project = Project::new(Target::CPU_22);
     let unused = "#pragma omp declare target\nint one(void) { return 1; }\n#pragma omp end declare target\n";
     project.compile("main.c", &format!("#include <stdio.h>\n{unused}int main(void) {{ printf(\"%d\\n\", one()); }}"));
-    project.assert_links(&["main.o"], "1");
+    project.link(&["main.o"]).assert().success().stderr(predicates::str::contains("has no kernels"));
+    project.assert_prints("1");
 }

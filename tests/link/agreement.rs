@@ -73,7 +73,7 @@ fn the_runtime_has_the_programs_wave_size() {
                 &format!("--mcpu={}", rdna_gpu(&project)),
                 "image",
             ]));
-            let masks = |lanes| code.matches(&format!("s_and_saveexec_b{lanes}")).count();
+            let masks = |lanes| code.matches(&format!("_saveexec_b{lanes}")).count();
             assert!(masks(lanes) > 0 && masks(other) == 0, "LLVM {llvm}, {lanes} lanes: {} of {other}", masks(other));
             if llvm == 22 {
                 project.target.run(project.path(), "app").assert().success();

@@ -80,7 +80,7 @@ fn a_failure_of_the_stock_wrapper_is_not_an_agreement() {
     assert!(report.contains("seed 1: stock fails; offlink agrees with the host"), "{report}");
     assert_eq!(counts(&report, "all")[..2], [1, 0]);
 
-    let mut neither = random_check(work.path(), "1 --target sm_80-22 --features cycles");
+    let mut neither = random_check(work.path(), "1 --target sm_80-22 --features labels");
     neither.assert().code(1).stdout(contains("seed 1: NOT CHECKED"));
 }
 

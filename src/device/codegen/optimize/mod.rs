@@ -39,7 +39,7 @@ pub fn run(machine: &TargetMachine, module: &mut Module, optimization: &Optimiza
         inlining::force_single_callbacks(module);
     }
     let tidies_runtime = *level != Level::O0 && has_own_runtime(module);
-    tables::pin(machine, module);
+    tables::pin(module);
 
     let misses_shared_memory = optimization.is_amdgcn && shared_memory::is_missed_by(machine);
     let original = (misses_shared_memory && optimization.is_full_lto()).then(|| module.duplicate());

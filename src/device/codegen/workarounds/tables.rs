@@ -1,17 +1,17 @@
-//! Makes up for a fault in OpenMPOpt before LLVM 22: a load that it knows to read one of a few places in a variable
-//! is replaced by the initializer's value at the first of them.
+//! Makes up for two faults in OpenMPOpt, which replace a load by the wrong part of a variable's initializer. Before
+//! LLVM 22, it takes the first of the few places that it knows the load to read. And it loses count of a pointer that
+//! nested loops advance.
 //!
 //! It knows that more often in a part, where a function has fewer callers. It gives up on a variable whose address
 //! is stored where it cannot follow. The other passes still fold loads from constants.
 
 use crate::device::abi::{KERNEL_ENVIRONMENT_SUFFIX, SHARED_MEMORY};
-use crate::ffi::llvm::{Global, Linkage, Module, TargetMachine, Value, ValueKind};
+use crate::ffi::llvm::{Global, Linkage, Module, Value, ValueKind};
 use std::ffi::CStr;
 
-const FIRST_RELEASE_SEEN_RIGHT: u32 = 22;
 const PIN: &CStr = c"offlink.pin";
 
-pub fn pin(machine: &TargetMachine, module: &Module) {
+pub fn pin(module: &Module) {
     let is_at_risk = |variable: &Global| {
         // OpenMPOpt must see through a kernel's environment, whose fields have a load each.
         !variable.name().ends_with(KERNEL_ENVIRONMENT_SUFFIX)
@@ -19,9 +19,7 @@ pub fn pin(machine: &TargetMachine, module: &Module) {
             && variable.has_nonzero_initializer()
             && !is_read_at_fixed_places(variable.value())
     };
-    if machine.llvm_major() < FIRST_RELEASE_SEEN_RIGHT {
-        module.globals().into_iter().filter(is_at_risk).for_each(|variable| _ = variable.add_pointer(PIN));
-    }
+    module.globals().into_iter().filter(is_at_risk).for_each(|variable| _ = variable.add_pointer(PIN));
 }
 
 /// Leaves the pins for `globaldce`.
