@@ -62,9 +62,9 @@ use Action::{ForTarget, Forward, Implies, Switch, Unsupported};
 
 #[rustfmt::skip]
 pub const FLAGS: &[Flag<Action>] = &[
-    own("--partition=HOW", "auto (default), kernel (one a part), function (also one a part, where that is safe) or none (one module)", set!(|o, v| o.partition = partition(v)?)),
+    own("--partition=HOW", "auto (default), kernel (a part for each kernel), function (also for each function that can safely have one) or none (no splitting)", set!(|o, v| o.partition = partition(v)?)),
     own("--threads=N", "Threads to use (default: one a core)", set!(|o, v| o.threads = Some(count(v)?))),
-    stock("--wrapper-jobs=N", "The same, or jobserver", set!(|o, v| o.wrapper_jobs = Some(v.into()))),
+    stock("--wrapper-jobs=N", "How many parts to compile at once, or jobserver to ask make", set!(|o, v| o.wrapper_jobs = Some(v.into()))),
     own("--cluster=LAUNCHER", "Compile parts on other machines too, as with 'srun -c 32'; empty for none", set!(|o, v| o.cluster.launcher = response::split(v.as_bytes())?)),
     own("--cluster-folder=FOLDER", "A folder that those machines share with this one (default: the current one)", set!(|o, v| o.cluster.folder = (!v.is_empty()).then(|| v.into()))),
     own("--cluster-jobs=N", "The most jobs at once (default: 4)", set!(|o, v| o.cluster.most_jobs = count(v)?.get())),
@@ -76,7 +76,7 @@ pub const FLAGS: &[Flag<Action>] = &[
     stock("--linker-path=PATH", "The host linker (default: ld)", set!(|o, v| o.linker_path = Some(v.into()))),
     stock("--host-triple=TRIPLE", "The host (default: that of the objects)", set!(|o, v| o.host_triple = Some(text(v)?))),
     stock("--cuda-path=FOLDER", "The CUDA toolkit, with bin/ptxas", set!(|o, v| o.cuda_path = Some(v.into()))),
-    stock("--device-linker=[TRIPLE=]ARG", "An argument for the device linker, or a control", Forward(Tool::Linker)),
+    stock("--device-linker=[TRIPLE=]ARG", "An argument for the device linker, or one of the optimization controls", Forward(Tool::Linker)),
     stock("--device-compiler=[TRIPLE=]ARG", "A clang option for device code generation", Forward(Tool::Compiler)),
     own("--target-option=TARGET=CONTROL", "A control for one target, such as gfx90a", ForTarget),
     stock("--should-extract=ARCH,...", "Link these archs even if only archives hold them", set!(|o, v| o.requested_archs.extend(list(v)?))),
