@@ -38,7 +38,7 @@ pub fn pack(session: &Session, line: &Line, linker: &HostLinker) -> Result<()> {
     pack().with_context(|| format!("--reproduce: cannot write {}", path.display()))
 }
 
-/// Those that `-Xoffload-linker -l` may name, for any target.
+/// The device libraries that `-Xoffload-linker -l` may name, for any target.
 fn device_libraries(options: &Options) -> Vec<PathBuf> {
     let arguments = options.device_linker.for_all_triples();
     let line = Line::parse(&arguments);

@@ -73,7 +73,7 @@ pub fn rescue(session: &Session, line: &Line, error: anyhow::Error) -> Result<()
 
 /// The release whose own tools may succeed where offlink failed, and why.
 pub fn excuse(options: &Options, error: &anyhow::Error) -> Option<(u32, &'static str)> {
-    // Those would drop a control such as `--max-kernel-scratch`.
+    // The stock tools would ignore a control of offlink's own, such as `--max-kernel-scratch`.
     if !options.choices.iter().all(|choice| choice.is_stock) {
         return None;
     }

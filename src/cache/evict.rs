@@ -59,7 +59,7 @@ fn files_in(folder: &Path, kind_of: fn(&str) -> Option<EntryKind>) -> io::Result
     }
 }
 
-/// All that a cache folder holds while there is no store in it.
+/// The files of the compiled runtimes, which are all that a cache folder holds while there is no store in it.
 pub fn runtime_files(cache_folder: &Path) -> io::Result<Vec<StoredFile>> {
     files_in(&runtimes::folder(cache_folder), |name| blake3::Hash::from_hex(name).ok().map(|_| EntryKind::Runtime))
 }
@@ -85,7 +85,7 @@ pub fn prune(mut files: Vec<StoredFile>, allowance: impl FnOnce(u64) -> Allowanc
 }
 
 impl Store {
-    /// With the compiled runtimes, which share its limit.
+    /// The store's entries, and the compiled runtimes, which share its size limit.
     pub fn entries(&self) -> io::Result<Vec<StoredFile>> {
         let mut entries = self.folder.parent().map_or(Ok(Vec::new()), runtime_files)?;
         for shard in self.shards() {

@@ -54,7 +54,7 @@ pub fn wait(file: &File, subject: Subject, deadline: Instant) -> bool {
     true
 }
 
-/// By Ctrl-Z or a debugger.
+/// Whether Ctrl-Z or a debugger has stopped the process.
 fn is_stopped(process: i32) -> bool {
     let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
     status.to_ascii_lowercase().contains("\nstate:\tt")

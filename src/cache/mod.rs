@@ -142,7 +142,7 @@ impl Cache {
         runtimes::read(self.folder.as_ref()?, key)
     }
 
-    /// Where nothing can be kept, every link compiles it.
+    /// Stores a compiled device library. If that is not possible, every link compiles it again.
     pub fn keep_runtime(&self, key: Key, code: &[u8]) {
         let Some(folder) = self.folder.as_ref().filter(|_| code.len() as u64 <= self.limit) else { return };
         let Ok(size) = runtimes::write(folder, key, code) else { return };
@@ -168,7 +168,7 @@ impl Cache {
         self.team.as_ref().is_some_and(|team| team.presence(&EntryKind::Part.name(part)) == Presence::Awaited)
     }
 
-    /// Of a part that was prefetched.
+    /// Whether a part that was prefetched can be had without compiling it.
     pub fn presence(&self, part: Key) -> Presence {
         let name = EntryKind::Part.name(part);
         match self.team.as_ref().map_or(Presence::Absent, |team| team.presence(&name)) {

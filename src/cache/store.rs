@@ -20,7 +20,7 @@ const BACKUP_TAG: (&str, &str) = ("CACHEDIR.TAG", "Signature: 8a477f597d28d17278
 
 pub struct Store {
     pub folder: PathBuf,
-    /// Without it the store is only read: what is not counted would never be evicted.
+    /// Without a ledger the store is only read, since an entry that is not counted would never be evicted.
     pub ledger: io::Result<Ledger>,
 }
 

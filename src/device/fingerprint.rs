@@ -23,7 +23,7 @@ pub const SOURCE_HASH: &str = env!("OFFLINK_SOURCE_HASH");
 const PTXAS_BANNER: &[u8] = b"Ptx optimizing assembler";
 /// A larger file is data, such as a profile, and is not searched for the names of others.
 const LARGEST_OPTIONS_FILE: u64 = 1 << 20;
-/// In one path of a list.
+/// The most commas that one path in a comma-separated list may contain.
 const MOST_COMMAS: usize = 8;
 
 /// The code that runs in this process.
@@ -53,7 +53,8 @@ pub fn of_file(session: &Session, path: &Path) -> Result<Key> {
     })
 }
 
-/// LLVM's programs. Their versions count too, since a file may be a script or leave the work to a library.
+/// The hash of the compiler's own tools. It covers their `--version` too, since a tool may be a script or leave the
+/// work to a library.
 pub fn of_programs<'a>(session: &Session, programs: impl Iterator<Item = &'a Path>) -> Result<Key> {
     let of_program = |program| {
         let said =
@@ -64,7 +65,7 @@ pub fn of_programs<'a>(session: &Session, programs: impl Iterator<Item = &'a Pat
     Ok(Key::of(&programs.map(of_program).collect::<Result<Vec<_>>>()?))
 }
 
-/// Whether the file is not NVIDIA's assembler itself but runs one, so that its contents do not say which.
+/// Whether the file only starts the real ptxas, as a script does. Its contents then do not identify the assembler.
 pub fn is_ptxas_launcher(session: &Session, path: &Path) -> Result<bool> {
     once_per_version(session, path, "is launcher", false, |file| {
         let program = ffi::map_file(&file)?;
@@ -72,7 +73,7 @@ pub fn is_ptxas_launcher(session: &Session, path: &Path) -> Result<bool> {
     })
 }
 
-/// The files that options name, as in `--options-file=a,b` or `@a`, and those that such files name in turn.
+/// The hashes of the files that options name, as in `--options-file=a,b` or `@a`, and of the files that those name.
 pub fn of_named_files<'a>(session: &Session, options: impl Iterator<Item = &'a OsStr>) -> Result<Vec<Key>> {
     let mut words: VecDeque<OsString> = options.map(OsStr::to_owned).collect();
     let (mut seen, mut keys) = (FxHashSet::default(), Vec::new());
@@ -93,7 +94,8 @@ pub fn of_named_files<'a>(session: &Session, options: impl Iterator<Item = &'a O
     Ok(keys)
 }
 
-/// A path may itself hold any of the signs that set it off, so every stretch between two of them is tried.
+/// A path may itself contain `=`, `,` or `@`, so every stretch that starts after one of them and ends at a comma or at
+/// the word's end is tried.
 fn possible_paths(word: &[u8]) -> impl Iterator<Item = &[u8]> {
     let signs = || (0..word.len()).filter(|&at| b"=,@".contains(&word[at]));
     let ends = move |start| {
@@ -102,7 +104,7 @@ fn possible_paths(word: &[u8]) -> impl Iterator<Item = &[u8]> {
     [0].into_iter().chain(signs().map(|at| at + 1)).flat_map(move |start| ends(start).map(move |end| &word[start..end]))
 }
 
-/// Reading the tools takes time. It is for the cache's keys, and to tell whether a worker has the same ones.
+/// Hashing the tools takes time, and is needed only for the cache's keys and to compare tools with a cluster's workers.
 fn are_needed(session: &Session) -> Result<bool> {
     Ok(session.shares_work() || session.cache()?.is_on())
 }

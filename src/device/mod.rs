@@ -50,7 +50,7 @@ pub fn link(environment: &Environment, groups: &[Group]) -> Result<Vec<LinkedIma
     }
 
     let parts = timing::phase("compile parts", || schedule::finish_parts(environment, &links))?;
-    // In turn, so that the messages keep their order.
+    // Not in parallel, so that the messages keep their order.
     links.iter().zip(&parts).try_for_each(|(link, parts)| finish::report(environment, link, parts))?;
 
     let images = (&links, &linkers, &parts).into_par_iter().map(|(link, linker, parts)| {

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 
 pub struct TargetLink {
     pub id: TargetId,
-    /// Starts the names of its intermediate files.
+    /// The prefix of the names of this target's intermediate files.
     pub stem: String,
     pub settings: Settings,
     pub program: Program,
@@ -46,7 +46,7 @@ impl TargetLink {
                 "the compiler's own tools keep no optimization record: use -Rpass, or --code-generator=library",
             );
         }
-        // A line that ROCm's driver wrote may be replayed with another LLVM.
+        // A command line from ROCm's driver may be replayed with an LLVM that lacks ROCm's post-link pipeline.
         let is_unknown = |pipeline: &mut Pipeline| {
             *pipeline == Pipeline::PostLink && !codegen::has_post_link_pipeline(environment, tools.as_ref(), &machine)
         };
@@ -98,7 +98,7 @@ fn machine(
         Some(Vendor::Nvidia) => (BackEnd::Nvptx, newest_ptx(program)),
         None => bail!("offlink cannot link for this device"),
     };
-    // The code decides the wave size.
+    // The inputs decide the wave size, so a feature that sets it is ignored here.
     let further = settings.features.iter().filter(|feature| !feature.contains(&WAVE_FEATURE[1..]));
     let all = features.split(',').chain(further.map(String::as_str)).filter(|feature| !feature.is_empty());
     let features = Vec::from_iter(all).join(",");

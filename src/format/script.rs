@@ -53,7 +53,8 @@ pub fn parse(text: &[u8]) -> Result<Vec<ScriptCommand<'_>>> {
     Ok(commands)
 }
 
-/// GNU ld and gold take such a comma as part of a name. By GNU's manual it separates names, so another linker may differ.
+/// Splits a word at its commas. GNU ld and gold take a comma that touches a name as part of it. By GNU's manual it
+/// separates names, so another linker may differ.
 pub fn between_commas(word: &[u8]) -> impl Iterator<Item = &[u8]> {
     word.split(|&byte| byte == b',').filter(|name| !name.is_empty())
 }

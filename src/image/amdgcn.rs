@@ -14,7 +14,7 @@ const METADATA_NOTE: NoteType = NoteType(32);
 /// Real notes nest 5 deep, and the decoder counts some levels twice.
 const DEEPEST_METADATA: usize = 64;
 
-/// The instruction on gfx8 and gfx9, on gfx10, and since gfx11.
+/// The encodings of `s_getpc_b64` on gfx8 and gfx9, on gfx10, and since gfx11.
 const GET_PC: [u32; 3] = [0xbe80_1c00, 0xbe80_1f00, 0xbe80_4700];
 const ADD_LITERAL: u32 = 0x8000_ff00;
 const DESTINATION: u32 = 0x7f << 16;

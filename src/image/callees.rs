@@ -10,11 +10,11 @@ const RUNTIME_ENTRY: &[u8] = b"__kmpc_target_init";
 pub struct Function<'a> {
     pub name: &'a [u8],
     pub size: u64,
-    /// Those that it calls or takes the address of.
+    /// The functions that it calls or takes the address of, as keys of the `FunctionTable`.
     pub named: Vec<u64>,
 }
 
-/// By their addresses or the numbers of their symbols.
+/// Functions by their addresses in an AMD image, or by the indices of their symbols in a cubin.
 #[derive(Default)]
 pub struct FunctionTable<'a>(pub FxHashMap<u64, Function<'a>>);
 

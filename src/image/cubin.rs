@@ -131,7 +131,7 @@ fn attributes(mut bytes: &[u8]) -> Result<Vec<InfoRecord>> {
     Ok(attributes)
 }
 
-/// ABI version 8, that of CUDA 13, moved it to the second byte of the flags.
+/// The GPU's `sm` number. ABI version 8, that of CUDA 13, moved it to the second byte of the ELF flags.
 fn sm_number(elf: &Elf) -> u8 {
     let header = elf.elf_header();
     header.e_flags(elf.endian()).0.to_le_bytes()[usize::from(header.e_ident().abi_version >= NEW_HEADER_VERSION)]

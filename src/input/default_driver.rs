@@ -5,7 +5,7 @@ use crate::format::bundle;
 use crate::format::offload_binary::{Image, Language};
 use object::{Object, ObjectSection, ObjectSymbol};
 
-/// Each is followed by the file's ID.
+/// In a symbol's name, each of these prefixes is followed by the file's ID.
 pub const IMAGES_PREFIX: &str = "__hip_fatbin";
 const HANDLE_PREFIX: &str = "__hip_gpubin_handle";
 
@@ -15,7 +15,7 @@ pub fn bundled_image(section: &object::Section<'static, '_>) -> Option<Image<'st
     Some(Image { triple, arch, features: Vec::new(), language: Some(Language::Hip), payload })
 }
 
-/// Those of the symbols that the object defines, or else those that it expects.
+/// The symbols with these prefixes that the object defines if `are_defined`, and otherwise those that it expects.
 pub fn registration_symbols(file: &object::File<'static>, are_defined: bool) -> Vec<&'static str> {
     let is_one = |name: &&str| {
         [IMAGES_PREFIX, HANDLE_PREFIX].iter().any(|prefix| name.starts_with(prefix))

@@ -129,7 +129,7 @@ impl HostObject {
         file.map(|file| default_driver::registration_symbols(&file, false)).unwrap_or_default()
     }
 
-    /// Those that it defines, since it holds the images of an earlier device link.
+    /// The registration symbols that the object defines, because it holds the images of an earlier device link.
     pub(super) fn given_registration(&self) -> Vec<&'static str> {
         let has_images = |file: &object::File| {
             file.kind() == ObjectKind::Relocatable && file.section_by_name(".hip_fatbin").is_some()
@@ -173,7 +173,7 @@ impl HostObject {
             .collect())
     }
 
-    /// The tables that list those, other than any that the object registers itself.
+    /// The tables that list the object's kernels and variables, other than any that it registers itself.
     pub fn entry_tables(&self, line: &Line) -> Result<BTreeSet<EntryTable>> {
         let read = || match Format::of(self.bytes) {
             Format::Elf if self.elf()?.kind() == ObjectKind::Relocatable => entry_tables::of_elf(&self.elf()?),

@@ -27,7 +27,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 const DEVICE_RUNTIME: &str = "-lomptarget.devicertl";
-/// Fewer objects are read sooner than threads start.
+/// Reading fewer objects than this takes less time than starting threads.
 const FEWEST_READ_IN_PARALLEL: usize = 1000;
 
 pub struct Inputs {

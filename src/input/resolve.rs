@@ -9,7 +9,7 @@ use std::borrow::Cow;
 #[derive(Default)]
 pub struct Symbols {
     pub defined: Vec<(Cow<'static, [u8]>, Strength)>,
-    /// Those that pull in archive members: weak references do not.
+    /// The references that pull in archive members, which weak ones do not.
     pub undefined: Vec<Cow<'static, [u8]>>,
     /// We cannot read the symbols of GCC's LTO objects, or of bitcode that is newer than our libLLVM.
     pub is_opaque: bool,

@@ -32,7 +32,7 @@ pub struct Named {
     pub state: PositionalOptions,
 }
 
-/// After a fault, what was found up to there.
+/// After an error, the first result still has what was found up to there.
 pub fn walk(line: &Line, linker: &HostLinker) -> (FoundFiles, Result<()>) {
     let found = FoundFiles {
         files: Vec::new(),

@@ -12,7 +12,8 @@ use std::process::{Command, ExitCode};
 
 const PREFIX_VARIABLE: &str = "OFFLINK_LLVM_PREFIX";
 
-/// `driver` lists the steps. None if the driver has to do it: to report an error, or because its steps are not those that we know.
+/// Runs the steps that `driver` lists. None if the driver must run the line itself: to report an error, or because its
+/// steps are not those that we know.
 pub fn compile(mut driver: Command) -> Result<Option<ExitCode>> {
     cleanup::watch_signals()?;
     let path = driver.get_envs().find(|(name, _)| *name == "PATH").and_then(|(_, value)| Some(value?.to_owned()));

@@ -56,7 +56,8 @@ pub fn programs(is_wanted: fn(&Path) -> bool) -> BTreeMap<OsString, PathBuf> {
         .collect()
 }
 
-/// The program that a script stands for. It does not see the scripts, or ccache under a compiler's name would run one again.
+/// The command for the program that a script stands for. Its `PATH` lacks the scripts, or ccache under a compiler's
+/// name would run one again.
 pub fn real_command(program: &OsStr, arguments: &[OsString]) -> Result<Command> {
     let path = env::join_paths(real_folders())?;
     let real =
@@ -71,7 +72,7 @@ pub fn real_command(program: &OsStr, arguments: &[OsString]) -> Result<Command> 
     Ok(command)
 }
 
-/// Ours comes before the user's.
+/// CMake's launcher variable for the language, and its value: our launcher, and then any that the user has set.
 fn cmake_launcher(language: &str) -> (String, OsString) {
     let variable = format!("CMAKE_{language}_COMPILER_LAUNCHER");
     let old = env::var_os(&variable).filter(|old| !old.is_empty() && old != CMAKE_LAUNCHER);

@@ -1,4 +1,5 @@
-//! The driver gives `lld` temporary files alone. Its own command line has the names that the user knows.
+//! HIP's default driver gives `lld` only temporary files. The driver's own command line has the names that the user
+//! knows, so they are read from there.
 
 use crate::cli::response;
 use crate::toolchain;

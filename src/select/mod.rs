@@ -34,7 +34,7 @@ pub struct Selection {
 
 pub struct Group {
     pub target: TargetId,
-    /// Those whose runtimes get the image.
+    /// The languages whose runtimes get the image.
     pub languages: BTreeSet<Language>,
     /// In the order of the line.
     pub inputs: Vec<DeviceInput>,

@@ -18,7 +18,7 @@ pub fn entry_tables(
         let has_image = |object: &&HostObject| object.images.iter().any(|image| image.language == Some(language));
         let table = match only_table(language, linked().filter(has_image), line)? {
             Some(table) => table,
-            // The host's code may have been compiled apart from the device's.
+            // The host's code may have been compiled separately from the device's.
             None => only_table(language, linked(), line)?.unwrap_or_else(EntryTable::empty),
         };
         let shares_it = |(_, other): &(&Language, &EntryTable)| other.section == table.section;

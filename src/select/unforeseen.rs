@@ -35,7 +35,7 @@ impl Unforeseen {
         !self.0.is_empty()
     }
 
-    /// Those that show in the line's output.
+    /// The members whose names appear in the link's output, and which the host linker therefore took.
     pub fn in_output(&self, line: &Line) -> Result<BTreeSet<usize>> {
         let is_readable = self.are_possible() && line.output().is_file();
         let file = if is_readable { members_of(line.output())?.pop() } else { None };

@@ -117,12 +117,12 @@ impl<'a> Session<'a> {
         JobSlot::wait()
     }
 
-    /// How many of those slots are taken.
+    /// How many job slots are taken.
     pub fn busy_slots(&self) -> usize {
         jobs::running()
     }
 
-    /// Runs `work` in such a slot, on a stack that suits LLVM.
+    /// Runs `work` in a job slot, on a stack that suits LLVM.
     pub fn on_a_core<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         let in_slot = || {
             let _slot = self.job_slot();

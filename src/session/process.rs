@@ -18,7 +18,7 @@ use std::{fmt, io, iter, thread};
 /// The pauses before each further try to start a program, in which others may give back what it needs.
 const PAUSES_MS: [u64; 7] = [10, 20, 50, 100, 200, 500, 1000];
 
-/// Device tools run side by side as its readers.
+/// Device tools hold this for reading, so they run side by side. One that is retried alone holds it for writing.
 static TOOLS: RwLock<()> = RwLock::new(());
 
 /// A tool ran and failed.

@@ -17,7 +17,7 @@ pub(super) struct Room(Vec<Limit>);
 fn threads_under(limit: &Limit) -> u64 {
     let free = limit.free;
     match limit.supply {
-        // libLLVM first. Then a stack and a part for each.
+        // 384 MiB for libLLVM, and as much again for each thread's stack and part.
         Supply::AddressSpace => free.saturating_sub(384 * MIB) / (384 * MIB),
         Supply::Memory => free.saturating_sub(256 * MIB) / (256 * MIB),
         // A quarter is the team cache's. Starting a tool takes seven, and running it two.

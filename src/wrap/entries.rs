@@ -7,9 +7,9 @@ use crate::input::{EntryLayout, EntryTable};
 
 pub struct Entries {
     pub language: Language,
-    /// Where the compiler puts them.
+    /// The table in which the compiler puts the entries.
     pub table: EntryTable,
-    /// Where they are in the output.
+    /// The section that holds the entries in the output.
     pub final_section: String,
 }
 
@@ -55,7 +55,7 @@ impl Entries {
         };
         let is_own = match (self.is_shared(), self.language) {
             (false, _) => "  %is_own = icmp eq i16 0, 0".into(),
-            // HIP was still 3, and not yet 4, when the table was first shared.
+            // HIP's offload kind was still 3, and not yet 4, when the table was first shared, so both are accepted.
             (true, Language::Hip) => "  %past_2 = sub i16 %language, 3\n  %is_own = icmp ult i16 %past_2, 2".into(),
             (true, language) => format!("  %is_own = icmp eq i16 %language, {}", language as u16),
         };

@@ -18,7 +18,7 @@ pub struct RegistrationCall {
     /// The low bits of the entry's flags.
     pub kind: u32,
     pub function: &'static str,
-    /// Those after the handle, in terms of `Entries::for_each` and the flags `%is_extern`, `%is_constant` and
+    /// The arguments after the handle, in terms of `Entries::for_each` and the flags `%is_extern`, `%is_constant` and
     /// `%is_normalized`. Some hosts want an `i32` widened, which `signext` does.
     pub arguments: &'static str,
 }

@@ -17,7 +17,7 @@ const HOST_ENTRY: &str = "host-x86_64-unknown-linux-gnu-";
 /// LLVM's own variable, for programs that must run with an older ROCm.
 const VERSION_VARIABLE: &str = "COMPRESSED_BUNDLE_FORMAT_VERSION";
 
-/// In the usual code model. Linkers put the bundle between the two.
+/// How far host code can reach its data in the usual code model. Linkers put the bundle between the two.
 const HOSTS_REACH: ByteSize = ByteSize::gib(2);
 
 /// The last needs an entry's second address.

@@ -14,7 +14,7 @@ pub fn are_in_one_file(processor: &str) -> bool {
     processor == "gfx90a" || processor.starts_with("gfx94") || processor.starts_with("gfx95")
 }
 
-/// The special scalar registers that count towards a kernel's, and how many they make together at the least.
+/// The special scalar registers that count towards a kernel's total, and the least that they add to it.
 pub fn special(processor: &str, with_flat_scratch: bool) -> (Vec<String>, u64) {
     if with_flat_scratch && processor.starts_with("gfx9") {
         (vec!["vcc".into(), "flat_scratch".into()], 6)

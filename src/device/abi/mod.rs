@@ -18,10 +18,11 @@ pub const THREADS_ATTRIBUTE: &str = "amdgpu-flat-work-group-size";
 pub const WAVES_ATTRIBUTE: &str = "amdgpu-waves-per-eu";
 /// The attribute that lists a function's features.
 pub const FEATURES_ATTRIBUTE: &str = "target-features";
-/// The feature that gives an AMD function's number of lanes, which follows it.
+/// The start of the feature that gives an AMD function's number of lanes, as in `+wavefrontsize64`.
 pub const WAVE_FEATURE: &str = "+wavefrontsize";
 
-/// Our own attributes. Each gives a function's place among the entries of its part, or among the callees.
+/// Our own attributes. Their value is a function's index among the part's entries (the functions that it compiles for
+/// other parts), or among its callees (other parts' entries).
 pub const ENTRY_MARK: &str = "offlink-entry";
 pub const CALLEE_MARK: &str = "offlink-callee";
 
@@ -33,5 +34,5 @@ pub const CONSTANT_MEMORY: u32 = 4;
 /// A symbol's name, which need not be text.
 pub type Name = Box<[u8]>;
 
-/// What NVIDIA's driver gives device code.
+/// The functions that NVIDIA's driver defines for device code.
 pub const NVIDIAS_DRIVER: [&str; 4] = ["malloc", "free", "vprintf", "__assertfail"];

@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 const MARKS: [&str; 7] =
     [KERNEL_PREFIX, "__offlink", "__hip_cuid_", ".static.", ".intern.", "__static__", "__intern__"];
 
-/// What comes before a field, and the field.
+/// Each alternative has two groups: the text before a field, and the field.
 static FIELD: LazyLock<Regex> = LazyLock::new(|| {
     let patterns = [
         "(__omp_offloading_)([0-9a-f]{1,8}_[0-9a-f]{1,8})",

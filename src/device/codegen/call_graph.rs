@@ -9,7 +9,7 @@ pub fn callees(function: Global<'_>) -> impl Iterator<Item = Global<'_>> {
     function.calls().filter_map(|call| call.callee().as_global())
 }
 
-/// LLVM counts a call of an alias as one too.
+/// A call of an alias counts as indirect, as it does for LLVM.
 pub fn calls_through_pointer(function: Global) -> bool {
     function.calls().map(|call| call.callee()).any(|callee| {
         callee.as_inline_assembly().is_none()
@@ -35,7 +35,7 @@ pub fn reach_by<'m, Next: Iterator<Item = Global<'m>>>(
     reached
 }
 
-/// The functions whose instructions name the global, be it inside a constant.
+/// The functions whose instructions name the global, directly or inside a constant.
 pub fn users(global: Global<'_>) -> Globals<'_> {
     let (mut found, mut pending) = (Globals::default(), Vec::from_iter(global.value().users()));
     while let Some(user) = pending.pop() {

@@ -23,7 +23,7 @@ pub fn describe(environment: &Environment, target: &TargetId, settings: &Setting
     print(shown.map(|(label, text)| format!("{target}: {label}: {text}\n")).collect::<String>())
 }
 
-/// Pass by pass, which only `opt` can tell. It need not be installed.
+/// The pipeline expanded pass by pass. Only `opt` can tell that, and it may not be installed.
 fn in_full(environment: &Environment, target: &TargetId, passes: &str, options: &[String]) -> Result<String> {
     let mut opt = Command::new(environment.toolchain.installation.program("opt", "llvm")?);
     opt.args([
@@ -33,6 +33,6 @@ fn in_full(environment: &Environment, target: &TargetId, passes: &str, options: 
     ]);
     opt.args(options).args(["-print-pipeline-passes", "-disable-pipeline-verification", "-disable-verify"]);
     opt.args(["-disable-output", "/dev/null"]);
-    // LLVM 19 prints the passes of empty extension points so, and cannot read that back.
+    // LLVM 19 prints an empty extension point as `function()`, and cannot read that back.
     Ok(environment.session.run_tool(opt)?.replace("function(),", ""))
 }

@@ -16,12 +16,12 @@ pub struct Needs {
     pub accumulation_registers: u64,
     /// Without the special ones, such as VCC.
     pub scalar_registers: u64,
-    /// A bit for each of those that it may change. Callers keep values in the others.
+    /// A bit for each scalar register that the function may change. Callers keep values in the others.
     pub changed_scalars: u128,
     pub uses_flat_scratch: bool,
     pub stack: u64,
     pub is_stack_dynamic: bool,
-    /// Where the last variable that it uses ends.
+    /// The end address of the last variable in shared memory that the function uses.
     pub shared_memory: u64,
     /// Whether it also calls code that these figures do not cover, as through a pointer.
     pub calls_unknown: bool,
@@ -43,8 +43,8 @@ impl Needs {
         }
     }
 
-    /// The same where a pointer leads to the function. The back end marks the stack of such a call as dynamic, and
-    /// goes by the calling convention for what it changes.
+    /// The needs of a call through a pointer to the function. The back end marks the stack of such a call as dynamic,
+    /// and goes by the calling convention for the registers that it changes.
     pub fn through_pointer(self) -> Needs {
         Needs { changed_scalars: 0, stack: 0, is_stack_dynamic: false, calls_unknown: true, ..self }
     }

@@ -31,13 +31,14 @@ use own_tools::Children;
 use std::path::Path;
 use workarounds::{computed_gotos, cycles, long_doubles, structor_kernels};
 
-/// Where a request is compiled. It has the tools that the request names by their contents, and decides no byte.
+/// What compiling a request needs from this machine: the tools that the request names only by hash, and a place for
+/// files. Nothing else in it may affect the result.
 pub struct Workshop<'a> {
     pub session: &'a Session<'a>,
     pub llvm: &'a Llvm,
     pub ptxas: Option<&'a Path>,
     pub tools: Option<&'a OwnTools>,
-    /// Starts the names of the part's files.
+    /// The prefix of the names of the part's files.
     pub stem: String,
 }
 

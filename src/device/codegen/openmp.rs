@@ -5,11 +5,12 @@ use crate::ffi::llvm::{Call, Global, Module, Value, ValueKind};
 
 pub const PARALLEL_ENTRIES: [&str; 2] = ["__kmpc_parallel_51", "__kmpc_parallel_60"];
 pub const ARGUMENT_COUNT_POSITION: usize = 8;
-/// All threads of a block call it from the same place. It ends each guard of OpenMPOpt's.
+/// A barrier that all threads of a block call from the same place. OpenMPOpt ends each guarded region with it.
 pub const ALIGNED_BARRIER: &str = "__kmpc_barrier_simple_spmd";
-/// Notes that of a barrier, also once it is inlined. For its own mark, OpenMPOpt would drop the fence that follows.
+/// Our attribute for such a barrier, which survives inlining. With LLVM's own mark, OpenMPOpt would drop the fence that
+/// follows.
 pub const ALIGNED_MARK: &str = "offlink-aligned";
-/// Starts the names that offlink's runtime leaves for the link to define.
+/// The prefix of the symbols that offlink's runtime leaves for the link to define.
 pub const LINK_PREFIX: &str = "__kmpc_link_";
 
 const CONDITION_POSITION: usize = 2;
@@ -31,7 +32,7 @@ pub enum Use {
     Combiner,
     /// As a combiner, but outside regions the whole block of an SPMD kernel may run it as a team.
     TeamsCombiner,
-    /// It is plain if no clause can make its team smaller.
+    /// The runtime runs it as a parallel region. `is_plain` if no `if` or `num_threads` clause can shrink the team.
     Region {
         is_plain: bool,
     },
@@ -85,12 +86,12 @@ pub fn runs_body(user: Value, function: Global) -> bool {
     matches!(Use::of(user, function), Use::LoopBody | Use::Region { .. })
 }
 
-/// Whether the part has offlink's runtime. The pipeline removes the sign.
+/// Whether the part has offlink's runtime. Ask before optimizing, which removes the variables that this looks for.
 pub fn has_own_runtime(part: &Module) -> bool {
     part.variables().any(|variable| variable.name_starts_with(LINK_PREFIX))
 }
 
-/// The mode is the third field of the environment's first.
+/// The execution mode is the third field of the configuration, which is the environment's first field.
 fn says_spmd(environment: Global) -> Option<bool> {
     let configuration = environment.value().operands().next()?.operands().next()?;
     Some(configuration.operands().nth(2)?.as_integer()? & SPMD_MODE_BIT != 0)

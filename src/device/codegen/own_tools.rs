@@ -14,7 +14,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// Passes whose text has none of these only tidy up, alike in any LLVM, and are not worth a process.
+/// A pipeline whose text has none of these only tidies up, alike in any LLVM, and is not worth a child process.
 const TARGET_PASS_SIGNS: [&str; 4] = ["<O", "openmp-opt", "amdgpu-", "nvptx-"];
 
 pub struct OwnTools {

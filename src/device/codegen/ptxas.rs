@@ -9,8 +9,8 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
-/// What the OpenMP runtime's functions may take when ready-made cubins call them. Unbounded, the one that can start a
-/// region of 64 arguments takes 254, and nvlink gives that to every kernel with a region.
+/// The register limit for the OpenMP runtime's functions when ready-made cubins call them. Unbounded, the one that can
+/// start a region of 64 arguments takes 254, and nvlink gives that many to every kernel with a region.
 const RUNTIME_REGISTERS: u32 = 40;
 const PARALLEL_ENTRY: &str = ".visible .func __kmpc_parallel_";
 const RUNTIME_PREFIXES: [&str; 3] = ["__kmpc_", "omp_", "ompx_"];
@@ -28,7 +28,8 @@ pub fn assemble(
     let Some(text) = text.filter(|_| register_limit.is_none() && users_limit(&method.options.ptxas).is_none()) else {
         return run(register_limit, ptx);
     };
-    // ptxas has one limit for all functions of a file, so it must leave the program's own what they take without one.
+    // ptxas has one limit for all functions of a file, so the limit must allow the program's own functions as many
+    // registers as they take without one.
     let mut limit = RUNTIME_REGISTERS;
     let is_function = |line: &&str| line.starts_with('.') && !line.starts_with(".extern") && line.contains(".func");
     if text.lines().filter(is_function).any(|head| !head.split_whitespace().any(is_runtimes)) {

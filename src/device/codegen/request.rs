@@ -26,7 +26,7 @@ pub struct CompileRequest<'a> {
 /// What a part is told of the code in other parts.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Neighbours {
-    /// In the order of their marks.
+    /// In the order of the part's `calls.callees`. Each function in the draft has its index in `CALLEE_MARK`.
     pub callees: Vec<Interface>,
     /// What a call through a pointer may lead to, if the part's kernels must have room for that.
     pub pointer_targets: Needs,
@@ -72,16 +72,16 @@ pub struct CompileOptions {
     pub keeps_lines: bool,
     pub llvm: Vec<String>,
     pub ptxas: Vec<OsString>,
-    /// The contents of the files that those options name.
+    /// The hashes of the files that `llvm` and `ptxas` name.
     pub files: Vec<Key>,
 }
 
-/// All that compiling a part gives. It has the names of the bitcode.
+/// All that compiling a part gives. Names in it are still the draft's, so they may be neutral.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Compiled {
     pub object: PartObject,
     pub messages: Vec<Message>,
-    /// In the order of their marks.
+    /// In the order of the part's `calls.entries`.
     pub entries: Vec<Interface>,
     /// What each AMD kernel needs for the code that it reaches in other parts.
     pub kernel_needs: Vec<(Name, Needs)>,
@@ -97,8 +97,8 @@ pub struct PartObject {
 }
 
 impl CompileRequest<'_> {
-    /// What the cache keeps the result under: the hash of the fields. The large ones are given by their own hashes,
-    /// which are often known without them.
+    /// The request's key in the cache: the hash of its fields. The bitcode and the contents are given as hashes, which
+    /// are often known without making a draft.
     pub fn key(method: &Method, bitcode: Key, contents: Option<Digest>, neighbours: &Neighbours) -> Key {
         Key::of(&(method, bitcode, contents, neighbours))
     }

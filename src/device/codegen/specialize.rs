@@ -12,7 +12,8 @@ use anyhow::Result;
 use std::collections::BTreeSet;
 
 const PLACE: &str = "__kmpc_link_place";
-/// It seems to write to all memory, so that what a fence acquires is not loaded through AMD's scalar cache either.
+/// An empty function that seems to write all memory, so that what a fence acquires is not loaded through AMD's scalar
+/// cache.
 const BEFORE_FENCE: &str = "__kmpc_link_before_fence";
 const STRUCTOR_KERNELS: [&str; 4] =
     ["nvptx$device$init", "nvptx$device$fini", "amdgcn.device.init", "amdgcn.device.fini"];
@@ -20,7 +21,7 @@ const STRUCTOR_KERNELS: [&str; 4] =
 const MOST_UNSEEN_ARGUMENTS: u64 = 64;
 const LARGEST_UNSEEN_LOCAL: u64 = 16 << 10;
 
-/// Does nothing to a part with another runtime.
+/// Does nothing unless the part has offlink's runtime.
 pub fn specialize<'c>(llvm: &Llvm, context: &'c Context, machine: &TargetMachine, part: &mut Module<'c>) -> Result<()> {
     let text = definitions(&part.globals(), tell_places(part));
     if text.is_empty() {
@@ -31,13 +32,14 @@ pub fn specialize<'c>(llvm: &Llvm, context: &'c Context, machine: &TargetMachine
     fences::pin(part, part.named(BEFORE_FENCE).expect("just linked"));
     tell_wave_size(part);
     part.named(ALIGNED_BARRIER).into_iter().flat_map(Global::calls).for_each(|barrier| barrier.mark(ALIGNED_MARK));
-    // Or the state that they store would keep OpenMPOpt from folding that of other kernels. C++ cannot say it.
+    // Marks them as OpenMP kernels, which the runtime's C++ source cannot do. Otherwise the state that they store would
+    // keep OpenMPOpt from folding that of other kernels.
     let runs_structors = |function: &Global| STRUCTOR_KERNELS.iter().any(|name| *function.name() == *name.as_bytes());
     part.defined_functions().filter(runs_structors).for_each(|kernel| kernel.set_text_attribute("kernel", b""));
     machine.run_passes(part, "function(instsimplify,simplifycfg)")
 }
 
-/// Tells each function that asks where it runs. Returns whether that is known of all.
+/// Replaces each call of `PLACE` with its caller's `Place`. Returns whether that is known for all of them.
 fn tell_places(part: &Module) -> bool {
     let Some(question) = part.named(PLACE) else { return true };
     let mut knows_all = true;
@@ -49,7 +51,8 @@ fn tell_places(part: &Module) -> bool {
     knows_all
 }
 
-/// Before LLVM 20 only the back end does, which leaves loops over lanes rolled and divisions by it whole.
+/// Folds `llvm.amdgcn.wavefrontsize` to a constant. Before LLVM 20 only the back end does, too late to unroll loops
+/// over lanes or to simplify divisions by the size.
 fn tell_wave_size(part: &Module) {
     let Some(question) = part.named("llvm.amdgcn.wavefrontsize") else { return };
     let features = part.defined_functions().filter_map(|function| function.text_attribute(FEATURES_ATTRIBUTE));

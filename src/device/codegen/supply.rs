@@ -3,7 +3,7 @@
 use crate::ffi::llvm::{Context, Linkage, Llvm, Module, TargetMachine};
 use anyhow::Result;
 
-/// Links `text`, which is IR, into the part. Its names start with `prefix`, and become the part's own.
+/// Links `text`, which is IR, into the part, and then internalizes every global whose name starts with `prefix`.
 pub fn supply<'c>(
     llvm: &Llvm,
     context: &'c Context,

@@ -98,7 +98,7 @@ fn open<'c>(context: &'c Context, input: &Ingredient, source: &'c Unit) -> Resul
         module.retain_structors(list, |position| keeps[position]);
     }
     module.remove_annotations();
-    // Inputs compiled for thin and for full LTO differ in it. All get full LTO here.
+    // Inputs compiled for thin and for full LTO differ in this flag, which is harmless since all get full LTO here.
     module.relax_flag("EnableSplitLTOUnit");
     if !input.keeps_debug_info {
         module.strip_debug_info();

@@ -1,4 +1,5 @@
-//! A part's bitcode, rid of all that does not decide its code. Parts are compiled from these bytes and keyed by them.
+//! Makes a part's draft: its bitcode before optimization, without anything that does not decide its code. A part is
+//! compiled from these bytes, and their hash goes into its key.
 
 mod import;
 mod placeholders;
@@ -35,7 +36,7 @@ pub fn draft(llvm: &Llvm, recipe: &Recipe, sources: &[&Unit], names: Names) -> R
     let context = Context::new(llvm);
     context.discard_value_names();
     let mut module = import(&context, recipe, sources)?;
-    // It lists every kernel of every input, for the compiler's use.
+    // This metadata lists every kernel of every input, and only the compiler needs it.
     module.retain_named_metadata(c"omp_offload.info", |_| false);
     module.unname_alias_scopes();
     if module.has_debug_info() {
@@ -43,10 +44,11 @@ pub fn draft(llvm: &Llvm, recipe: &Recipe, sources: &[&Unit], names: Names) -> R
     }
 
     let mut real = steady_names(&module);
-    // Types are numbered through a whole file. The pass takes the names of local symbols too, so they are set again.
+    // The names of types have numbers that run through a whole file, so they are stripped. The pass strips the names of
+    // local symbols too, so those are set again below.
     module.run_plain_passes("strip-nondebug")?;
     let mut neutralizer = Neutralizer::default();
-    // ptxas makes its own debug info of LLVM's.
+    // ptxas re-encodes the debug info, so placeholders in it could not be replaced afterwards.
     let has_hidden_names = module.has_debug_info() && Vendor::of_triple(&module.triple()) == Some(Vendor::Nvidia);
     if names == Names::Neutral && !has_hidden_names && !real.iter().any(|name| placeholders::has_placeholder(name)) {
         real.iter_mut().for_each(|name| *name = neutralizer.neutralize(name));
@@ -58,8 +60,8 @@ pub fn draft(llvm: &Llvm, recipe: &Recipe, sources: &[&Unit], names: Names) -> R
     Ok(Draft { bitcode: module.to_bitcode(), placeholders: neutralizer.placeholders })
 }
 
-/// `;PATH;FUNCTION;LINE;COLUMN;;` without the path's folder, which `-ffile-prefix-map` misses here, and without the
-/// fields of a kernel's name. Device code has no use for the text but to print it.
+/// Rewrites OpenMP's `;PATH;FUNCTION;LINE;COLUMN;;` without the path's folder, which `-ffile-prefix-map` misses here,
+/// and without the changing fields of a kernel's name. Device code only ever prints this text.
 fn steady_location(text: &[u8]) -> Name {
     let path = text.rsplitn(6, |&byte| byte == b';').last().unwrap_or_default();
     let file = memchr::memrchr(b'/', path).map_or(1, |slash| slash + 1);
@@ -89,7 +91,7 @@ fn steady_names(module: &Module) -> Vec<Name> {
     globals.iter().copied().map(name).collect()
 }
 
-/// None for a name that the user chose.
+/// A compiler-generated name without its numbers, or empty for a private variable. None for a name that the user chose.
 fn stem_of(global: Global) -> Option<Name> {
     let name = global.name();
     if !global.is_code() && global.linkage() == Linkage::Private {

@@ -1,11 +1,12 @@
-//! Neutral names: parts are compiled with placeholders for the fields of names that change though the code does not.
+//! Neutral names. Some fields of a name, such as the file ID and line in an OpenMP kernel's, change though the code
+//! does not. Parts are compiled with placeholders for those fields, so that such a change still hits the cache.
 
 use crate::device::abi::{Name, name_fields};
 use memchr::memmem;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-/// A placeholder is this, an index, and a letter. No field is longer, so real names fit where neutral ones were.
+/// A placeholder is this marker, an index, and `Q`. No field is longer, so real names fit where neutral ones were.
 const MARKER: &str = "Qofflink";
 const DIGITS: usize = 8;
 const WIDTH: usize = MARKER.len() + DIGITS + 1;

@@ -1,11 +1,11 @@
-//! Removes LLVM's runtime's code for parallel regions with argument counts that the part does not have.
+//! Removes the cases of LLVM's device runtime for argument counts that none of the part's parallel regions has.
 //!
 //! The runtime calls a region through switches with a case for each count up to 64, which make up most of a
 //! part's instructions. Inlining would drop the unused cases, but only after OpenMPOpt has analysed them all.
 
 use crate::ffi::llvm::{Global, Module, Switch, Value, ValueKind};
 
-/// OpenMPOpt adds no calls to these, so the calls in the module are all there will be.
+/// OpenMPOpt adds no calls to functions with this prefix, so the calls in the module are all there will be.
 const PARALLEL_ENTRIES: &str = "__kmpc_parallel_";
 
 pub fn prune(module: &mut Module) {
@@ -21,7 +21,7 @@ pub fn prune(module: &mut Module) {
     module.remove_orphan_blocks(PARALLEL_ENTRIES);
 }
 
-/// None unless every use of the function is a call with a constant in that position.
+/// The constants that calls pass as the argument at `position`. None unless every use of the function is such a call.
 pub fn values_passed(function: Global, position: usize) -> Option<Vec<u64>> {
     let value = |user: Value| match user.kind() {
         ValueKind::Call(call) if call.arguments().all(|argument| argument != function.value()) => {

@@ -30,14 +30,14 @@ fn restore(placeholders: &Placeholders, old: &[u8]) -> Option<Vec<u8>> {
     let (mut new, mut sections) = (old.to_vec(), old_sections.to_vec());
     for section in &mut sections {
         let name = section_names.get(section.sh_name(endian) as usize..)?;
-        // It holds hashes of the names.
+        // This section holds hashes of the names, which cannot be patched in place.
         if name.starts_with(b".debug_names\0") {
             return None;
         }
         move_name(&mut section.sh_name, section_names)?;
         let Some(contents) = range_of(section, endian).and_then(|range| new.get_mut(range)) else { continue };
         match section.sh_type(endian) {
-            // No string of the debug info is stored inside another.
+            // `.debug_str` stores no string as the tail of another, so offsets into it stay valid.
             kind if kind == elf::SHT_STRTAB || name.starts_with(b".debug_str\0") => {
                 for string in contents.split_mut(|&byte| byte == 0).filter(|string| has_placeholder(string)) {
                     overwrite(string, &placeholders.restore(string))?;
@@ -69,7 +69,8 @@ fn overwrite(place: &mut [u8], shorter: &[u8]) -> Option<()> {
     Some(())
 }
 
-/// Where the name at `offset` is afterwards. A name that is the tail of a longer one may be stored inside it.
+/// The offset of the name at `offset` once real names are restored. It moves if it is stored as the tail of a longer
+/// name. None if the tail starts inside a placeholder.
 fn moved(placeholders: &Placeholders, table: &[u8], offset: usize) -> Option<usize> {
     let (before, after) = table.split_at_checked(offset)?;
     let head = before.rsplit(|&byte| byte == 0).next()?;

@@ -12,7 +12,7 @@ use std::path::Path;
 
 const DEFINE: &str = "define them for the device (`declare target`, or `__device__`), or link the file that does, compiled for this target";
 
-/// The starts of names. The first row that fits is taken.
+/// Advice by the prefix of the symbol's name. The first row that fits is taken.
 const BY_PREFIX: [(&str, &str); 13] = [
     (
         "rpc_fprintf",
@@ -117,7 +117,7 @@ impl<'a> Adviser<'a> {
         exporters
     }
 
-    /// Its device code is compressed, so whether it has the symbol is not known.
+    /// nvcc compresses its device code, so whether such an object has the symbol is not known.
     fn in_nvccs(&self) -> Option<String> {
         let is_nvccs = |member| HostObject::read(member, &Line::default()).is_ok_and(|object| object.is_nvccs());
         let find = || {

@@ -46,7 +46,8 @@ pub fn command(environment: &Environment, link: &TargetLink, linker: &Path, file
             command.arg(joined("--ld-path=", &host.linker));
             command.args(host.sysroot.iter().map(|sysroot| joined("--sysroot=", sysroot)));
             command.arg("-o").arg(image).args(objects);
-            // It is loaded from memory, so `$ORIGIN` would not lead it to libraries that it does not even use.
+            // `--as-needed`: the image is loaded from memory, where `$ORIGIN` finds no library, so it must not depend
+            // on libraries that it does not use.
             let own = ["--no-undefined", "--no-demangle", "-Bsymbolic", "--as-needed"].map(OsString::from);
             let for_linker = own.iter().chain(&settings.linker_arguments).chain(&host.libraries);
             command.args(for_linker.flat_map(|argument| [OsStr::new("-Xlinker"), argument]))

@@ -6,7 +6,7 @@ use crate::image;
 use crate::report::diagnostics;
 use crate::select::Group;
 
-/// Its libomptarget reads the GPU from a cubin's header as CUDA 12 writes it.
+/// This release's libomptarget reads the GPU from a cubin's header only as CUDA 12 writes it.
 const RELEASE_FOR_OLD_CUBINS: u32 = 19;
 
 pub fn warn(environment: &Environment, group: &Group, image: &[u8]) {

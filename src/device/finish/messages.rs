@@ -39,7 +39,8 @@ pub fn report(environment: &Environment, target: &TargetId, settings: &Settings,
     Ok(())
 }
 
-/// By place in the source, and then as LLVM made them. Each part that holds a function remarks on it again.
+/// Sorts by place in the source, and then in LLVM's order. Drops repeats, since each part that holds a function remarks
+/// on it again.
 fn once_each_in_order(mut remarks: Vec<Remark>) -> Vec<Remark> {
     let mut seen = FxHashSet::default();
     remarks.retain(|remark| {

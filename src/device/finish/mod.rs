@@ -33,7 +33,7 @@ pub fn report(environment: &Environment, link: &TargetLink, parts: &[Finished]) 
 pub fn link_image(environment: &Environment, link: &TargetLink, linker: &Path, parts: &[Finished]) -> Result<Vec<u8>> {
     let session = environment.session;
     let mut origins = Vec::from_iter(parts.iter().map(|part| (part.path.display().to_string(), &part.description)));
-    // An AMD image's code must end with padding, which the parts that hold functions for others lack.
+    // An AMD image's code must end with padding. Parts of functions compiled apart lack it, so they go first.
     let mut ordered: Vec<_> = parts.iter().zip(&link.plan.parts).collect();
     ordered.sort_by_key(|(_, part)| part.calls.entries.is_empty());
     let mut objects: Vec<_> = ordered.into_iter().map(|(part, _)| part.path.clone()).collect();
@@ -43,7 +43,7 @@ pub fn link_image(environment: &Environment, link: &TargetLink, linker: &Path, p
         origins.push((path.display().to_string(), &unit.input.origin));
         objects.push(path);
     }
-    // The linker speaks of our copies, which the user has never seen.
+    // The linker's messages name our temporary files, which the user has never seen.
     let in_users_terms =
         |text: &str| origins.iter().fold(text.to_owned(), |text, (path, origin)| text.replace(path, origin));
 

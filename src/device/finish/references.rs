@@ -59,8 +59,8 @@ impl<'a> References<'a> {
         symbol.is_kernel || is_function && symbol.name.starts_with(KERNEL_PREFIX.as_bytes())
     }
 
-    /// The vertices that `is_wanted` accepts and that lead to `start` through none of their kind, nearest first. Each
-    /// comes with the next vertex on its way there.
+    /// The vertices that `is_wanted` accepts and that lead to `start` without passing another such vertex, nearest
+    /// first. Each comes with the next vertex on its way to `start`.
     pub fn nearest(&self, start: Vertex, is_wanted: impl Fn(Vertex) -> bool) -> Vec<(Vertex, Vertex)> {
         let (mut seen, mut pending, mut found) = (FxHashSet::from_iter([start]), VecDeque::from([start]), Vec::new());
         while let Some(next) = pending.pop_front() {

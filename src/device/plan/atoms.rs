@@ -6,22 +6,24 @@ use crate::device::program::{Node, Pin, Program};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
+/// Roots that cannot be split between parts.
 #[derive(Default)]
 pub struct Atom {
     /// In ascending order.
     pub roots: Vec<Node>,
-    /// What holds them together.
+    /// The pinned symbols that hold the roots together.
     pub pins: Vec<(Pin, Node)>,
 }
 
-/// In the order of their first roots. What is compiled apart is in none.
+/// The atoms, in the order of their first roots. A root that is compiled apart is in no atom.
 pub fn atoms(program: &Program, facts: &Facts, Pins { mut referrers, mut pinned, pointers, .. }: Pins) -> Vec<Atom> {
     let mut classes = Classes(program.nodes().collect());
     if !facts.are_pointers_free {
         classes.join_all(pointers.users.iter().chain(&pointers.exported_targets).copied());
         pinned.extend(pointers.users.into_iter().map(|node| (Pin::FunctionPointer, node)));
     }
-    // One part emits them all, so that they are in the order of the inputs. A section may be `.init_array`.
+    // One part emits all constructors, destructors and contents of named sections, to keep the order of the inputs. The
+    // two kinds go together because a section may be `.init_array`.
     let ordered = pinned.iter().filter(|(pin, _)| *pin == Pin::Section).map(|&(_, node)| node);
     classes.join_all(facts.structors.iter().copied().chain(ordered));
 

@@ -8,11 +8,13 @@ use crate::device::program::{Node, Program, UseKind};
 
 #[derive(Default)]
 pub struct Calls {
-    /// The functions that the part compiles for the others.
+    /// The functions that this part compiles apart, for other parts to call.
     pub entries: Vec<Node>,
-    /// Other parts' entries that it is told about, so it is compiled after those parts. Any other is unknown code to it.
+    /// The entries of other parts whose `Interface` this part is given, so it is compiled after those parts. It treats
+    /// any other external function as unknown code.
     pub callees: Vec<Node>,
-    /// Whether its kernels must have room for every target of a pointer, so that it is compiled after all of those.
+    /// Whether the part's AMD kernels need the registers and shared memory of every pointer target that is compiled
+    /// apart. The part is then compiled after all those targets.
     pub covers_pointer_targets: bool,
 }
 
@@ -23,7 +25,7 @@ pub fn find(program: &Program, facts: &Facts, roots: &[Node], members: &[PartMem
     let has_kernels = roots.iter().any(|root| facts.is_kernel(*root) || facts.structors.contains(root));
     let nodes = || members.iter().map(|member| member.node);
     let mut callees: Vec<_> = if has_kernels || !entries.is_empty() {
-        // Even what it only has the address of, since the optimizer may find out where a pointer leads.
+        // Even functions whose address is only taken, since the optimizer may turn an indirect call into a direct one.
         nodes().collect()
     } else {
         let edges = members.iter().filter(|member| !member.is_elsewhere).flat_map(|member| program.edges(member.node));

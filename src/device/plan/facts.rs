@@ -19,8 +19,8 @@ const KEPT_FOR_OPENMP_OPT: [&str; 7] = [
 
 /// Larger constants are defined once even where copies would be right.
 const LARGEST_COPIED_CONSTANT: u64 = 256;
-/// CUDA's and HIP's list of what only the host uses. It has pulled in archive members by now, and if it were kept,
-/// all the kernels in it would share a part.
+/// CUDA's and HIP's list of the device symbols that only host code uses. Its job, to pull in archive members, is done
+/// by now. Keeping the list would force all the kernels in it into one part.
 const USED_BY_HOST: &[u8] = b"__clang_gpu_used_external";
 /// Sections that hold no table of the program's, so that the order in them means nothing.
 const UNORDERED_SECTIONS: [&str; 5] =
@@ -31,12 +31,13 @@ pub struct Facts<'a> {
     /// What the image must hold though nothing in it may refer to it, in ascending order.
     pub roots: Vec<Node>,
     pub structors: Vec<Node>,
-    /// Reached by every part that has a kernel.
+    /// The program's functions from `KEPT_FOR_OPENMP_OPT`, which every part with a kernel gets. Empty if there is no
+    /// OpenMP device runtime.
     pub kernel_support: Vec<Node>,
     pub of: IndexVec<Node, Fact>,
     /// Whether any function whose address is taken is compiled apart.
     pub has_pointer_targets_apart: bool,
-    /// Whether all of them are, so that pointers tie no kernels together.
+    /// Whether all functions whose addresses are taken are compiled apart, so that pointers tie no kernels together.
     pub are_pointers_free: bool,
     is_runtime: IndexVec<UnitId, bool>,
 }
@@ -46,8 +47,9 @@ pub struct Facts<'a> {
 pub enum Separation {
     #[default]
     None,
-    /// Its body, to inline. Its address, and the calls that are left, lead to the one definition.
+    /// Other parts get the body, to inline. Its address, and the calls that are left, lead to the one definition.
     Borrowed,
+    /// Other parts get only a declaration.
     Declared,
 }
 
@@ -64,12 +66,12 @@ pub struct Fact {
     /// Some input may write the variable, or keep or compare its address.
     pub escapes: bool,
     pub is_read_by_compiler: bool,
-    /// What some input does with it that must stay within one part.
+    /// Set if some input uses the symbol in a way that works only within one part.
     pub pin: Option<Pin>,
     pub separation: Separation,
-    /// Shared memory that a function which is compiled apart uses, and that therefore cannot be copied.
+    /// Whether it is shared memory that is used by a function compiled apart, and so cannot be copied.
     pub is_used_apart: bool,
-    /// For an alias of a function that is compiled apart, that function. Other parts know it by its own name alone.
+    /// For an alias of a function that is compiled apart, that function. Other parts use the function's name instead.
     pub alias_of: Option<Node>,
 }
 
@@ -80,7 +82,7 @@ impl<'a> Facts<'a> {
         for (index, unit) in program.units.iter_enumerated() {
             let summary = &unit.summary;
             for (node, symbol) in program.nodes_of(index).zip(&summary.symbols) {
-                // A definition that loses its name may live on behind an alias or a label's address.
+                // A definition that loses symbol resolution may still be reached through an alias or a label's address.
                 of[node].pin = of[node].pin.or(symbol.pin);
                 let fact = &mut of[program.resolved(node)];
                 fact.pin = fact.pin.or(symbol.pin);
@@ -133,13 +135,13 @@ impl<'a> Facts<'a> {
         node
     }
 
-    /// What a part with these roots compiles. What a ready-made object refers to is exported, so the part need
-    /// not follow it there. What is only declared is among the results, but leads nowhere.
+    /// What a part with these roots compiles. The search does not enter ready-made objects, since all that they refer
+    /// to is exported anyway. A `Separation::Declared` symbol is included, but is followed only if it is in `roots`.
     pub fn closure(&self, reach: &mut Reach, roots: impl IntoIterator<Item = Node>) -> Vec<Node> {
         reach.until(roots, |node| self.is_bitcode(node), |node| self.of[node].separation == Separation::Declared)
     }
 
-    /// The same with what OpenMPOpt may add calls to.
+    /// Like `closure`, plus `kernel_support` if a root is a kernel.
     pub fn members(&self, reach: &mut Reach, roots: &[Node]) -> Vec<Node> {
         let has_kernel = roots.iter().any(|&root| self.is_kernel(root));
         self.closure(reach, roots.iter().chain(self.kernel_support.iter().filter(|_| has_kernel)).copied())
@@ -188,7 +190,7 @@ impl<'a> Facts<'a> {
         self.is_runtime[self.program.unit_of(node)]
     }
 
-    /// The instructions that a part pays for if it reaches the node. Most of the runtime's fold away.
+    /// The instructions that a part pays for if it reaches the node. The runtime is free, since most of it folds away.
     pub fn weight(&self, node: Node) -> u64 {
         let is_free = self.is_runtime(node) || self.of[node].separation == Separation::Declared;
         if is_free { 0 } else { self.program.symbol(node).weight }

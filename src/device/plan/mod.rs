@@ -1,8 +1,8 @@
-//! Cuts a target's bitcode into parts that can be compiled apart without changing what the program means.
+//! Cuts a target's bitcode into parts that can be compiled separately without changing what the program means.
 //!
-//! `facts` finds what must be emitted and how each symbol is used, `pins` what cannot be copied, `apart` what is
-//! compiled once for all, `atoms` what must stay together, `pack` how large the parts should be, and `roles` what each
-//! part does with each definition that it reaches.
+//! `facts` finds what must be emitted and how each symbol is used, `pins` what can be neither copied nor shared,
+//! `apart` what is compiled once for all parts, `atoms` what must stay together, `pack` how large the parts should be,
+//! and `roles` what each part does with each definition that it reaches. `docs/internals/parts.md` has the rules.
 
 mod apart;
 mod atoms;
@@ -40,7 +40,7 @@ pub struct Plan {
     pub parts: IndexVec<PartId, Part>,
     pub ties: Vec<Tie>,
     pub apart: Apart,
-    /// For each function that is compiled apart, its part and its place among that one's entries.
+    /// For each function that is compiled apart, its part and its index in that part's `calls.entries`.
     pub homes: FxHashMap<Node, (PartId, usize)>,
 }
 
@@ -102,7 +102,7 @@ fn tie(facts: &Facts, atom: &atoms::Atom) -> Option<Tie> {
         let mut pins = atom.pins.clone();
         pins.sort_unstable();
         pins.dedup();
-        // Every kernel is pinned, so that says something only where nothing else is.
+        // Every kernel is pinned, so `Pin::Kernel` explains a tie only if there is no other pin.
         let has_others = pins.iter().any(|&(pin, _)| pin != Pin::Kernel);
         pins.retain(|&(pin, _)| pin != Pin::Kernel || !has_others);
         Tie { kernels, pins }

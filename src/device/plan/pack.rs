@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 const KERNELS_PER_PART: usize = 4;
 /// Without a device runtime a part costs only a few milliseconds, and a small one is quick to compile again.
 const KERNELS_PER_PLAIN_PART: usize = 2;
-/// Light kernels share a part until it has about this many instructions, which is when starting it stops to matter.
+/// Short kernels share a part until it has about this many instructions, enough to outweigh the cost of starting it.
 const LIGHT_PART: u64 = 1536;
 /// Past this, OpenMPOpt costs more than compiling a large library again.
 const MOST_KERNELS_PER_PART: usize = 48;
@@ -21,7 +21,7 @@ const MOST_KERNELS_PER_PART: usize = 48;
 const KERNEL_WEIGHT: u64 = 400;
 /// Less shared code than this is always copied.
 const HEAVY: u64 = 4000;
-/// How much work copying may add to that of parts which share heavy code, in percent.
+/// How much work, in percent, the copies of shared code may add when a cluster is cut into several parts.
 const MOST_COPYING: u64 = 100;
 
 /// Roots that will share a part.
@@ -45,7 +45,7 @@ pub fn cost(facts: &Facts, kernels: usize, reached: impl IntoIterator<Item = Nod
     kernels as u64 * KERNEL_WEIGHT + reached.into_iter().map(|node| facts.weight(node)).sum::<u64>()
 }
 
-/// The roots of each part. A root that none lists belongs to the first part that reaches it.
+/// The roots of each part. A root that is in no list belongs to the first part that reaches it.
 pub fn pack(
     program: &Program,
     facts: &Facts,
@@ -56,8 +56,8 @@ pub fn pack(
     let mut packer = Packer { program, facts, reach: Reach::new(program) };
     let seed = |roots: Vec<Node>| Seed { kernels: roots.iter().filter(|&&root| facts.is_kernel(root)).count(), roots };
     let (with_kernels, without): (Vec<_>, Vec<_>) = atoms.into_iter().map(seed).partition(|atom| atom.kernels > 0);
-    // LLVM gives some shared memory one address in all of a part's kernels. It lies above what any of them sets aside
-    // for functions that are compiled apart, which wastes none only if they all set aside the same.
+    // LLVM gives some shared memory one address in all of a part's kernels. That address lies above the most that any
+    // of them reserves for functions compiled apart. So only kernels that reserve the same amount are grouped here.
     let mut by_reserve = BTreeMap::<_, Vec<Seed>>::new();
     for atom in with_kernels {
         by_reserve.entry(atom.roots.iter().filter_map(|root| apart.reserved.get(root)).max()).or_default().push(atom);
@@ -108,7 +108,8 @@ impl Packer<'_> {
         cost(self.facts, seed.kernels, self.facts.closure(&mut self.reach, seed.roots.iter().copied()))
     }
 
-    /// For the atoms of one file. It goes by powers of two, so that few edits change it.
+    /// How many kernels of one file, whose atoms these are, go into each part. The weight is rounded to a power of two,
+    /// so that few edits change the answer.
     fn kernels_per_part(&mut self, atoms: &[Seed]) -> usize {
         let usual = if self.facts.kernel_support.is_empty() { KERNELS_PER_PLAIN_PART } else { KERNELS_PER_PART };
         let kernels: usize = atoms.iter().map(|atom| atom.kernels).sum();
@@ -119,12 +120,13 @@ impl Packer<'_> {
         usual.max(light.min(MOST_KERNELS_PER_PART)).max(kernels.isqrt() / 4)
     }
 
-    /// The files are in the order of their first symbols' names, so that parts do not follow the link line's order.
+    /// Groups atoms by input file. The groups are sorted by symbol name, so that parts do not follow the link line.
     fn by_file(&self, mut atoms: Vec<Seed>) -> Vec<Vec<Seed>> {
         let leader =
             |atom: &Seed| *atom.roots.iter().find(|&&root| self.facts.is_kernel(root)).unwrap_or(&atom.roots[0]);
         let mut files = BTreeMap::<UnitId, Vec<Seed>>::new();
-        // A program may instantiate a library's template kernel too. The library's parts then stay as they are.
+        // A program may instantiate a template kernel that a library has too. The kernel counts for the last file that
+        // defines it, so that the library's parts stay as they are.
         let place = |atom: &Seed| self.program.last_definition(leader(atom));
         if atoms.iter().any(|atom| place(atom) != leader(atom)) {
             atoms.sort_by_key(place);
@@ -153,8 +155,8 @@ impl Packer<'_> {
         program.nodes().filter(|&node| users[node] > 1 && needs_owner(node)).collect()
     }
 
-    /// Makes seeds of the exported functions, variables and constructors that no kernel reaches, where a file's
-    /// are heavy. Returns the others.
+    /// Takes the atoms without kernels: exported functions, variables and constructors. Those that no seed reaches
+    /// become one more seed for each file, if together they are heavy. Returns the roots of the light ones.
     fn add_heavy_roots(&mut self, seeds: &mut Vec<Seed>, mut atoms: Vec<Seed>) -> Vec<Node> {
         self.facts.closure(&mut self.reach, seeds.iter().flat_map(|seed| seed.roots.iter().copied()));
         atoms.retain(|atom| atom.roots.len() > 1 || !self.reach.reached(atom.roots[0]));
@@ -166,7 +168,8 @@ impl Packer<'_> {
         light
     }
 
-    /// Puts each seed with the earlier ones whose code it shares most, if that code is heavy and outweighs its own.
+    /// Adds each seed to the earlier cluster with which it shares the most code, if its shared code is heavy and at
+    /// least half of its cost. Any other seed starts a cluster.
     fn clusters(&mut self, seeds: Vec<Seed>) -> Vec<Vec<Seed>> {
         let mut clusters = Vec::<Vec<Seed>>::new();
         let mut first_cluster = self.program.per_node(None);

@@ -18,18 +18,19 @@ pub struct Part {
     /// The inputs that it draws on, in ascending order.
     pub units: Vec<UnitId>,
     pub calls: Calls,
-    /// The large variable that is all it holds.
+    /// Set if the part holds just one large variable, whose contents are filled in only when code is generated.
     pub filled: Option<Node>,
     /// An estimate of the time to compile it.
     pub cost: u64,
-    /// Whether the order of its inputs may have a meaning, constructors aside.
+    /// Whether the inputs must be merged in the link line's order: the target is not split, or the part has contents of
+    /// a named section. The recipe checks for constructors itself.
     pub(super) keeps_order: bool,
     /// Definitions, each with the identical one that the part takes in its place.
     pub(super) twins: Vec<(Node, Node)>,
 }
 
 impl Part {
-    /// What the part takes for a resolved symbol.
+    /// The definition that the part uses for a resolved symbol: its twin if it has one, or else the symbol itself.
     pub fn definition(&self, node: Node) -> Node {
         self.twins.iter().find(|pair| pair.0 == node).map_or(node, |pair| pair.1)
     }

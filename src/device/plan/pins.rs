@@ -9,11 +9,11 @@ use index_vec::IndexVec;
 use std::collections::BTreeSet;
 
 pub struct Pins {
-    /// All that the image may hold.
+    /// Every symbol that is reachable from the roots or from `Facts::kernel_support`.
     pub live: Vec<Node>,
-    /// Which live nodes lead straight to each node.
+    /// For each node, the live nodes that refer to it directly.
     pub referrers: IndexVec<Node, Vec<Node>>,
-    /// Without those of `pointers`.
+    /// Leaves out the users of function pointers, which are pinned only if some target is not compiled apart.
     pub pinned: Vec<(Pin, Node)>,
     pub pointers: FunctionPointers,
 }
@@ -46,7 +46,7 @@ fn pin_of(program: &Program, facts: &Facts, node: Node) -> Option<Pin> {
         (facts.is_kernel(node) || program.symbol(node).name.ends_with(KERNEL_ENVIRONMENT_SUFFIX), Pin::Kernel),
         // PTX declares only what the IR refers to.
         (fact.is_named_in_assembly, Pin::NamedInAssembly),
-        // Code that we cannot see finds only one of the copies.
+        // A ready-made object would find only one of the copies.
         (fact.is_used_unseen && facts.is_shared_memory(node), Pin::SharedWithReadyMade),
         (fact.is_read_by_compiler && !facts.is_copyable(node), Pin::ReadByCompiler),
     ];
@@ -58,10 +58,12 @@ fn pin_of(program: &Program, facts: &Facts, node: Node) -> Option<Pin> {
 /// pointer. So all code that makes or uses such pointers shares a part, unless every target is compiled apart.
 #[derive(Default)]
 pub struct FunctionPointers {
+    /// The functions and variables that take a function's address, and the functions that call through a pointer.
     pub users: Vec<Node>,
     /// The functions whose addresses are taken, by whichever name, in ascending order.
     pub targets: Vec<Node>,
-    /// Their exported definition must be the copy that is pointed to.
+    /// The roots that are such functions or their aliases. Each must be emitted where the pointers to it are made, or
+    /// it would have two addresses.
     pub exported_targets: Vec<Node>,
 }
 

@@ -40,7 +40,7 @@ impl<'a> Reach<'a> {
         self.search(roots, |_| true, |_, _, kind| kind != UseKind::Address)
     }
 
-    /// `follows` is told whether an edge starts at a root, where it starts, and its kind.
+    /// The general search. `follows` is asked of each edge, given whether it starts at a root, its source and its kind.
     pub fn search(
         &mut self,
         roots: impl IntoIterator<Item = Node>,

@@ -14,25 +14,28 @@ use std::collections::{BTreeMap, BTreeSet};
 #[derive(Serialize)]
 pub struct Recipe {
     pub inputs: Vec<Ingredient>,
-    /// By their names in the merged module.
+    /// Keyed by each member's name in the merged module.
     pub finishes: BTreeMap<Name, Finish>,
     /// For each alias of another part's function, that function. Both go by their names in the merged module.
     pub aliases: BTreeMap<Name, Name>,
-    /// The part's variables whose names mean nothing else in the image.
+    /// The names of the part's variables that no public symbol or ready-made object has. A local variable with any
+    /// other name is renamed, so that the host's look-up cannot find it by mistake.
     pub unambiguous_variables: BTreeSet<Name>,
     /// The variables whose order in their sections counts, in that order and by their names in the merged module.
     pub ordered_variables: Vec<Name>,
-    /// The least that these variables need, whatever their definitions say.
+    /// The least alignment of each variable named here, whatever its definition says.
     pub alignments: BTreeMap<Name, u32>,
     pub agreed: Agreed,
+    /// Whether to remove the runtime's unused cases for parallel regions, and debug info's imports of functions.
     pub prunes: bool,
 }
 
 /// What to take from one input.
 #[derive(Serialize)]
 pub struct Ingredient {
-    /// Stands for the input's code.
+    /// The hash of the input's code, which stands for that code in the recipe's hash.
     pub digest: Digest,
+    /// Whether to read `Summary::slim`, which lacks the contents of large variables, in place of the input.
     pub is_slim: bool,
     pub keeps_used: Vec<bool>,
     pub keeps_structors: [Vec<bool>; 2],
@@ -43,7 +46,7 @@ pub struct Ingredient {
 
 #[derive(Serialize)]
 pub enum Treatment {
-    /// It is only declared.
+    /// The input only declares the symbol, so nothing needs to change.
     Leave,
     /// Another input's definition wins, or another part compiles this one.
     Declare {
@@ -65,14 +68,14 @@ pub enum Treatment {
 pub struct Finish {
     pub linkage: Linkage,
     pub visibility: Option<Visibility>,
-    /// Of a variable that another part defines. nvlink refuses a declaration of another size, as a file may have.
+    /// The true size of a variable that another part defines. An input may declare another size, which nvlink refuses.
     pub size: Option<u64>,
     pub new_name: Option<Name>,
     pub never_changes: bool,
     pub is_nonrecursive: bool,
-    /// For a function, as keys and values.
+    /// String attributes to set on a function, as keys and values.
     pub attributes: Vec<(&'static str, String)>,
-    /// For a variable in shared memory.
+    /// The fixed address of a variable in shared memory, if the planner gave it one.
     pub address: Option<u64>,
 }
 
@@ -104,7 +107,7 @@ pub fn write(
         finishes: part.members.iter().filter_map(|member| writer.finish(member)).collect(),
         aliases: part.members.iter().filter_map(|member| writer.alias(member)).collect(),
         unambiguous_variables: variables.filter(|name| !is_ambiguous(name)).cloned().collect(),
-        // The unsplit link stays the stock wrapper's, as the reference for all that we do differently.
+        // `--partition=none` compiles what the stock wrapper would, so that it can serve as the reference.
         prunes: partition != Partition::None,
     };
     (recipe, units)
@@ -114,12 +117,13 @@ struct RecipeWriter<'a> {
     program: &'a Program,
     part: &'a Part,
     apart: &'a Apart,
-    /// The list of the part's calls that a function is in, and its place there.
+    /// For each of the part's entries and callees, the attribute that marks it as such and its index in that list.
     marks: FxHashMap<Node, (&'static str, usize)>,
 }
 
 impl RecipeWriter<'_> {
-    /// An order that does not follow the link line's, unless constructors must.
+    /// The part's inputs, sorted by symbol name so that reordering the link line changes nothing. A part with
+    /// constructors or destructors keeps the line's order.
     fn in_stable_order(&self) -> Vec<UnitId> {
         let (program, mut units) = (self.program, self.part.units.clone());
         if !units.iter().any(|&unit| self.keeps_structors(unit).concat().contains(&true)) {
@@ -184,7 +188,7 @@ impl RecipeWriter<'_> {
         member.is_ordered && self.program.symbol(member.node).kind == GlobalKind::Variable
     }
 
-    /// None for a member that stays local all along.
+    /// The member's name while the inputs are merged. None if it stays local all along, or lost symbol resolution.
     fn name_in_merge(&self, member: &PartMember) -> Option<Name> {
         let symbol = self.program.symbol(member.node);
         if symbol.linkage.is_local() {
@@ -244,7 +248,7 @@ impl RecipeWriter<'_> {
         if symbol.is_code && !symbol.linkage.is_local() && is_identifier {
             return symbol.name.clone();
         }
-        // The compiler numbers these, so an edit elsewhere in the file renames them.
+        // The compiler numbers private variables (`.str.1`), so an edit elsewhere in the file renames them.
         let own: &[u8] = if symbol.linkage == Linkage::Private && !symbol.is_code { b"unnamed" } else { &symbol.name };
         let own = own.iter().map(|&byte| if byte.is_ascii_alphanumeric() { byte } else { b'_' });
         own.chain(format!("__offlink{}_{}", unit.index(), self.program.symbol_id(node).index()).bytes()).collect()

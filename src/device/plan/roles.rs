@@ -11,7 +11,7 @@ use serde::Serialize;
 pub enum Role {
     /// A copy of the part's own, which the optimizer may change at will.
     Private,
-    /// The definition that the world outside the parts finds, with this linkage.
+    /// The definition that the host and ready-made objects find, with this linkage.
     Exported(Linkage),
     /// The one definition of a variable or function that other parts use too.
     Shared,
@@ -25,7 +25,7 @@ pub enum Role {
 pub struct PartMember {
     pub node: Node,
     pub role: Role,
-    /// Whether this part emits its entries in the `used`, constructor and destructor lists.
+    /// Whether this part is the symbol's one owner, which also emits its `used`, constructor and destructor entries.
     pub is_owned: bool,
     /// Whether it goes by a hidden name that we make up, in every part.
     pub is_promoted: bool,
@@ -33,7 +33,7 @@ pub struct PartMember {
     pub never_changes: bool,
     /// Whether it must keep its place in its section.
     pub is_ordered: bool,
-    /// Whether the part has no use for its definition, and so need not read that input.
+    /// Whether the part only declares the symbol and need not read the input that defines it.
     pub is_elsewhere: bool,
     /// For an alias of another part's function, that function, which takes its place here.
     pub alias_of: Option<Node>,
@@ -59,7 +59,8 @@ pub fn assign(program: &Program, facts: &Facts, roots_of_parts: &[Vec<Node>], ru
     let member = |part: usize, node: Node| {
         let is_owned = owner[node] == Some(part);
         let fact = facts.of[node];
-        // Even if no other part uses it, what is apart must survive the optimizer, and shared memory keep its address.
+        // Even if no other part uses them, a symbol compiled apart must survive the optimizer, and the shared memory
+        // that it uses must keep its address.
         let is_kept = fact.separation != Separation::None || fact.is_used_apart && rules.is_amdgcn;
         let alias_of = fact.alias_of.filter(|&function| owner[function] != Some(part));
         let role = match alias_of {
@@ -92,7 +93,7 @@ fn role(program: &Program, facts: &Facts, node: Node, is_owned: bool, has_severa
     let (symbol, fact) = (program.symbol(node), facts.of[node]);
     let exported = Role::Exported(match symbol.linkage {
         Linkage::Common => Linkage::Common,
-        // Callers rely on what LLVM finds out about a function that is compiled apart, and it trusts no weak one.
+        // Callers rely on the attributes that LLVM infers for a function compiled apart, and a weak one gets none.
         _ if fact.overrides_ready_made || fact.separation != Separation::None && symbol.is_code => Linkage::External,
         Linkage::LinkOnce => Linkage::Weak,
         Linkage::LinkOnceOdr => Linkage::WeakOdr,
@@ -102,7 +103,7 @@ fn role(program: &Program, facts: &Facts, node: Node, is_owned: bool, has_severa
         return Role::Borrowed;
     }
     if facts.is_shared_memory(node) && fact.is_exported && has_several_users && !fact.is_used_apart {
-        // Each launch has its own, so every part defines it.
+        // Each launch has its own shared memory, so every part may define the variable.
         return Role::Exported(Linkage::Weak);
     }
     if fact.is_exported && is_owned {

@@ -1,12 +1,13 @@
-//! clang writes a few variables into every file, and the first file's win. A part takes an identical copy from its
-//! own files instead, so that it does not depend on whichever file is first.
+//! clang writes a few weak variables, such as `__omp_rtl_debug_kind`, into every file, and the first file's definitions
+//! win. A part takes a twin instead, an identical definition from one of its own files, so that the part does not
+//! depend on whichever file is first.
 
 use super::roles::{PartMember, Role};
 use crate::device::program::{Node, Program};
 use crate::ffi::llvm::Linkage;
 use std::collections::BTreeSet;
 
-/// Replaces members with their twins, and returns the pairs.
+/// Replaces members with their twins, and returns each replaced node with its twin.
 pub fn substitute(program: &Program, kernels: &[Node], members: &mut [PartMember]) -> Vec<(Node, Node)> {
     let has_twins = |member: &PartMember| {
         program.symbol(member.node).text.is_some()

@@ -10,7 +10,7 @@ use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 use std::collections::BTreeMap;
 
-/// Every part is given these, since it may draw on no input that has them. The runtime's has none.
+/// Every part is given these, since it may draw on no input that has them. The runtime's bitcode, for one, has none.
 #[derive(Clone, Default, Serialize)]
 pub struct Agreed {
     pub flags: BTreeMap<String, u32>,

@@ -33,14 +33,14 @@ pub fn is_cuda_runtimes(name: &[u8]) -> bool {
 /// The inputs taken so far, and what they define.
 pub struct Extraction<'a> {
     environment: &'a Environment<'a>,
-    /// With their places on the line.
+    /// The inputs taken, each with its position on the link line.
     units: Vec<(usize, Unit)>,
     defined: FxHashSet<Name>,
     members: Vec<(usize, Unit)>,
     /// The first of `members` that defines each name.
     offered: FxHashMap<Name, usize>,
     places_used: usize,
-    /// The places of offlink's own libraries and the vendors', of which a program uses little.
+    /// The positions of the fallbacks: offlink's own libraries and the vendors', of which a program uses little.
     fallbacks: Vec<usize>,
     /// Whether members that are an OpenMP runtime are passed over, because the user has chosen another.
     pub skips_runtimes: bool,
@@ -72,7 +72,8 @@ impl<'a> Extraction<'a> {
         self.take_members(Symbol::is_required)
     }
 
-    /// Takes offlink's own libraries. They export no code, and a member that defines one of their weak symbols wins.
+    /// Takes offlink's own libraries or the vendors'. They export only what libomptarget looks up, and an archive
+    /// member that defines one of their weak symbols wins.
     pub fn add_fallbacks(&mut self, inputs: Vec<DeviceInput>) -> Result<()> {
         let mut weak = FxHashSet::default();
         for (place, mut unit) in self.place(inputs)? {
@@ -178,7 +179,8 @@ impl<'a> Extraction<'a> {
         while let Some((index, id)) = pending.pop() {
             let unit = &self.units[index].1;
             let symbol = &unit.summary.symbols[id];
-            // LLVM's runtime names it in assertions that fold away. Our stream would make any program seem to print.
+            // LLVM's runtime names `stdout` in assertions that fold away. Adding our `stdout` for those would make
+            // every program seem to print.
             let is_for_assertions = *symbol.name == *b"stdout" && unit.is_runtime();
             if symbol.is_required() && is_needed(&symbol.name) && !is_for_assertions {
                 needed.insert(symbol.name.clone());
@@ -214,8 +216,9 @@ impl<'a> Extraction<'a> {
         self.defined.contains(name)
     }
 
-    /// Makes the weak references that nothing answers null. The GPUs' linkers refuse them, or leave them to a loader that does.
-    /// If nvlink has inputs that may define them, they become ordinary references, since ptxas takes no others.
+    /// Makes undefined weak references null, since the GPUs' linkers refuse them, or leave them to a loader that does.
+    /// If nvlink has inputs that may define them, they become strong references instead, since ptxas accepts no weak
+    /// ones.
     pub fn settle_absent_weak_symbols(&mut self, nvlink_may_define: bool) -> Result<()> {
         let is_absent = |name: &[u8]| {
             let is_linkers = LINKERS_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
@@ -249,7 +252,8 @@ impl<'a> Extraction<'a> {
         self.units.iter().flat_map(|(_, unit)| unit.summary.symbols.iter().map(move |symbol| (unit, symbol)))
     }
 
-    /// Whether anything taken has constructors, and destructors. A cubin that has some has the kernel that runs them.
+    /// Whether any input taken has constructors, and whether any has destructors. In a cubin, the sign is the kernel
+    /// that runs them.
     pub fn has_structors(&self) -> [bool; 2] {
         [(0, "nvptx$device$init"), (1, "nvptx$device$fini")].map(|(list, kernel)| {
             self.defined.contains(kernel.as_bytes())

@@ -10,7 +10,7 @@ use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 index_vec::define_index_type! {
-    /// One symbol of one input. The symbols of an input are numbered in a row.
+    /// One symbol of one input. The symbols of an input have consecutive numbers.
     pub struct Node = u32;
 }
 
@@ -30,9 +30,9 @@ pub struct Program {
     /// The local symbols of the units that have assembly.
     locals: FxHashMap<UnitId, FxHashMap<Name, Node>>,
     edges: IndexVec<Node, Vec<Edge>>,
-    /// For a resolved variable that some input takes to be more aligned than it says itself.
+    /// The largest alignment of each resolved variable on which the inputs disagree. See `find_alignments`.
     alignments: FxHashMap<Node, u32>,
-    /// For a resolved kernel that later inputs define too.
+    /// The last definition of each resolved kernel that later inputs define too.
     last_definitions: FxHashMap<Node, Node>,
 }
 
@@ -89,7 +89,7 @@ impl Program {
         self.units.iter().filter(|unit| unit.summary.is_ready_made)
     }
 
-    /// Whether the entry of a constructor or destructor list counts, and if so its function.
+    /// The function of an entry in a constructor or destructor list. None if the entry's key symbol lost resolution.
     pub fn live_structor(&self, unit: UnitId, entry: &StructorEntry) -> Option<Node> {
         let has_key = entry.key.map(|key| self.node(unit, key)).is_none_or(|key| self.resolved[key] == key);
         entry.function.filter(|_| has_key).map(|function| self.resolved[self.node(unit, function)])
@@ -111,7 +111,7 @@ impl Program {
         self.resolved[node]
     }
 
-    /// The last on the line of the definitions of a resolved kernel.
+    /// Of all the definitions of a resolved kernel, the last on the link line.
     pub fn last_definition(&self, node: Node) -> Node {
         self.last_definitions.get(&node).copied().unwrap_or(node)
     }
@@ -209,7 +209,8 @@ impl Program {
         }
     }
 
-    /// Each input's code may rely on the alignment that it saw. Padding would spoil a table in a section.
+    /// Each input's code may rely on the alignment that it saw, so a variable gets the largest. Variables in named
+    /// sections are left alone, since padding would spoil a table there.
     fn find_alignments(&self) -> FxHashMap<Node, u32> {
         let mut largest = FxHashMap::<Node, u32>::default();
         for node in self.nodes().filter(|&node| self.resolved[node] != node) {

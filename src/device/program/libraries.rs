@@ -17,7 +17,7 @@ use anyhow::{Context, Result, bail, ensure};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-/// As a host archive up to LLVM 20, and as a device archive since.
+/// The file of LLVM's device runtime: a host archive up to LLVM 20, and a device archive since.
 const RUNTIME_FILES: [&str; 2] = ["libomptarget.devicertl.a", "libompdevice.a"];
 const FORTRAN_RUNTIME: &str = "flang_rt.runtime";
 const CUDA_RUNTIME: &str = "libcudadevrt.a";
@@ -68,7 +68,7 @@ impl Libraries<'_> {
         if self.target.vendor() == Some(Vendor::Nvidia) && for_nvlink.is_empty() {
             for_nvlink.extend(self.cuda_runtime(&extraction));
         }
-        // Only nvlink sees what these define.
+        // offlink does not read nvcc's libraries, so only nvlink knows what they define.
         let unread = Vec::from_iter(for_nvlink.iter().filter(|path| !path.ends_with(CUDA_RUNTIME)));
         if !unread.is_empty() {
             self.warn_of_displaced_definitions(&extraction, &unread);
@@ -122,7 +122,8 @@ impl Libraries<'_> {
         }
     }
 
-    /// For kernels that launch kernels. nvcc takes it from the host's line too.
+    /// `libcudadevrt.a` from the host's line, if device code needs it, as kernels that launch kernels do. nvcc takes it
+    /// from there too.
     fn cuda_runtime(&self, extraction: &Extraction) -> Option<PathBuf> {
         let library = self.environment.host.files.iter().find(|path| path.ends_with(CUDA_RUNTIME))?;
         extraction.missing().any(|(_, name)| is_cuda_runtimes(name)).then(|| library.clone())
@@ -216,7 +217,7 @@ impl Libraries<'_> {
         Ok(())
     }
 
-    /// As CUDA's `libcudadevrt.a` is.
+    /// Whether the file has device code from nvcc, as CUDA's `libcudadevrt.a` does.
     fn is_nvccs(&self, path: &Path) -> Result<bool> {
         let read = |member| HostObject::read(member, &Line::default());
         Ok(input::members_of(path)?.into_iter().any(|member| read(member).is_ok_and(|object| object.is_nvccs())))
@@ -247,7 +248,7 @@ fn has_runtime_with_gaps(extraction: &Extraction, major: u32) -> bool {
         && extraction.missing().any(|(unit, name)| (is_runtimes(name) || name == b"realloc") && !unit.is_runtime())
 }
 
-/// On amdgcn, LLVM 19's runtime leaves that to a GPU C library.
+/// On amdgcn, LLVM 19's runtime leaves printing to a GPU C library, which the link may lack.
 fn has_runtime_that_cannot_print(extraction: &Extraction) -> bool {
     let mut symbols = extraction.units().filter(|unit| !unit.is_runtime()).flat_map(|unit| &unit.summary.symbols);
     extraction.missing().any(|(unit, name)| unit.is_runtime() && name == b"rpc_fprintf")

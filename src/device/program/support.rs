@@ -12,9 +12,9 @@ use anyhow::Result;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-/// What writes text that the program has asked for.
+/// The functions that print text which the program has asked for.
 const PRINTING: [&str; 4] = ["printf", "puts", "putchar", "__offlink_print"];
-/// What writes text as it ends a kernel, or for the OpenMP runtime.
+/// The functions that print as they end a kernel, or on behalf of the OpenMP runtime.
 const REPORTING: [&str; 4] = ["__llvm_omp_vprintf", "__assert_fail", "__kmpc_error", "__offlink_stop"];
 
 pub fn is_printing(name: &[u8]) -> bool {
@@ -28,13 +28,13 @@ pub struct Support<'a> {
 }
 
 impl Support<'_> {
-    /// In rounds, since pieces need each other. An ordinary program lacks nothing, and is done before the first.
+    /// Adds pieces in rounds, since pieces need each other. For a program that lacks nothing, this compiles nothing.
     pub fn add(&self, extraction: &mut Extraction) -> Result<()> {
         let (mut taken, mut has_sought_math) = (BTreeSet::new(), false);
         loop {
             let needed = extraction.needed(|name| self.may_provide(name));
             let mut pieces: BTreeSet<_> = needed.iter().filter_map(|name| LibraryPiece::providing(name)).collect();
-            // Half of a heap is no use beside half of another.
+            // If an input defines `malloc` or `free`, our heap is left out: functions of two heaps cannot be mixed.
             let has_heap = [&b"malloc"[..], b"free"].iter().any(|name| extraction.defines(name));
             pieces.retain(|piece| !(taken.contains(piece) || *piece == LibraryPiece::HEAP && has_heap));
             if !has_sought_math && needed.iter().any(|name| runtime::is_vendors_math(name)) {

@@ -1,4 +1,4 @@
-//! One input of a target's link, read.
+//! One input of a target's link, with its summary.
 
 use super::summary::{Summary, Symbol};
 use crate::device::settings::Settings;
@@ -15,7 +15,8 @@ pub struct Unit {
 }
 
 impl Unit {
-    /// Changes its functions as options of LLVM's AMD back end would, so that the plan allows for that.
+    /// Updates the summary for options of LLVM's AMD back end that internalize or inline all functions, so that the
+    /// plan allows for them.
     pub fn follow_options(&mut self, settings: &Settings) {
         let (hides, inlines) = (settings.hides_functions, settings.forbids_calls());
         let symbols = self.summary.symbols.iter_mut().filter(|_| !self.summary.is_ready_made);

@@ -1,4 +1,5 @@
-//! ptxas as the cache's keys see it. A site's may be a launcher, which stays the same when the real one is replaced.
+//! ptxas as the cache's keys see it. A site's `ptxas` may be a launcher, such as a script, which stays the same when
+//! the real one is replaced.
 
 use crate::cache::Key;
 use crate::device::codegen::{self, Method, Workshop};

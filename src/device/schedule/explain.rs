@@ -18,9 +18,9 @@ struct Record {
     method: Method,
     key: Key,
     neighbours: Key,
-    /// Or else the functions that it compiles for other parts. Without the fields that change though the code does not.
+    /// The part's kernels and the functions that it compiles for other parts, without the changing fields of names.
     kernels: Vec<Name>,
-    /// The origin and the digest of each.
+    /// The origin and the digest of each input.
     inputs: Vec<(String, Digest)>,
     runtime: Option<Digest>,
 }

@@ -28,7 +28,7 @@ pub struct Finished {
     pub kernel_needs: Vec<(Name, Needs)>,
     pub(super) entries: Vec<Interface>,
     pub(super) key: Key,
-    /// The hash of what it was told of other parts.
+    /// The hash of the part's `Neighbours`: what it was told of other parts.
     pub(super) neighbours: Key,
     pub(super) is_reused: bool,
 }
@@ -51,7 +51,7 @@ pub struct Job<'a> {
     shortcut: Key,
     bitcode_key: Key,
     placeholders: Placeholders,
-    /// None where a shortcut gave its key.
+    /// The draft, until it is compiled. None if a shortcut gave its hash, so that no draft was made.
     bitcode: Mutex<Option<Vec<u8>>>,
 }
 
@@ -76,11 +76,11 @@ impl<'a> Job<'a> {
         })
     }
 
-    /// Must follow `new`.
+    /// Finds the hash of the draft, by a shortcut or by making the draft. Call this before `key` or `run`.
     pub fn with_key(self) -> Result<Self> {
         let names = names_under(self.method);
         let job = self.with_names(names)?;
-        // The others' keys depend on what compiling their callees gives.
+        // Only a part that waits for no other can be prefetched now: any other's key depends on its compiled callees.
         let (cache, plan) = (job.environment.session.cache()?, &job.link.plan);
         if cache.has_team() && job.may_be_reused() && neighbours::parts_before(plan, job.part()).is_empty() {
             cache.prefetch(EntryKind::Part, job.key(&neighbours::of(plan, job.part(), |_| &[])), job.worth());
@@ -145,7 +145,8 @@ impl<'a> Job<'a> {
         llvm_options::watch_llvm(&self.method.options.llvm)
     }
 
-    /// Put off if another link is compiling the part and this one `waits` not.
+    /// Gets the part from the cache or compiles it. If another link is compiling it, waits for that link if `waits`,
+    /// and otherwise returns `PutOff`.
     pub fn run(&self, neighbours: &Neighbours, waits: bool, venue: Venue) -> Result<Attempt<Finished>> {
         let (session, key) = (self.environment.session, self.key(neighbours));
         if session.options.dry_run {

@@ -34,7 +34,7 @@ use std::collections::BTreeSet;
 use std::sync::OnceLock;
 use turn::JobTurn;
 
-/// The parts of each link.
+/// Returns the finished parts of each of `links`.
 pub fn finish_parts(environment: &Environment, links: &[TargetLink]) -> Result<Vec<Vec<Finished>>> {
     links.iter().filter(|_| environment.session.options.explain).for_each(ties::explain);
     let methods: Vec<_> = links.iter().map(|link| method::of(environment, link)).collect::<Result<_>>()?;
@@ -58,7 +58,7 @@ pub fn finish_parts(environment: &Environment, links: &[TargetLink]) -> Result<V
     Ok(links.iter().map(|link| finished.by_ref().take(link.plan.parts.len()).collect()).collect())
 }
 
-/// A target's jobs are in a row, in the order of its parts.
+/// Each target's jobs must be adjacent in `jobs`, in the order of its parts.
 fn run(environment: &Environment, jobs: &[Job], cluster: Option<Cluster>) -> Result<Vec<Finished>> {
     let results: Vec<OnceLock<Finished>> = jobs.iter().map(|_| OnceLock::new()).collect();
     let (session, progress) = (environment.session, Progress::start(jobs.len()));

@@ -14,7 +14,8 @@ pub fn parts_before(plan: &Plan, part: &Part) -> BTreeSet<PartId> {
     part.calls.callees.iter().chain(pointer_targets(plan, part)).map(|callee| plan.homes[callee].0).collect()
 }
 
-/// `entries_of` is asked for those parts. A dry run has no entries.
+/// What `part` is told of other parts. `entries_of` is called for those in `parts_before`, and gives nothing in a dry
+/// run.
 pub fn of<'a>(plan: &Plan, part: &Part, entries_of: impl Fn(PartId) -> &'a [Interface]) -> Neighbours {
     let interface = |callee: &Node| entries_of(plan.homes[callee].0).get(plan.homes[callee].1);
     let behind_pointers = pointer_targets(plan, part).iter().filter_map(interface);

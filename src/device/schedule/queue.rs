@@ -8,7 +8,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 /// How far to look for a task that would not have to wait.
 const LOOK_AHEAD: usize = 256;
-/// A task that has been lost so often may itself be what kills other machines' workers.
+/// A task that was lost this often may itself be what kills workers, so from then on it runs only on this machine.
 const MOST_LOSSES: u8 = 2;
 
 pub struct QueuedTask {
@@ -24,9 +24,9 @@ pub enum Attempt<T = ()> {
     Done(T),
     /// It is to be tried again when nothing else is left.
     PutOff,
-    /// With the machine that had it.
+    /// The machine that had the task is gone.
     Lost,
-    /// Another machine takes too long over it.
+    /// Another machine took too long, so the task must now run on this one.
     Recalled,
 }
 
@@ -70,15 +70,16 @@ impl Capacity {
     }
 }
 
-/// What the queue asks and tells of its tasks.
+/// The queue's callbacks to the owner of its tasks.
 pub trait Tasks: Sync {
-    /// The task can start.
+    /// Called when the task becomes ready to start.
     fn announce(&self, at: usize);
     /// Whether the task would begin by waiting. Called under the queue's lock.
     fn would_wait(&self, at: usize) -> bool;
 }
 
-/// What is taken first is greatest: a task that has not been put off, and then the one with the most work behind it.
+/// The greatest ticket is taken first. Its fields: not yet put off, the cost of the longest chain of tasks that starts
+/// with this one, and the task's position.
 type Ticket = (bool, u64, Reverse<usize>);
 
 struct QueueState {
@@ -133,10 +134,10 @@ impl<'a> Queue<'a> {
         Queue { tasks, owner, state: Mutex::new(state), changed: Condvar::new(), dependents, urgency }
     }
 
-    /// Works for one machine while there are tasks and it `goes_on`. After a failure no task starts.
+    /// Runs tasks for one machine, until none is left or `goes_on` returns false. After a failure no task starts.
     ///
-    /// `prepare` may wait, while the tasks stay free for others. What it returns lasts as long as the work.
-    /// `work` is told whether its task was put off before.
+    /// `prepare` runs before a task is taken, so it may block without holding one up. Its result is kept until the task
+    /// ends. `work` is told whether its task was put off before.
     pub fn serve<T>(
         &self,
         capacity: &Capacity,
@@ -186,7 +187,7 @@ impl<'a> Queue<'a> {
         new.filter(|&at| state.losses[at] < MOST_LOSSES).map(|at| (at, &self.tasks[at])).collect()
     }
 
-    /// Has the threads that wait ask again whether they go on.
+    /// Wakes the waiting threads, so that they check `goes_on` again.
     pub fn wake(&self) {
         let _state = self.state();
         self.changed.notify_all();

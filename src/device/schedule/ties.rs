@@ -1,4 +1,4 @@
-//! `--explain`: what keeps a target's kernels together, and heavy functions with them.
+//! `--explain`: why kernels share a part, and why heavy functions are not compiled apart.
 
 use crate::device::plan::Tie;
 use crate::device::program::{Node, Program};

@@ -11,9 +11,9 @@ use anyhow::Result;
 use std::sync::OnceLock;
 
 pub struct JobTurn<'a> {
-    /// A target's jobs are in a row, in the order of its parts.
+    /// Each target's jobs are adjacent, in the order of its parts.
     jobs: Vec<(&'a Job<'a>, &'a OnceLock<Finished>)>,
-    /// Of the jobs that can start, and whose result may come from the cache.
+    /// Each job's key, set once the job can start, and only if its result may come from the cache.
     keys: Vec<OnceLock<Key>>,
     cache: &'a Cache,
     progress: &'a Progress,
@@ -33,7 +33,8 @@ impl<'a> JobTurn<'a> {
         self.jobs.iter().enumerate().map(task).collect()
     }
 
-    /// What another link is compiling is put off until nothing else is left, and then this one `waits`.
+    /// A part that another link is compiling is put off until nothing else is left, and is then tried again with
+    /// `waits`.
     pub fn work(&self, at: usize, waits: bool, venue: Venue) -> Result<Attempt> {
         let (job, result) = self.jobs[at];
         self.progress.part_started(&job.link.id);

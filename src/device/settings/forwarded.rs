@@ -9,7 +9,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-/// The bitcode or our own flags say all that these options of clang's do.
+/// Options of clang's that offlink ignores, since the bitcode or its own flags already say the same.
 const IDLE_COMPILER_OPTIONS: &str = "-flto -fno-lto -flto-partitions -mcode-object-version --rocm-path --hip-path -v \
     -save-temps -no-canonical-prefixes -fcoverage-mapping -fno-coverage-mapping -fcoverage-compilation-dir \
     -fcoverage-prefix-map -ffile-compilation-dir -fno-sanitize -fsanitize-trap -fno-sanitize-trap \
@@ -20,7 +20,8 @@ const IDLE_COMPILER_OPTIONS: &str = "-flto -fno-lto -flto-partitions -mcode-obje
 const IDLE_LLVM_OPTIONS: &str = "-force-import-all -avail-extern-to-local -avail-extern-gv-in-addrspace-to-local \
     -function-sections -data-sections -emulated-tls -crash-diagnostics-dir -debugger-tune";
 
-/// lld's own, after `--lto-` or `-plugin-opt=`. Parts take the place of partitions and of ThinLTO.
+/// lld's own LTO options that offlink ignores, as they follow `--lto-` or `-plugin-opt=`. Parts take the place of
+/// partitions and of ThinLTO.
 const IDLE_LTO_OPTIONS: &str = "partitions lto-partitions thinlto jobs disable-verify opt-remarks-format dwo_dir";
 
 /// This pass keeps only what the kernels of its module reach, so it would empty a part that serves others.
@@ -47,7 +48,8 @@ impl Forwarded {
         forwarded.read_compiler_arguments(options.device_compiler.for_triple(&target.triple));
         drivers.iter().for_each(|choice| choice.apply(&mut forwarded.controls));
         forwarded.read_linker_arguments(&options.device_linker.for_triple(&target.triple), target);
-        // The driver names both levels alike. A later choice of the user's is then meant for both.
+        // The driver gives the optimizer and the code generator the same level. Forgetting the second lets a later
+        // choice of the user's apply to both.
         let code = &mut forwarded.controls.code;
         code.generator_level.take_if(|level| *level == code.level.number());
         forwarded
@@ -59,14 +61,14 @@ impl Forwarded {
             let controls = &mut self.controls;
             let (name, value) = ld_syntax::split_value(argument.as_bytes());
             match (name, value) {
-                // As the drivers that pass `--opt-level` have it.
+                // The same mapping as in the drivers that pass `--opt-level`.
                 (b"-O0", _) => controls.code.level = Level::O0,
                 (b"-O" | b"-O1" | b"-Og", _) => controls.code.level = Level::O1,
                 (b"-O2" | b"-Os" | b"-Oz", _) => controls.code.level = Level::O2,
                 (b"-O3" | b"-O4" | b"-Ofast", _) => controls.code.level = Level::O3,
                 (b"-g0" | b"-ggdb0", _) => controls.debug = false,
                 ([b'-', b'g', rest @ ..], _) => controls.debug |= turns_debugging_on(rest),
-                // The remarks that are no controls are the front end's.
+                // Any `-R` option that is not one of our controls is for the front end.
                 ([b'-', b'R', ..], _) => {}
                 (b"--cuda-path", Some(path)) => self.cuda_path = Some(path.into()),
                 (b"--ptxas-path", Some(path)) => self.choose_ptxas(path.as_ref()),
@@ -179,7 +181,7 @@ impl Forwarded {
     }
 }
 
-/// `name` is what follows `-g`. The others, such as `-gz`, only shape what is asked for.
+/// `name` is what follows `-g`. Other such options, as `-gz`, only shape debug info and do not turn it on.
 fn turns_debugging_on(name: &[u8]) -> bool {
     matches!(name, b"" | b"1" | b"2" | b"3" | b"dwarf" | b"lldb" | b"mlt")
         || [&b"dwarf-"[..], b"gdb", b"line-"].iter().any(|start| name.starts_with(start))

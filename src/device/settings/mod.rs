@@ -31,7 +31,7 @@ pub struct Settings {
     /// The files, `-l` and `-L` for a GPU's linker. We read them ourselves, since they may hold bitcode.
     pub linker_inputs: Vec<OsString>,
     pub linker_arguments: Vec<OsString>,
-    /// Those of the device linker's `-u`.
+    /// The symbols that the device linker's `-u` options name.
     pub kept_symbols: Vec<Box<[u8]>>,
     /// The user's controls that act only on code that is still to be compiled.
     compiler_controls: BTreeSet<&'static str>,

@@ -5,7 +5,7 @@ use crate::select::{TargetId, Vendor};
 use serde::{Deserialize, Serialize};
 
 const O4_INLINE_THRESHOLD: u32 = 1000;
-/// It replaces the back ends' own thresholds, so it is above the highest of those.
+/// This replaces the back ends' own unroll thresholds, so it is above the highest of them.
 const O4_UNROLL_THRESHOLD: u32 = 3000;
 
 /// All that the user can choose about a target's code. It is part of the cache key.
@@ -63,7 +63,7 @@ impl Optimization {
         options
     }
 
-    /// The controls that others leave nothing to do, and why.
+    /// The controls that have no effect because of other controls, and why.
     pub fn idle_controls(&self) -> Vec<&'static str> {
         let Code { level, splits_cold_code, inlining, .. } = self.code;
         let has_threshold = self.code.inline_threshold.is_some();

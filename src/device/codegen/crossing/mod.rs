@@ -46,13 +46,13 @@ pub fn before_generating(module: &Module, neighbours: &Neighbours, machine: &Mac
     }
     let survey = Survey::new(module, neighbours);
     let mut findings = Findings::default();
-    // A caller may have been marked as doing without an implicit input when it had another copy of the callee in sight.
+    // A caller's `amdgpu-no-*` attributes may have been inferred from another copy of the callee, and be wrong now.
     for callee in module.globals().into_iter().filter(|&it| is_amdgcn && callee_of(it, neighbours).is_some()) {
         hidden_inputs::unmark_callers(callee, |mark| callee.text_attribute(mark).is_none());
     }
     for &entry in &entries {
         let needs = survey.needs_of(entry);
-        // Parts do not call each other in a circle.
+        // Parts never call each other in a circle, so only unknown code could call back into the caller's part.
         entry.set(Attribute::NoCallback, !needs.calls_unknown);
         findings.entries.push(Interface { promises: entry.promises(), needs });
     }

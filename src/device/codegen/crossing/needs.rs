@@ -12,7 +12,8 @@ fn mark(function: Global, key: &str) -> Option<usize> {
     str::from_utf8(function.text_attribute(key)?).ok()?.parse().ok()
 }
 
-/// In the order of their marks. A pass may have copied a function with its mark, but the copy is then local.
+/// The functions with the attribute `key`, in the order of the indices that it holds. Local functions are left out: a
+/// pass may have cloned a function together with its attribute.
 pub fn marked<'m>(module: &'m Module, key: &str) -> Vec<Global<'m>> {
     let mut marked = module.globals();
     marked.retain(|&function| !function.linkage().is_local() && mark(function, key).is_some());
@@ -51,7 +52,8 @@ impl<'m> Survey<'m> {
         Survey { functions, unknown, pointer_targets: neighbours.pointer_targets }
     }
 
-    /// Its stack is that of the deepest callee alone, and its registers are not its own.
+    /// What `root` needs for the code that it reaches in other parts. The stack is the largest of any such callee,
+    /// without this part's frames. This part's own registers are not counted either.
     pub fn needs_of(&self, root: Global<'m>) -> Needs {
         let (mut all, mut seen, mut pending) = (Needs::default(), FxHashSet::from_iter([root]), vec![root]);
         while let Some(function) = pending.pop() {
@@ -62,12 +64,12 @@ impl<'m> Survey<'m> {
         if all.calls_unknown { all.or(self.unknown) } else { all }
     }
 
-    /// The same for a function of another part.
+    /// Like `needs_of`, for a function of another part.
     pub fn needs_of_callee(&self, callee: &Interface) -> Needs {
         if callee.needs.calls_unknown { callee.needs.or(self.unknown) } else { callee.needs }
     }
 
-    /// None if no code of the part can call one.
+    /// What the pointer targets in other parts need. None if there are none, or if no code of this part can call one.
     pub fn pointer_targets(&self) -> Option<Needs> {
         let is_called = self.functions.values().any(|(needs, _)| needs.calls_unknown);
         (is_called && self.pointer_targets != Needs::default()).then_some(self.pointer_targets.through_pointer())

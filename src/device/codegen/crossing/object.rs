@@ -1,4 +1,4 @@
-//! Takes what was only there for the back end out of an AMD object. Nothing in the file moves.
+//! Takes the probes and stand-ins out of an AMD object, in place: no offset in the file changes.
 
 use super::probes::{self, Probes};
 use crate::device::abi::Name;
@@ -28,13 +28,14 @@ pub fn tidy(object: &mut [u8], stand_ins: &[Name], entries: &[Name], probes: &[P
         let at = *places.get(&**name)?;
         symbols[at] = undefined(symbols[at]);
     }
-    // A symbol cannot be deleted, so it becomes one more mention of the entry.
+    // A symbol cannot be deleted in place, so a probe's becomes an undefined reference to the measured function.
     for (entry, probes) in entries.iter().zip(probes) {
         for name in probes.iter().flat_map(|probe| [probe.to_vec(), [&probe[..], b".kd"].concat()]) {
             symbols[*places.get(&name[..])?] = undefined(symbols[*places.get(&**entry)?]);
         }
     }
-    // From LLVM 20 on, each function has a symbol for each of its figures. lld leaves out those that stand for sections.
+    // From LLVM 20 on, each function has symbols for its resources, such as `NAME.num_vgpr`. Those of probes and
+    // stand-ins become section symbols, which lld leaves out.
     let (text_at, _) = table.section_by_name(endian, b".text")?;
     let gone: FxHashSet<_> = stand_ins.iter().chain(probes.iter().flatten()).map(|name| &**name).collect();
     for symbol in symbols.iter_mut().filter(|symbol| symbol.is_local() && symbol.is_absolute(endian)) {
@@ -58,7 +59,8 @@ pub fn tidy(object: &mut [u8], stand_ins: &[Name], entries: &[Name], probes: &[P
             sections[at.0].sh_size.set(endian, 0);
             sections[at.0].sh_addralign.set(endian, 1);
         }
-        // The rest is a kilobyte of padding, for the end of the image's code. Parts with kernels come later, and have theirs.
+        // After its last symbol `.text` has a kilobyte of padding, which only the end of the image's code needs. Parts
+        // with kernels are linked later and bring their own, so it is cut off here.
         let is_in_text =
             |(at, symbol): &(_, &Sym64<_>)| old_symbols.symbol_section(endian, symbol, *at) == Ok(Some(text_at));
         let ends = old_symbols

@@ -1,7 +1,7 @@
 //! Measures an AMD function with kernels that do nothing but call it. The back end reports on kernels alone.
 //!
-//! The first probe's figures are the function's. The second holds values during the call, and lists the scalar
-//! registers that the back end chose for them, which are therefore ones that the function leaves alone.
+//! The first probe's registers and stack are the function's. The second holds values during the call, and lists the
+//! scalar registers that the back end chose for them. Those are registers that the function leaves alone.
 
 use crate::device::abi::{FEATURES_ATTRIBUTE, Name, THREADS_ATTRIBUTE, amd_notes, amd_registers};
 use crate::device::codegen::interface::Needs;
@@ -31,7 +31,8 @@ pub fn add(function: Global, processor: &str) -> Probes {
     let list = format!(".ascii \"{LIST_MARK}\"{copies}");
     [(".probe", 0, ""), (".holder", HELD_VALUES, &list)].map(|(suffix, held, afterwards)| {
         let name = [&function.name()[..], suffix.as_bytes()].concat();
-        // A count includes the special registers. The first takes them all, so that they can be subtracted.
+        // A kernel's SGPR count includes the special registers that it uses. The first probe uses them all, so that a
+        // known number can be subtracted.
         let probe =
             function.add_calling_kernel(&name, &amd_registers::special(processor, held == 0).0, held, afterwards);
         probe.set_section(SECTION);
@@ -42,7 +43,7 @@ pub fn add(function: Global, processor: &str) -> Probes {
     })
 }
 
-/// So that a call from one to the other is for the same GPU, and passes on the same implicit inputs.
+/// Copies the attributes that make a call between the two target the same GPU and pass on the same implicit inputs.
 pub fn copy_target_attributes(from: Global, to: Global) {
     from.text_promises().iter().for_each(|(key, value)| to.set_text_attribute(key, value.as_bytes()));
     from.text_attribute(FEATURES_ATTRIBUTE).into_iter().for_each(|it| to.set_text_attribute(FEATURES_ATTRIBUTE, it));
@@ -100,8 +101,8 @@ fn read(kernel: &Value, processor: &str) -> Option<Needs> {
     })
 }
 
-/// A bit for each. None if the second probe has more instructions than the first: they may move a value out of the
-/// call's way and back.
+/// A bit for each scalar register in which the second probe holds a value. None if that probe, its list aside, is
+/// longer than the first: the extra instructions may move a value out of the call's way and back.
 fn held_registers(first: &[u8], second: &[u8]) -> Option<u128> {
     let list = second[memchr::memmem::find(second, LIST_MARK.as_bytes())?..].get(LIST_MARK.len()..LIST_BYTES)?;
     let bit = |word: &[u8]| (word[0] == word[2] & 127 && word[0] < NUMBERED_SCALARS).then(|| 1 << word[0]);

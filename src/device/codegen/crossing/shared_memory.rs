@@ -1,5 +1,5 @@
-//! The planner gives addresses, from 0 up, to the shared memory (LDS) that functions of other parts use. LLVM lays out the
-//! rest from 0 too, so that is moved up afterwards.
+//! The planner gives addresses, from 0 up, to the shared memory (LDS) that is used by functions compiled apart. LLVM
+//! lays out the other variables from 0 too, so they are moved up afterwards.
 
 use crate::device::abi::SHARED_MEMORY;
 use crate::device::codegen::call_graph::users;
@@ -8,7 +8,7 @@ use crate::ffi::llvm::{Global, Module};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 
-/// A kernel's size without dynamic shared memory. It is there twice if no later pass may add to it.
+/// The attribute for the size of a kernel's static shared memory. Its value is `N,N` if no later pass may add to it.
 const SIZE: &str = "amdgpu-lds-size";
 /// LLVM aligns a variable by its size, up to this.
 const ALIGNMENT: u64 = 16;
@@ -18,7 +18,7 @@ fn laid_out<'m>(module: &'m Module) -> impl Iterator<Item = (Global<'m>, u64)> {
     shared.filter_map(|variable| Some((variable, variable.fixed_address()?)))
 }
 
-/// The planner's variables, each with its end.
+/// The variables that the planner placed, each with the address of its end.
 pub fn fixed<'m>(module: &'m Module) -> impl Iterator<Item = (Global<'m>, u64)> {
     laid_out(module)
         .filter(|(variable, _)| variable.is_externally_initialized())
@@ -32,7 +32,8 @@ pub fn reserve<'m>(module: &'m Module, kernels: &[(Global<'m>, Needs)]) {
     ours.iter().for_each(|(variable, _)| variable.remove_initializer());
     let alignment = llvms.iter().map(|(variable, _)| variable.alignment().into()).fold(ALIGNMENT, u64::max);
     let mut reserved: FxHashMap<_, _> = kernels.iter().map(|&(kernel, needs)| (kernel, needs.shared_memory)).collect();
-    // Each kernel names the blocks that it has. All but one block are a single kernel's, and that one comes first.
+    // LLVM packs its variables into blocks, and each kernel refers to those that it has. Only one block is common to
+    // several kernels. It is moved first, by the most that any of them reserves.
     let owners = |variable| Vec::from_iter(users(variable).into_iter().filter(|user| reserved.contains_key(user)));
     let mut blocks: Vec<_> =
         llvms.into_iter().map(|(variable, address)| (variable, address, owners(variable))).collect();

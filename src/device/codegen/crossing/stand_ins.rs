@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 /// The back end adds a slot of this size to any frame.
 const SPARE_STACK: u64 = 4;
 
-/// Returns their names.
+/// Defines a stand-in for each callee of another part that is only declared here, and returns their names.
 pub fn define<'m>(module: &'m Module, neighbours: &Neighbours, survey: &Survey, processor: &str) -> Vec<Name> {
     let kind = |function: Global<'m>| {
         let needs = Needs { shared_memory: 0, ..survey.needs_of_callee(callee_of(function, neighbours)?) };
@@ -36,7 +36,8 @@ pub fn define<'m>(module: &'m Module, neighbours: &Neighbours, survey: &Survey, 
     declared.iter().map(|(function, _)| function.name()).collect()
 }
 
-/// It has no parameters, since the back end takes a call that does not fit its callee for one through a pointer.
+/// The function that stand-ins with equal needs all call. It has no parameters, since the back end treats a call that
+/// does not match its callee's type as indirect.
 fn model_for<'m>(module: &'m Module, like: Global, needs: Needs, processor: &str) -> Global<'m> {
     let model = module.declare_function(b"offlink.stand_in");
     stand_in(model, needs, None, processor);
@@ -62,8 +63,9 @@ fn stand_in<'m>(function: Global<'m>, needs: Needs, model: Option<Global<'m>>, p
     function.remove_text_attribute(WAVES_ATTRIBUTE);
 }
 
-/// As in one module, callers keep values in the registers that the stand-in leaves alone. So it changes all that the
-/// callee may change. If it is weak, they go by the calling convention instead.
+/// The registers that a stand-in clobbers. As in the stock link, callers keep values in the others, so the list has all
+/// that the real callee may change. A weak stand-in needs only the counts, since its callers go by the calling
+/// convention.
 fn registers(needs: Needs, processor: &str) -> Vec<String> {
     let taken = |(bank, count): (char, u64)| {
         let is_changed = move |number: u64| match bank {

@@ -1,4 +1,4 @@
-//! Removes those of the runtime's barriers that separate nothing.
+//! Removes the runtime's barriers that order no memory accesses.
 //!
 //! OpenMPOpt does too, but only while the runtime's state is still there, and on AMD not once the barrier is inlined.
 
@@ -7,21 +7,22 @@ use crate::ffi::llvm::{Block, Effect, Global, Module, Value, ValueKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub fn remove_idle(module: &mut Module) {
-    // One at a time: of two barriers in a row, each makes the other idle.
+    // One direction at a time: of two barriers in a row, each makes the other idle, but one must stay.
     for is_forward in [true, false] {
         module.erase(|module| module.defined_functions().flat_map(|each| idle_in(each, is_forward)).collect());
     }
 }
 
 enum Event<'m> {
-    /// With its fences. AMD's barrier orders nothing without them, and the optimizer drops those that it finds idle.
+    /// A barrier and its fences. AMD's barrier orders nothing without both (`is_whole`), and the optimizer drops fences
+    /// that it finds idle.
     Barrier { instructions: Vec<Value<'m>>, is_whole: bool },
-    /// Another thread may notice it, or decide its result.
+    /// An instruction whose effect another thread may see, or whose result another thread may decide.
     Access,
 }
 
 impl Event<'_> {
-    /// Whether an access is left unordered after it. `None` if that is as before it.
+    /// Whether an access is left unordered after the event. `None` if the event does not change that.
     fn leaves_access(&self) -> Option<bool> {
         match self {
             Event::Barrier { is_whole, .. } => is_whole.then_some(false),
@@ -34,7 +35,7 @@ fn is_barrier(instruction: Value) -> bool {
     matches!(instruction.kind(), ValueKind::Call(call) if call.is_marked(ALIGNED_MARK))
 }
 
-/// Such a barrier has no fences, so one beside it is the program's.
+/// NVIDIA's barrier needs no fences, so a fence beside it is the program's own.
 fn is_nvidias(barrier: Value) -> bool {
     barrier.operands().last().and_then(Value::as_global).is_some_and(|callee| callee.name_starts_with("llvm.nvvm."))
 }

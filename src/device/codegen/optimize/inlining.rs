@@ -13,8 +13,8 @@ fn is_users(function: &Global) -> bool {
     !OPENMP_PREFIXES.iter().any(|prefix| function.name_starts_with(prefix))
 }
 
-/// For where the inliner is held back. The runtime's state folds away only once it is inlined, which makes for less
-/// code than calling it does.
+/// Forces the OpenMP runtime inline, for when the inliner is held back, as at `-Oz`. The runtime's state folds away
+/// only once it is inlined, which makes for less code than calling it does.
 pub fn force_openmp(module: &Module) {
     force(
         module,
@@ -22,8 +22,8 @@ pub fn force_openmp(module: &Module) {
     );
 }
 
-/// The regions and loop bodies that one call hands to the runtime. Inlining those copies nothing, but LLVM's cost model
-/// misses that, since it meets them while their address is still taken.
+/// Forces inline each region or loop body that just one call hands to the runtime. Inlining it copies nothing, but
+/// LLVM's cost model misses that, since the address is still taken when it looks.
 pub fn force_single_callbacks(module: &Module) {
     for function in module.defined_functions().filter(|each| each.linkage().is_local()) {
         let mut users = function.value().users();
@@ -38,7 +38,7 @@ pub fn prepare(module: &Module, inlining: Inlining) {
     match inlining {
         Inlining::ByCost => {}
         Inlining::All => {
-            // Symbols are resolved by now, so even a weak alias is what it seems.
+            // Symbols are resolved by now, so even a weak alias cannot be replaced any more.
             module.defined_functions().flat_map(Global::calls).for_each(Call::bypass_aliases);
             force(module, module.defined_functions().filter(is_users));
         }
@@ -62,7 +62,7 @@ fn is_outlined(function: Global) -> bool {
 
 /// Has `always-inline` take these functions, whatever their source or their calls say.
 pub fn force<'m>(module: &Module, functions: impl Iterator<Item = Global<'m>>) {
-    // Outlined code inherits the mark of a kernel, but has a caller.
+    // Cold code outlined from a kernel is marked as a kernel too, but has a caller.
     for function in functions.filter(|function| !function.is_gpu_kernel() || is_outlined(*function)) {
         function.set(Attribute::OptNone, false);
         function.set(Attribute::NoInline, false);

@@ -64,7 +64,8 @@ pub fn run(machine: &TargetMachine, module: &mut Module, optimization: &Optimiza
     if tidies_runtime {
         barriers::remove_idle(module);
     }
-    // Such loads may go through the scalar cache, which only offlink's runtime allows for at its locks and barriers.
+    // Loads that name global memory may go through the scalar cache. Only offlink's runtime allows for that at its
+    // locks and barriers.
     if tidies_runtime && optimization.is_amdgcn {
         machine.run_passes(module, USE_GLOBAL_MEMORY)?;
     }

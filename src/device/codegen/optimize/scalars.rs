@@ -4,7 +4,7 @@
 use crate::ffi::llvm::{Global, Module, TargetMachine};
 use anyhow::Result;
 
-/// After inlining, which brings the loads to the variable.
+/// Must run after inlining, which brings the loads into the function that has the variable.
 pub fn keep_in_registers(machine: &TargetMachine, module: &mut Module) -> Result<()> {
     let instructions: Vec<_> = module.kernels().flat_map(Global::instructions).collect();
     if instructions.into_iter().filter(|each| each.load_as_integer()).count() == 0 {

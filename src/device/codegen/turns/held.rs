@@ -35,13 +35,13 @@ impl Step {
 
 pub enum Held<'m> {
     Within(Region<'m>),
-    /// The function can return with it.
+    /// The function can return while it holds the lock.
     BeyondReturn,
     /// The paths that hold it mix with others.
     Unclear,
 }
 
-/// From a call that takes a lock. Each call about locks must have a block to itself.
+/// Where the lock that `start` takes is held. Each call about locks must have a block to itself.
 pub fn from(start: Block<'_>) -> Held<'_> {
     // A test by the holder of a nest lock succeeds, and by the holder of a plain one fails.
     match walk(start, true) {

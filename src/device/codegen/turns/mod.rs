@@ -18,7 +18,7 @@ use rustc_hash::FxHashSet;
 
 /// How many levels of functions that only take or release a lock, as a guard's constructor does, are seen through.
 const MOST_WRAPPERS: usize = 8;
-/// With these, lanes meet, which they could not in turns.
+/// Calls that need several lanes at once, and so cannot run in turns.
 const MEETINGS: [&str; 4] = ["llvm.amdgcn.s.barrier", "llvm.amdgcn.ds.bpermute", "llvm.amdgcn.ds.permute", "ompx_"];
 /// The runtime's functions, which work with whichever lanes call them.
 const FOR_ANY_LANES: [&str; 11] = [
@@ -34,7 +34,7 @@ const FOR_ANY_LANES: [&str; 11] = [
     "free",
     CONTROL_PREFIX,
 ];
-/// It ends each of the turns that clang gives at a critical region. flang gives none.
+/// clang already lets lanes into a critical region one at a time, and ends each turn with this call. flang does not.
 const END_OF_CLANGS_TURN: &str = "__kmpc_syncwarp";
 
 /// The state is the mask of the lanes that have yet to have their turn. All lanes go round the loop equally often,
@@ -142,7 +142,7 @@ fn isolated_steps(function: Global<'_>) -> Vec<(Block<'_>, Step)> {
     calls.into_iter().filter_map(|(call, step)| Some((call.block()?, step))).collect()
 }
 
-/// Whether it is called, and leaves part of its dealings with a lock to its caller.
+/// Whether the function is called, and leaves its caller to take or release the lock, as a guard's constructor does.
 fn is_wrapper(function: Global) -> bool {
     let calls_it = |user: Value| matches!(user.kind(), ValueKind::Call(call) if call.callee() == function.value());
     if !function.value().users().any(calls_it) {
@@ -153,7 +153,7 @@ fn is_wrapper(function: Global) -> bool {
     steps.iter().any(keeps) || steps.iter().all(|(_, step)| *step == steps[0].1)
 }
 
-/// Whether no lane can be left waiting.
+/// Puts the function's locked stretches in loops of turns. Returns false if a lane may still hang.
 fn give_in(function: Global, control: &LoopControl) -> bool {
     let (mut in_turns, mut left_out, has_turns) = (FxHashSet::default(), Vec::new(), has_clangs_turns(function));
     for (start, step) in isolated_steps(function) {

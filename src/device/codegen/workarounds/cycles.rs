@@ -1,7 +1,8 @@
 //! Lets variables on NVIDIA hold each other's addresses, or their own. PTX needs a name declared before it is used, and
 //! the back end, which only orders the definitions, gives up on a cycle.
 //!
-//! So the uses of such a variable get a declaration, and its definition another name. In the PTX it gets its own back.
+//! So `open` points the uses of such a variable at a declaration, and renames its definition. `close` gives the
+//! definition its name back in the PTX.
 
 use crate::ffi::llvm::{ConstantKind, Global, GlobalKind, Linkage, Module, Value};
 use petgraph::algo::tarjan_scc;
@@ -10,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 const MARK: &str = "__offlink_defined";
 
-/// `bitcode` is the part's, and makes new names unique in the image.
+/// Breaks the cycles. `bitcode` is the part's, and its hash makes new names unique in the image.
 pub fn open(module: &mut Module, bitcode: &[u8]) {
     let chosen = in_cycles(&module.globals());
     if chosen.is_empty() {
@@ -28,7 +29,7 @@ pub fn open(module: &mut Module, bitcode: &[u8]) {
     module.declare_ahead(&chosen, MARK);
 }
 
-/// By their positions.
+/// The positions in `globals` of the variables whose initializers refer to each other in a cycle.
 fn in_cycles(globals: &[Global]) -> Vec<usize> {
     let variables = globals.iter().enumerate().filter(|(_, global)| global.kind() == GlobalKind::Variable);
     let positions: FxHashMap<_, _> =
@@ -48,7 +49,8 @@ fn in_cycles(globals: &[Global]) -> Vec<usize> {
     tarjan_scc(&graph).into_iter().filter(is_cycle).flatten().map(NodeIndex::index).collect()
 }
 
-/// ptxas wants a declaration with the very type of the definition, so each is written anew.
+/// Undoes the renaming of `open`. ptxas wants a declaration with exactly the type of the definition, so each
+/// declaration is rewritten from its definition.
 pub fn close(ptx: Vec<u8>) -> Vec<u8> {
     if memchr::memmem::find(&ptx, MARK.as_bytes()).is_none() {
         return ptx;

@@ -1,8 +1,8 @@
 //! Makes up for a fault on amdgcn: OpenMPOpt makes functions read the thread's number, but leaves them marked as not
 //! needing it. Their callers then pass none, and they read whatever the register holds.
 //!
-//! LLVM 19 marks them when it compiles a file. OpenMPOpt adds the reads when it turns a kernel SPMD, so that one thread
-//! does each store.
+//! The marks are the `amdgpu-no-*` attributes, which LLVM 19 adds when it compiles a file. OpenMPOpt adds the reads
+//! when it turns a kernel SPMD, so that one thread does each store.
 
 use crate::ffi::llvm::{Global, Module};
 use rustc_hash::FxHashSet;
@@ -42,7 +42,8 @@ pub fn unmark_callers(function: Global, is_broken: impl Fn(&str) -> bool) {
     }
 }
 
-/// Direct or not. A function that calls through a pointer is never marked, unless it has taken the address itself.
+/// The function's callers, their callers, and so on. Calls through pointers can be ignored: a function that makes one
+/// is never marked, unless it has taken the address itself.
 fn callers(function: Global<'_>) -> FxHashSet<Global<'_>> {
     let (mut found, mut pending) = (FxHashSet::default(), vec![function.value()]);
     while let Some(used) = pending.pop() {

@@ -4,7 +4,7 @@ use crate::ffi::llvm::{Global, Location, Module, Operation, Value};
 use crate::image::function_name;
 use anyhow::{Result, bail};
 
-/// What is left after optimizing, which folds constants of that type.
+/// Fails if the module computes with such a float. Call it after optimizing, which folds constants of those types.
 pub fn refuse(module: &Module) -> Result<()> {
     let Some(instruction) =
         module.defined_functions().flat_map(Global::instructions).find(|&each| computes_widely(each))

@@ -31,8 +31,9 @@ pub fn lay_out(machine: &TargetMachine, module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-/// Each later run of the pass aligns every block once more, by its size, and the code generator then refuses one whose
-/// address does not suit. It passes over a declaration, which means the same here.
+/// Each later run of `amdgpu-lower-module-lds` realigns every block by its size, and the code generator then refuses a
+/// block whose address does not suit. The pass skips declarations, so blocks at risk become declarations, which for
+/// shared memory mean the same.
 pub fn keep_alignments(module: &Module) {
     const LARGEST_ALIGNMENT: u64 = 16;
     for kernel in module.kernels() {
@@ -47,7 +48,7 @@ pub fn keep_alignments(module: &Module) {
     }
 }
 
-/// Whether a module that LLVM has laid out by itself may have been hit.
+/// Whether these faults may have affected a module that LLVM has laid out without our help.
 pub fn is_incomplete(module: &Module) -> bool {
     let pointed_to = address_taken(module);
     let beyond_pointers = reach(pointed_to.iter().copied());
@@ -91,7 +92,7 @@ fn address_taken<'m>(module: &'m Module) -> Vec<Global<'m>> {
 
 fn shared_memory_of(function: Global<'_>) -> impl Iterator<Item = Global<'_>> {
     let globals = function.instructions().flat_map(Value::operands).filter_map(Value::base_global);
-    // What functions of other parts use too is laid out already.
+    // Leaves out the variables that the planner has placed, which are marked as externally initialized.
     globals.filter(|&global| {
         global.address_space() == SHARED_MEMORY && !global.is_externally_initialized() || is_table(global)
     })

@@ -2,8 +2,9 @@
 //! makes outside parallel regions: thread 0 does them, and all others wait. It is meant to spare a function that also
 //! runs elsewhere, as in a kernel that stays generic. But it can settle on a function before it has met all callers.
 //!
-//! The passes run as usual, and the modes that they leave show whether that can have happened. Only then do they run
-//! again: OpenMPOpt by itself, so that its guards can be seen, and if one is astray, with the kernel held generic.
+//! So the passes run as usual, and the kernels' modes afterwards show whether that can have happened. Only then is
+//! OpenMPOpt run again by itself, so that its guards can be seen. If a guard is in such a function, the passes are
+//! repeated with the kernel held generic.
 
 use crate::device::abi::Name;
 use crate::device::codegen::call_graph::{Globals, callees};
@@ -16,11 +17,12 @@ use std::ffi::CStr;
 const KNOWN_PREFIXES: [&str; 4] = ["__kmpc_", "omp_get_", "omp_in_", "omp_is_"];
 const OBSTACLE: &CStr = c"offlink.obstacle";
 
-/// A function that would get guards if a generic kernel were turned, and that does not only run for that kernel.
+/// A function that would get guards if a generic kernel were turned SPMD, and that also runs outside that kernel.
 struct Risk {
     kernel: Name,
     function: Name,
-    /// The other generic kernels that reach it, if nothing else does. All is well if they are turned too.
+    /// The other generic kernels that reach the function, or None if other code does too. The guards are right if those
+    /// kernels are all turned SPMD as well.
     only_others: Option<Vec<Name>>,
 }
 
@@ -36,11 +38,11 @@ pub fn run_passes(machine: &TargetMachine, module: &mut Module, passes: &str) ->
 
         *module = original.duplicate();
         run_holding(machine, module, "openmp-opt-postlink", &held)?;
-        // The passes start again from here, unless a kernel is left that they would turn unseen.
+        // The passes continue from this module, unless a kernel at risk is still generic: they might turn it unchecked.
         let is_safe = |risk: &Risk| !openmp::is_generic(module, &risk.kernel);
         let is_unclear = !risks.iter().all(is_safe);
         let mut astray = self::risks(&original);
-        // Each round must hold another kernel, or there would be no last one.
+        // Each repeat must hold at least one more kernel, or the loop would not end.
         astray.retain(|risk| !held.contains(&risk.kernel) && risk.is_astray(module));
         if is_unclear || !astray.is_empty() {
             held.extend(if astray.is_empty() { risks } else { astray }.into_iter().map(|risk| risk.kernel));
@@ -49,7 +51,7 @@ pub fn run_passes(machine: &TargetMachine, module: &mut Module, passes: &str) ->
     }
 }
 
-/// OpenMPOpt cannot turn a kernel that calls a function which another definition might replace.
+/// Runs the passes while the `held` kernels call a weak function, which keeps OpenMPOpt from turning them SPMD.
 fn run_holding(machine: &TargetMachine, module: &mut Module, passes: &str, held: &[Name]) -> Result<()> {
     if !held.is_empty() {
         module.add_relay(OBSTACLE, &Vec::from_iter(held.iter().filter_map(|kernel| module.named(kernel))), &[]);
@@ -69,7 +71,7 @@ impl Risk {
         is_turned(&self.kernel) && !self.only_others.as_ref().is_some_and(|others| others.iter().all(is_turned))
     }
 
-    /// Before anything is inlined.
+    /// Whether the function did get a wrong guard. Ask before anything is inlined.
     fn is_astray(&self, module: &Module) -> bool {
         let has_guard = |function| callees(function).any(|callee: Global| callee.name_starts_with(ALIGNED_BARRIER));
         self.has_come_true(module) && module.named(&self.function).is_some_and(has_guard)

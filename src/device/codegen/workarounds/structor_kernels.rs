@@ -1,15 +1,16 @@
 //! Makes sure that the PTX functions which run constructors and destructors are kernels.
 //!
-//! LLVM 19 and 20 mark them in `!nvvm.annotations`, and cache that list by address. The code generator makes them late,
-//! at times where a deleted global was, and they then get its marks: none. libomptarget runs no constructor of such
-//! an image, and says nothing. Their bodies are the same either way.
+//! LLVM 19 and 20 mark kernels in `!nvvm.annotations`, and cache the marks by the address of the `GlobalValue`. The
+//! code generator creates these functions late, sometimes at the address of a deleted global, and they then get its
+//! empty marks. libomptarget silently runs no constructor of such an image. Only their PTX headers are wrong.
 
 use crate::ffi::llvm::{Global, Module, TargetMachine};
 use memchr::memmem::find;
 
 const NAMES: [&str; 2] = ["nvptx$device$init", "nvptx$device$fini"];
 
-/// LLVM 19 refuses the lists unless the module is OpenMP's, which one that only serves cubins does not say.
+/// LLVM 19 refuses constructor and destructor lists unless the module has the `openmp` flag. A part that only serves
+/// ready-made cubins lacks it.
 pub fn permit(machine: &TargetMachine, part: &mut Module) {
     let runs_them = |function: Global| NAMES.iter().any(|name| *function.name() == *name.as_bytes());
     if machine.llvm_major() == 19 && part.defined_functions().any(runs_them) {

@@ -2,8 +2,9 @@
 //! LLVM 22, it takes the first of the few places that it knows the load to read. And it loses count of a pointer that
 //! nested loops advance.
 //!
-//! It knows that more often in a part, where a function has fewer callers. It gives up on a variable whose address
-//! is stored where it cannot follow. The other passes still fold loads from constants.
+//! OpenMPOpt knows that more often in a part, where a function has fewer callers. It gives up on a variable whose
+//! address is stored where it cannot follow, so `pin` stores the address in another global. (This is unrelated to the
+//! planner's pins.) The other passes still fold loads from constants.
 
 use crate::device::abi::{KERNEL_ENVIRONMENT_SUFFIX, SHARED_MEMORY};
 use crate::ffi::llvm::{Global, Linkage, Module, Value, ValueKind};
@@ -22,7 +23,7 @@ pub fn pin(module: &Module) {
     module.globals().into_iter().filter(is_at_risk).for_each(|variable| _ = variable.add_pointer(PIN));
 }
 
-/// Leaves the pins for `globaldce`.
+/// Makes the globals that `pin` added private, so that `globaldce` removes them.
 pub fn unpin(module: &Module) {
     let pins = module.globals().into_iter().filter(|global| global.name().starts_with(PIN.to_bytes()));
     pins.for_each(|pin| pin.set_linkage(Linkage::Private));

@@ -5,7 +5,7 @@ use crate::ffi::llvm::{Module, TargetMachine};
 
 const FIRST_RELEASE_SEEN_WRONG: u32 = 23;
 const FINDER_PREFIX: &str = "_omp_task_privates_map";
-/// Unoptimized, it calls that function through a pointer.
+/// A task's entry function. Unoptimized, it calls the `FINDER_PREFIX` function through a pointer.
 const ENTRY_PREFIX: &str = "_omp_task_entry";
 
 pub fn pass_generic_addresses(machine: &TargetMachine, module: &mut Module) {

@@ -6,11 +6,12 @@ use crate::device::plan::rules::Rules;
 use crate::device::program::{Bounds, Node, Program, UseKind};
 use rustc_hash::FxHashMap;
 
-/// What every NVIDIA GPU has for one block, and the most for one thread.
+/// The registers that every NVIDIA GPU has for one block, and the most for one thread.
 const BLOCK_REGISTERS: u32 = 64 << 10;
 const THREAD_REGISTERS: u32 = 255;
 
-/// For NVIDIA the result has only `registers`. An AMD function without bounds suits any kernel.
+/// The bounds that each function compiled apart inherits from its kernels. For NVIDIA they have only `registers`. An
+/// AMD function without bounds suits any kernel.
 pub fn inherit(program: &Program, facts: &Facts, pointer_targets: &[Node], rules: &Rules) -> FxHashMap<Node, Bounds> {
     let kernels = || facts.roots.iter().copied().filter(|&root| facts.is_kernel(root));
     let mut pending: Vec<_> = if !rules.is_amdgcn {
@@ -24,7 +25,7 @@ pub fn inherit(program: &Program, facts: &Facts, pointer_targets: &[Node], rules
         let behind_pointers = limited.map(|&(_, limit)| limit).reduce(join).unwrap_or_default();
         limits.into_iter().chain(pointer_targets.iter().map(|&target| (target, behind_pointers))).collect()
     } else if rules.infers_bounds {
-        // As in one module, where LLVM cannot know who calls these.
+        // Roots and pointer targets get no bounds, as in the stock link, where LLVM cannot know their callers.
         let open =
             facts.roots.iter().copied().filter(|&root| !facts.is_kernel(root)).chain(pointer_targets.iter().copied());
         kernels()

@@ -19,7 +19,7 @@ use std::collections::{BTreeMap, BTreeSet};
 const TOO_HEAVY_TO_INLINE: u64 = 3000;
 /// A lighter function costs less to copy than to call by the full convention.
 const LIGHTEST: u64 = 200;
-/// Makes a part of a tenth of a second or so, of which starting it is a tenth.
+/// A part of this weight compiles in about a tenth of a second, and starting it takes a tenth of that.
 const PART_WEIGHT: u64 = 2000;
 /// Up to this weight a function keeps the callees that nothing else calls, since a call within a part costs less.
 const HEAVIEST_FAMILY: u64 = 2500;
@@ -28,21 +28,21 @@ const HEAVIEST_FAMILY: u64 = 2500;
 pub struct Functions {
     pub separations: Vec<(Node, Separation)>,
     pub groups: Vec<Vec<Node>>,
-    /// Those that are compiled apart, in ascending order.
+    /// The functions whose addresses are taken and that are compiled apart, in ascending order.
     pub pointer_targets: Vec<Node>,
     pub are_pointers_free: bool,
     pub nonrecursive: FxHashSet<Node>,
     pub hindered: Vec<(Node, Hindrance, Node)>,
 }
 
-/// Symbols that lead to each other, or more often just one.
+/// A strongly connected component of the graph of references. Most have just one symbol.
 #[derive(Default)]
 struct Cycle {
-    /// Those that are compiled apart.
+    /// The members that are compiled apart.
     chosen: Vec<Node>,
-    /// With the copies of callees that it needs.
+    /// The weight of the members and of the callees that are copied with them.
     weight: u64,
-    /// The most parts that a chain of calls leads through from here, its own aside.
+    /// The most other parts that a chain of calls from here passes through.
     depth: usize,
     calls_indirectly: bool,
 }
@@ -82,13 +82,14 @@ pub fn choose(program: &Program, facts: &Facts, pins: &Pins, rules: &Rules, mut 
     functions
 }
 
-/// Unless it has just one call.
+/// Whether LLVM will not inline the function. This ignores that LLVM inlines even a heavy one that has just one call.
 fn stays_out_of_line(program: &Program, node: Node) -> bool {
     let symbol = program.symbol(node);
     symbol.as_callee.is_never_inlined || symbol.weight >= TOO_HEAVY_TO_INLINE && !symbol.as_callee.is_always_inlined
 }
 
-/// For each function, its calls in all inputs, and the arguments that are constants in all of them.
+/// For each function, the number of its calls in all inputs, and a bit for each argument that is constant in all of
+/// them.
 fn count_calls(program: &Program, facts: &Facts) -> IndexVec<Node, (u32, u64)> {
     let mut calls = program.per_node((0, u64::MAX));
     for node in program.nodes().filter(|&node| program.symbol(node).as_callee.calls > 0) {
@@ -98,8 +99,9 @@ fn count_calls(program: &Program, facts: &Facts) -> IndexVec<Node, (u32, u64)> {
     calls
 }
 
-/// The cycles among the symbols, each after those that it leads to. An address counts as a call, since the optimizer
-/// may make one of it. So do the variables on the way, but for those that parts do not look into.
+/// The strongly connected components, each after those that it leads to. Taking an address counts as a call, since the
+/// optimizer may turn it into one. Paths through variables count too, except through costly ones, whose contents other
+/// parts do not see.
 fn callees_first(program: &Program, facts: &Facts, pins: &Pins, are_pointers_free: bool) -> Vec<Vec<Node>> {
     let is_seen =
         |&node: &Node| facts.is_bitcode(node) && !variables::is_costly(program, facts, node, are_pointers_free);
@@ -127,7 +129,8 @@ struct Chooser<'a> {
 }
 
 impl Chooser<'_> {
-    /// Chooses the targets of pointers, and heavy functions if it `takes_heavy`. Also returns those that are hindered.
+    /// Chooses the targets of pointers, and also heavy functions if `takes_heavy`. The second result has the heavy
+    /// functions that a hindrance rules out.
     fn choose(&self, functions: &mut Functions, takes_heavy: bool) -> (Vec<Cycle>, Vec<(Node, Hindrance, Node)>) {
         let (mut cycles, mut hindered) = (Vec::<Cycle>::new(), Vec::new());
         let mut cycle_of = self.program.per_node(None);
@@ -159,7 +162,7 @@ impl Chooser<'_> {
         (cycles, hindered)
     }
 
-    /// `callees` are places in `cycles`.
+    /// Sums up `members` and their callees into a cycle with nothing chosen yet. `callees` are indices into `cycles`.
     fn gather(&self, members: &[Node], callees: &BTreeSet<usize>, cycles: &[Cycle]) -> Cycle {
         let mut cycle = Cycle {
             weight: members.iter().map(|&node| self.facts.weight(node)).sum(),
@@ -175,7 +178,8 @@ impl Chooser<'_> {
         cycle
     }
 
-    /// The chosen callees that go into the function's own part instead. A light function around one goes with it always.
+    /// The callees, chosen so far, that only `function` uses and that go into its part instead of their own. A light
+    /// wrapper keeps its one such callee however heavy that is.
     fn kept_callees(
         &self,
         function: Node,
@@ -209,15 +213,15 @@ impl Chooser<'_> {
     }
 
     fn hindrance(&self, node: Node) -> Option<(Hindrance, Node)> {
-        // One that ends the kernel, as a failed assertion does, need not be fast.
+        // A function that never returns, such as `__assert_fail`, need not be fast.
         let minds_speed = self.program.symbol(node).as_callee.may_return && !self.rules.is_finest();
         let is_specialized = self.calls[node].1 != 0 && !self.facts.of[node].is_exported && minds_speed;
         self.hindrances.of(node).or(is_specialized.then_some((Hindrance::ConstantArgument, node)))
     }
 }
 
-/// Cycles of one depth do not call each other, so no two parts do. Pieces have equal numbers of them, not equal
-/// weights, so that an edit to one function moves no other.
+/// Groups cycles of the same depth and file. Those do not call each other, so parts never call each other in a circle.
+/// Groups have equal numbers of cycles, not equal weights, so that an edit to one function seldom moves another.
 fn group(program: &Program, cycles: Vec<Cycle>, rules: &Rules) -> Vec<Vec<Node>> {
     let name = |node: &Node| name_fields::stable(&program.symbol(*node).name);
     let mut alike = BTreeMap::<(usize, UnitId), Vec<Cycle>>::new();

@@ -10,7 +10,7 @@ use crate::ffi::llvm::GlobalKind;
 use index_vec::IndexVec;
 
 const OPENMP_PREFIXES: [&str; 5] = [RUNTIME_PREFIX, "omp_", "ompx_", "llvm_omp_", "__llvm_omp_"];
-/// Those of offlink's runtime that mean the same in any part.
+/// Functions of offlink's runtime that have an OpenMP prefix but mean the same in any part, and so hinder nothing.
 const EMPTY_FUNCTIONS: [&str; 2] = ["__kmpc_link_side_effect", "__kmpc_link_clobber"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,7 +47,7 @@ impl Hindrance {
 
 /// For each node, a hindrance and the symbol that is to blame for it.
 pub struct Hindrances {
-    /// These hold for all that reaches the symbol.
+    /// Hindrances that pass from a symbol to everything that reaches it.
     spreading: IndexVec<Node, Option<(Hindrance, Node)>>,
     own: IndexVec<Node, Option<Hindrance>>,
 }
@@ -57,12 +57,14 @@ impl Hindrances {
         Hindrances { spreading: program.per_node(None), own: program.per_node(None) }
     }
 
-    /// Function pointers are left out. `forbidden` is shared memory that the functions must not use.
+    /// Finds all hindrances except function pointers, which `pointers::choose` adds. `forbidden` is shared memory that
+    /// a function compiled apart must not use.
     pub fn find(program: &Program, facts: &Facts, pins: &Pins, rules: &Rules, forbidden: &[Node]) -> Hindrances {
         let mut found = Hindrances::none(program);
         found.spread(pins, pins.pinned.iter().map(|&(pin, node)| (Hindrance::Pinned(pin), node)));
         let live = || pins.live.iter().copied();
-        // OpenMPOpt knows the runtime's entries, and folds its state. The rest, such as `free`, is ordinary code.
+        // OpenMPOpt recognizes the runtime's entry points, and folds its state in shared memory. The rest of the
+        // runtime, such as `free`, is ordinary code.
         let is_openmp = |&node: &Node| {
             let starts = |prefix: &&str| program.symbol(node).name.starts_with(prefix.as_bytes());
             let is_entry = || OPENMP_PREFIXES.iter().any(starts) && !EMPTY_FUNCTIONS.iter().any(starts);
@@ -74,7 +76,7 @@ impl Hindrances {
         found.spread(pins, live().filter(is_dynamic).map(|node| (Hindrance::DynamicSharedMemory, node)));
         found.spread(pins, forbidden.iter().map(|&node| (Hindrance::SharedMemory, node)));
 
-        // This one is about speed alone.
+        // To turn a kernel SPMD, OpenMPOpt must see what it calls outside parallel regions. Only speed is at stake.
         let minds_modes = !facts.kernel_support.is_empty() && !rules.is_finest();
         let kernels = live().filter(|&node| minds_modes && facts.is_kernel(node));
         for node in
@@ -110,12 +112,13 @@ impl Hindrances {
         self.spreading[node].or(self.own[node].map(|hindrance| (hindrance, node)))
     }
 
-    /// For when pointers tie their users together.
+    /// Hinders all that reaches a user of function pointers. Needed unless every target is compiled apart.
     pub fn add_pointer_users(&mut self, pins: &Pins) {
         self.spread(pins, pins.pointers.users.iter().map(|&node| (Hindrance::Pinned(Pin::FunctionPointer), node)));
     }
 
-    /// For when no target of a pointer is apart. The address of each is that of the copy among the users.
+    /// Hinders the targets themselves. Needed if none is compiled apart, since a target's address is then that of its
+    /// copy in the part of the pointers' users.
     pub fn add_pointer_targets(&mut self, pins: &Pins) {
         for &node in &pins.pointers.targets {
             self.own[node].get_or_insert(Hindrance::Pinned(Pin::FunctionPointer));

@@ -20,22 +20,23 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Default)]
 pub struct Apart {
-    /// The functions of each part that holds such, and then those of their aliases that must be emitted. A part calls only into earlier ones.
+    /// One list for each part of functions compiled apart: the functions, then their aliases that must be emitted. A
+    /// part calls only into earlier ones.
     pub groups: Vec<Vec<Node>>,
     pub variables: Vec<Node>,
     /// The inputs that parts read without the contents of their large variables.
     pub slim_units: FxHashSet<UnitId>,
-    /// Those variables. Each is a part by itself, and is not among `variables`.
+    /// The variables whose contents `slim_units` lack. Each is a part by itself, and is not among `variables`.
     pub filled: Vec<Node>,
-    /// Those that are compiled apart.
+    /// The functions whose addresses are taken and that are compiled apart.
     pub pointer_targets: Vec<Node>,
-    /// What the kernels that reach a function allow it.
+    /// For a function compiled apart, the launch bounds that it inherits from the kernels that reach it.
     pub bounds: FxHashMap<Node, Bounds>,
-    /// The functions that cannot come to call themselves.
+    /// On AMD GPUs, the functions compiled apart that cannot call themselves, even indirectly.
     pub nonrecursive: FxHashSet<Node>,
-    /// On AMD GPUs, the address of each variable in shared memory that the functions use.
+    /// On AMD GPUs, the address of each variable in shared memory that is used by functions compiled apart.
     pub addresses: FxHashMap<Node, u64>,
-    /// How much of that memory each kernel may need.
+    /// For each kernel, how many bytes of shared memory, from address 0, it reserves for the variables in `addresses`.
     pub reserved: FxHashMap<Node, u64>,
     /// Functions that would gain from being apart, with what hinders each and the symbol that is to blame.
     pub hindered: Vec<(Node, Hindrance, Node)>,
@@ -91,7 +92,7 @@ fn place_aliases(facts: &mut Facts, pins: &Pins, groups: &mut [Vec<Node>]) {
     }
 }
 
-/// Also returns the shared memory that the functions use. None that reaches a `forbidden` variable is chosen.
+/// Also returns the shared memory that the chosen functions use. No function that reaches `forbidden` is chosen.
 fn choose_functions(
     program: &Program,
     facts: &Facts,

@@ -14,15 +14,16 @@ const WORTHWHILE_KERNELS: usize = 16;
 
 #[derive(Default)]
 pub struct PointerChoice {
-    /// In ascending order.
+    /// The targets that are compiled apart, in ascending order.
     pub apart: Vec<Node>,
-    /// Whether those are all the targets. If not, the others share a part with all code that makes or calls pointers.
+    /// Whether `apart` has all the targets. If not, the others share a part with all code that makes or calls pointers.
     pub is_all: bool,
-    /// The targets that are to blame for that, each with its hindrance and the symbol that is to blame in turn.
+    /// The targets that cannot be compiled apart, each with its hindrance and the symbol that causes it.
     pub hindered: Vec<(Node, Hindrance, Node)>,
 }
 
-/// Adds to `hindrances` what the choice ties together.
+/// Unless all targets are compiled apart, this adds the users of pointers to `hindrances`, since they must share a
+/// part.
 pub fn choose(
     program: &Program,
     facts: &Facts,

@@ -9,7 +9,7 @@ use crate::device::program::{Node, Program};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 
-/// How much more than its variables' sizes a kernel may need, in percent, and beyond that in bytes for alignment.
+/// The padding that a kernel may have: a percentage of its variables' sizes, plus some bytes for alignment.
 const MOST_WASTE: (u64, u64) = (5, 32);
 
 type Numbers = FxHashMap<Node, u64>;
@@ -18,8 +18,8 @@ pub fn all(facts: &Facts, pins: &Pins) -> Vec<Node> {
     pins.live.iter().copied().filter(|&node| facts.is_shared_memory(node)).collect()
 }
 
-/// Each variable's address, and where each kernel's last one ends. None if that wastes memory, or if a constructor
-/// uses some: its kernel is made too late to be given any.
+/// Each variable's address, and for each kernel the end of its last variable. None if the layout wastes memory, or if a
+/// constructor or destructor uses a variable: LLVM makes their kernels too late for us to reserve memory in them.
 pub fn lay_out(program: &Program, facts: &Facts, pins: &Pins, variables: &[Node]) -> Option<(Numbers, Numbers)> {
     let pointer_targets = &pins.pointers.targets;
     let mut reach = Reach::new(program);
@@ -34,8 +34,8 @@ pub fn lay_out(program: &Program, facts: &Facts, pins: &Pins, variables: &[Node]
         return None;
     }
 
-    // What many kernels use comes first, so that those which use little else need little. Then what many functions
-    // use, since code for address 0 is shorter.
+    // Variables that many kernels use come first, so that a kernel which uses few others needs little memory. Next come
+    // those that several functions use, since code for address 0 is shorter.
     let mut order = variables.to_vec();
     order.sort_by_cached_key(|&node| {
         let symbol = program.symbol(node);
@@ -64,7 +64,7 @@ pub fn lay_out(program: &Program, facts: &Facts, pins: &Pins, variables: &[Node]
     is_tight.then_some((addresses, ends))
 }
 
-/// What the code that these may run refers to.
+/// The symbols that are referred to by any code that `roots` may run, directly or through pointers.
 fn used_by(program: &Program, reach: &mut Reach, roots: &[Node], pointer_targets: &[Node]) -> Vec<Node> {
     let mut run = reach.by_calls(roots.iter().copied());
     let is_indirect = |&node: &Node| program.symbol(node).calls_indirectly;

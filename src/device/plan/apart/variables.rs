@@ -9,7 +9,8 @@ use crate::ffi::llvm::GlobalKind;
 /// Other parts do not look into a constant table of more functions than this.
 const LARGEST_BORROWED_TABLE: usize = 64;
 
-/// Whether it is a variable that a part would pay much to look into.
+/// Whether it is a variable whose initializer would cost other parts too much to import: a large one, or a table of
+/// functions that are compiled apart.
 pub fn is_costly(program: &Program, facts: &Facts, node: Node, are_pointers_free: bool) -> bool {
     let symbol = program.symbol(node);
     let is_plain = symbol.kind == GlobalKind::Variable
@@ -23,7 +24,7 @@ pub fn is_costly(program: &Program, facts: &Facts, node: Node, are_pointers_free
     is_plain && (symbol.size >= LARGE_VARIABLE || are_pointers_free && is_table())
 }
 
-/// The costly ones that lead to nothing pinned.
+/// The costly variables that reach nothing pinned and are not the runtime's.
 pub fn choose(program: &Program, facts: &Facts, pins: &Pins) -> Vec<Node> {
     let mut chosen = pins.live.clone();
     chosen.retain(|&node| is_costly(program, facts, node, facts.are_pointers_free));

@@ -26,7 +26,8 @@ impl LibraryPiece {
         ["c/c_library.cpp", "c/output.cpp"].contains(&self.0)
     }
 
-    /// With those of the macros that it mentions, so that programs which differ in the others share it.
+    /// The piece's source, with only the macros that it mentions, so that programs which differ in others share one
+    /// cached build.
     pub fn source(self, macros: &[String]) -> String {
         let text = sources::join([self.0]);
         let is_mentioned = |each: &&String| each.split(' ').next().is_some_and(|name| text.contains(name));

@@ -155,7 +155,7 @@ fn find_comdat_leaders(globals: &[Global], symbols: &mut IndexVec<SymbolId, Symb
     members.iter().for_each(|(id, comdat)| symbols[*id].comdat_leader = leaders.get(comdat).copied());
 }
 
-/// Outside OpenMP, the back end numbers the formats of such calls through the module.
+/// Outside OpenMP, the AMD back end numbers `printf` formats per module, so the numbers of two parts would clash.
 fn has_opencl_printf(module: &Module, symbols: &IndexVec<SymbolId, Symbol>) -> bool {
     symbols.iter().any(|symbol| *symbol.name == *b"printf" && !symbol.is_defined)
         && module.flags().iter().all(|flag| flag.0 != b"openmp")

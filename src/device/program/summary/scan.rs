@@ -138,7 +138,8 @@ impl<'a, 'm> Scan<'a, 'm> {
                 Some(ConstantKind::Global(global)) => self.refer_and_pin(global, UseKind::Address, pin),
                 Some(ConstantKind::Label(function)) => self.refer_and_pin(function, UseKind::Body, Some(Pin::Labels)),
                 Some(ConstantKind::Plain) => descend(pin),
-                // Code computes as it runs. For data, the assembler must see all the definitions.
+                // A function can do the arithmetic at run time. For an initializer, the assembler must see all the
+                // definitions.
                 Some(ConstantKind::Arithmetic) if self.symbols[self.current].kind == GlobalKind::Function => {
                     descend(pin)
                 }

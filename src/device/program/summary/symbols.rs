@@ -27,22 +27,23 @@ pub struct Summary {
     pub structors: [Vec<StructorEntry>; 2],
     /// The words of the module's own assembly, if it has any.
     pub assembly: Option<Vec<Name>>,
-    /// What keeps a target with this input in one part, in words that follow the input's name and "has".
+    /// Why a target with this input cannot be split, worded to complete "INPUT has …".
     pub obstacle: Option<String>,
     /// Those of its module flags that must hold for the whole image.
     pub image_flags: Vec<(String, u32)>,
     pub is_ready_made: bool,
     pub slim: Option<Slim>,
-    /// The bitcode that it describes, if that has calls where the input has operations that the back end lacks.
+    /// Set if operations that the back end lacks were lowered to calls. The summary then describes this bitcode, not
+    /// the input's.
     #[serde(with = "serde_bytes")]
     pub lowered: Option<Vec<u8>>,
-    /// The functions that start a scan which is wrong for more than one thread.
+    /// The functions that start an OpenMP `scan` whose code is wrong for more than one thread.
     pub scans: Vec<SymbolId>,
     /// The file that it was compiled from, if it says.
     pub source: String,
 }
 
-/// The same bitcode with zeros in its large variables, and their contents.
+/// An input's bitcode with zeros in its large variables, and the contents that were taken out of them.
 #[derive(Serialize, Deserialize)]
 pub struct Slim {
     #[serde(with = "serde_bytes")]
@@ -86,7 +87,7 @@ pub struct Symbol {
     /// Whether a pass reads the constant's contents, and so fails where it is only declared.
     pub is_read_by_compiler: bool,
     pub pin: Option<Pin>,
-    /// The first symbol with a global name in its comdat. All of a comdat goes if that one's definition loses.
+    /// The first non-local definition in the symbol's comdat. The whole comdat is dropped if that one loses resolution.
     pub comdat_leader: Option<SymbolId>,
     pub section: Name,
     /// The number of lanes that an AMD function is compiled for, if it says.
@@ -99,7 +100,7 @@ pub struct Symbol {
     pub references: Vec<SymbolUse>,
     /// The words of its inline assembly and of attributes such as `probe-stack`, any of which may be a symbol.
     pub assembly: Vec<Name>,
-    /// The whole definition, of a variable that the compiler writes into many files.
+    /// For a variable that clang writes into many files, its definition as IR text, to find identical copies by.
     pub text: Option<String>,
 }
 
@@ -112,10 +113,12 @@ pub struct SymbolUse {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum UseKind {
     Call,
-    /// It is passed to the OpenMP runtime, which uses it only while the kernel runs.
+    /// The function is passed to the OpenMP runtime, as a parallel region's body is. The runtime uses the address only
+    /// while the kernel runs.
     Region,
     Address,
-    /// It means the definition in this input, even if another input's wins the name. So does an alias, and a label's address.
+    /// The use means this input's own definition, even if another input's wins resolution. Aliases and the addresses of
+    /// labels are such uses.
     Body,
 }
 
@@ -127,16 +130,16 @@ pub struct AsCallee {
     pub only_reads: bool,
     pub may_return: bool,
     pub is_variadic: bool,
-    /// Those in this input.
+    /// The number of direct calls to the function in this input.
     pub calls: u32,
     /// A bit for each argument that is one constant in all those calls.
     pub constant_arguments: u64,
 }
 
-/// What a kernel says about its launches. It limits the registers of all that the kernel calls.
+/// A kernel's launch bounds, which limit the registers of all that the kernel calls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Bounds {
-    /// The least and the most in a block.
+    /// The least and the most threads in a block.
     pub threads: Option<(u32, u32)>,
     /// The least occupancy: AMD's waves for each execution unit, or NVIDIA's blocks for each multiprocessor.
     pub occupancy: Option<u32>,
@@ -164,7 +167,7 @@ pub enum Pin {
 }
 
 impl Pin {
-    /// Follows the symbol's name.
+    /// The reason, worded to follow the symbol's name in a message.
     pub fn in_words(self) -> &'static str {
         match self {
             Pin::Section => "lies in a named section",

@@ -6,19 +6,19 @@ use std::time::Duration;
 #[derive(Default)]
 pub struct Backlog {
     pub parts: usize,
-    /// On one core.
+    /// The estimated time to compile them all on one core.
     pub time: Duration,
 }
 
 pub struct Workforce {
-    /// Here, and in the jobs that run.
+    /// The cores of this machine and of the cluster's running jobs.
     pub cores: usize,
     /// Jobs that have not started. Their size is not known.
     pub pending: usize,
 }
 
 impl Backlog {
-    /// Each pending job stands for one part at least, and for as much waiting as the user's `patience`.
+    /// Whether to start another job. Each pending job is assumed to take at least one part, and `patience` of the wait.
     pub fn calls_for_a_job(&self, workforce: &Workforce, patience: Duration) -> bool {
         let wait = self.time.div_f64(workforce.cores.max(1) as f64);
         self.parts > workforce.pending && wait >= patience.saturating_mul(workforce.pending as u32 + 1)

@@ -13,7 +13,7 @@ use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
-/// Before each further try to read a file.
+/// The pauses before each further try to read a file.
 const PAUSES_MS: [u64; 6] = [10, 50, 200, 500, 1000, 2000];
 
 /// What a worker must find on its machine.

@@ -9,7 +9,7 @@ use std::io::{BufRead, Read};
 use std::iter;
 use std::time::Duration;
 
-/// How often a worker says that it lives.
+/// How often a worker reports that it is alive.
 pub const HEARTBEAT: Duration = Duration::from_millis(500);
 const MARK: &str = "@offlink ";
 const LONGEST_LINE: u64 = 4096;

@@ -49,7 +49,7 @@ pub struct Cluster<'a> {
     environment: &'a Environment<'a>,
     links: &'a [TargetLink],
     methods: &'a [Method],
-    /// Before the site, so that they end before it goes.
+    /// Declared before `site`, so that the jobs are dropped before their folder is removed.
     jobs: Mutex<Vec<PermittedJob>>,
     site: OnceLock<Site>,
     local_threads: usize,

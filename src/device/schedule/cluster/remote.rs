@@ -16,9 +16,9 @@ use std::time::Duration;
 
 /// How often jobs are looked after. Time is counted in ticks, so that it stands still while the link is stopped.
 pub const TICK: Duration = Duration::from_millis(100);
-/// A worker that is silent for so many gets no more parts until it speaks again, and loses those that it has.
+/// A worker that is silent for this many ticks loses its parts, and gets no more until it speaks again.
 const SILENT_TICKS: u32 = 50;
-/// For the last lines of a launcher that has ended, if a child of it keeps its output open.
+/// How long to wait for the last lines of a launcher that has ended, if a child of it keeps its output open.
 const LINGERING_TICKS: u32 = 5;
 const KEPT_LINES: usize = 6;
 
@@ -115,7 +115,7 @@ impl ClusterJob {
         (self.listener.is_finished() || self.ticks_since_exit > LINGERING_TICKS).then_some(status)
     }
 
-    /// Ends the workers' input, so that they leave and the job counts as a success. One that has none is cancelled.
+    /// Ends the workers' input, so that they leave and the job succeeds. A job without a live worker is cancelled.
     pub fn dismiss(&mut self) {
         self.line.close();
         if !self.workers().iter().any(|worker| worker.has_spoken_lately()) {
@@ -177,7 +177,7 @@ impl RemoteWorker {
         !self.line.is_closed.load(Relaxed) && self.has_spoken_lately()
     }
 
-    /// Ends its job.
+    /// Ends the job that this worker belongs to.
     pub fn retire(&self) {
         self.line.close();
     }

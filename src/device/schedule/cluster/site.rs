@@ -13,7 +13,8 @@ use std::os::unix::fs::symlink;
 use std::path::{self, Path};
 use std::process::Command;
 
-/// offlink goes by its name, and the link's may be `clang-linker-wrapper`.
+/// The name to start a worker under. offlink's behaviour depends on its name, and the link's may be
+/// `clang-linker-wrapper`.
 const PROGRAM: &str = "offlink";
 
 pub struct Site {

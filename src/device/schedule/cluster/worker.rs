@@ -26,7 +26,7 @@ struct Worker<'a> {
     llvm: &'a Llvm,
     folder: &'a Path,
     targets: &'a [TargetSetup],
-    /// Read while compiling, and written to change LLVM's options.
+    /// Locked for reading while a part is compiled, and for writing to change LLVM's options.
     options: RwLock<()>,
 }
 
@@ -43,7 +43,7 @@ pub fn run(folder: &Path, setup: &str, source_hash: &str) -> Result<()> {
     })
 }
 
-/// Works out the hashes of the tools as the link has, so that none differs which could decide a byte.
+/// Hashes this machine's tools as the link did, and refuses to work if any differs that could affect the result.
 fn accept(session: &Session, folder: &Path, setup: &str, source: &str) -> Result<(&'static Llvm, Vec<TargetSetup>)> {
     // Before anything is read whose format may differ.
     ensure!(source == SOURCE_HASH, "its offlink is not the link's: install the same one there");

@@ -19,7 +19,7 @@ pub fn library_type(float: &str) -> Option<(&'static str, &'static str)> {
     }
 }
 
-/// `instruction` is left out where the types are the same.
+/// The IR that converts `value` with `instruction`, or with a no-op `bitcast` where the types are the same.
 pub fn convert(result: &str, instruction: &str, value: &str, from: &str, to: &str) -> String {
     format!("{result} = {} {from} {value} to {to}\n", if from == to { "bitcast" } else { instruction })
 }

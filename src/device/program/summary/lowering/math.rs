@@ -8,9 +8,9 @@ use crate::select::Vendor;
 /// Each has the name of its function in `<math.h>`.
 const PLAIN: &str = "sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 exp10 log log2 log10 pow";
 const OTHERS: &str = "powi sincos sincospi modf lround llround lrint llrint";
-/// For floats and halves.
+/// The intrinsics that AMD's back end compiles itself, for floats and halves.
 const AMDS_OWN: &str = "exp exp2 exp10 log log2 log10";
-/// For floats and halves too, but large angles lose their digits, and a negative base gives NaN.
+/// It compiles these too, but only approximately: large angles lose their digits, and a negative base gives NaN.
 const AMDS_APPROXIMATE: &str = "sin cos sincos pow";
 
 fn lists(list: &str, name: &str) -> bool {
@@ -24,7 +24,7 @@ pub fn adaptor(instruction: Value, call: Call, vendor: Vendor, major: u32, is_op
     let types: Vec<_> = call.arguments().map(Value::type_text).collect();
     let (lanes, float) = shape(types.first()?);
     library_type(float)?;
-    // The vendors' libraries use them only for their fast functions, which are no use if they are slow.
+    // The vendors' libraries use these intrinsics only in their fast functions, which a library call would defeat.
     let function = instruction.function()?;
     if function.name_starts_with("__ocml_") || is_selected(name, float, instruction, vendor, major, is_openmp) {
         return None;
