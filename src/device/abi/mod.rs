@@ -6,6 +6,8 @@ pub mod name_fields;
 
 /// The runtime's entry points use a function pointer only while the kernel that passed it runs.
 pub const RUNTIME_PREFIX: &str = "__kmpc_";
+/// The kernels that run an NVIDIA image's constructors, and its destructors.
+pub const NVIDIAS_STRUCTOR_KERNELS: [&str; 2] = ["nvptx$device$init", "nvptx$device$fini"];
 /// Ends the name of the variable that tells the runtime how to start a kernel.
 pub const KERNEL_ENVIRONMENT_SUFFIX: &[u8] = b"_kernel_environment";
 
@@ -36,3 +38,8 @@ pub type Name = Box<[u8]>;
 
 /// The functions that NVIDIA's driver defines for device code.
 pub const NVIDIAS_DRIVER: [&str; 4] = ["malloc", "free", "vprintf", "__assertfail"];
+
+/// Whether the OpenMP device runtime is the one to define this name.
+pub fn is_runtimes(name: &[u8]) -> bool {
+    [RUNTIME_PREFIX, "omp_", "ompx_"].iter().any(|prefix| name.starts_with(prefix.as_bytes()))
+}

@@ -1,6 +1,7 @@
 //! Runs NVIDIA's assembler.
 
 use super::request::{Method, PartObject};
+use crate::device::abi::is_runtimes;
 use crate::image;
 use crate::report::timing;
 use crate::session::Session;
@@ -13,7 +14,6 @@ use std::process::Command;
 /// start a region of 64 arguments takes 254, and nvlink gives that many to every kernel with a region.
 const RUNTIME_REGISTERS: u32 = 40;
 const PARALLEL_ENTRY: &str = ".visible .func __kmpc_parallel_";
-const RUNTIME_PREFIXES: [&str; 3] = ["__kmpc_", "omp_", "ompx_"];
 
 pub fn assemble(
     session: &Session,
@@ -32,17 +32,13 @@ pub fn assemble(
     // registers as they take without one.
     let mut limit = RUNTIME_REGISTERS;
     let is_function = |line: &&str| line.starts_with('.') && !line.starts_with(".extern") && line.contains(".func");
-    if text.lines().filter(is_function).any(|head| !head.split_whitespace().any(is_runtimes)) {
+    if text.lines().filter(is_function).any(|head| !head.split_whitespace().map(str::as_bytes).any(is_runtimes)) {
         let unbounded = run(None, ptx)?;
         let functions = if session.options.dry_run { Vec::new() } else { image::function_registers(&unbounded.bytes)? };
-        let others = functions.into_iter().filter(|(name, _)| !is_runtimes(&String::from_utf8_lossy(name)));
+        let others = functions.into_iter().filter(|(name, _)| !is_runtimes(name));
         limit = others.map(|(_, registers)| registers as u32).fold(limit, u32::max);
     }
     run(Some(limit), exempt_kernels(text).as_bytes())
-}
-
-fn is_runtimes(function: &str) -> bool {
-    RUNTIME_PREFIXES.iter().any(|prefix| function.starts_with(prefix))
 }
 
 /// A file's limit would bind the kernels that have no bounds of their own, and nvlink would then refuse their callees.

@@ -5,7 +5,7 @@ use super::openmp::{self, ALIGNED_BARRIER, ALIGNED_MARK, ARGUMENT_COUNT_POSITION
 use super::places::{self, Place};
 use super::supply::supply;
 use super::workarounds::fences;
-use crate::device::abi::{FEATURES_ATTRIBUTE, WAVE_FEATURE};
+use crate::device::abi::{FEATURES_ATTRIBUTE, NVIDIAS_STRUCTOR_KERNELS, WAVE_FEATURE};
 use crate::device::draft::values_passed;
 use crate::ffi::llvm::{Context, Global, Llvm, Module, TargetMachine};
 use anyhow::Result;
@@ -15,8 +15,7 @@ const PLACE: &str = "__kmpc_link_place";
 /// An empty function that seems to write all memory, so that what a fence acquires is not loaded through AMD's scalar
 /// cache.
 const BEFORE_FENCE: &str = "__kmpc_link_before_fence";
-const STRUCTOR_KERNELS: [&str; 4] =
-    ["nvptx$device$init", "nvptx$device$fini", "amdgcn.device.init", "amdgcn.device.fini"];
+const STRUCTOR_KERNELS: [[&str; 2]; 2] = [NVIDIAS_STRUCTOR_KERNELS, ["amdgcn.device.init", "amdgcn.device.fini"]];
 /// What a ready-made object, whose code we cannot read, is taken to stay within.
 const MOST_UNSEEN_ARGUMENTS: u64 = 64;
 const LARGEST_UNSEEN_LOCAL: u64 = 16 << 10;
@@ -34,7 +33,8 @@ pub fn specialize<'c>(llvm: &Llvm, context: &'c Context, machine: &TargetMachine
     part.named(ALIGNED_BARRIER).into_iter().flat_map(Global::calls).for_each(|barrier| barrier.mark(ALIGNED_MARK));
     // Marks them as OpenMP kernels, which the runtime's C++ source cannot do. Otherwise the state that they store would
     // keep OpenMPOpt from folding that of other kernels.
-    let runs_structors = |function: &Global| STRUCTOR_KERNELS.iter().any(|name| *function.name() == *name.as_bytes());
+    let runs_structors =
+        |function: &Global| STRUCTOR_KERNELS.iter().flatten().any(|name| *function.name() == *name.as_bytes());
     part.defined_functions().filter(runs_structors).for_each(|kernel| kernel.set_text_attribute("kernel", b""));
     machine.run_passes(part, "function(instsimplify,simplifycfg)")
 }

@@ -6,10 +6,10 @@
 use crate::ffi::llvm::{Global, Module, Switch, Value, ValueKind};
 
 /// OpenMPOpt adds no calls to functions with this prefix, so the calls in the module are all there will be.
-const PARALLEL_ENTRIES: &str = "__kmpc_parallel_";
+const PARALLEL_PREFIX: &str = "__kmpc_parallel_";
 
 pub fn prune(module: &mut Module) {
-    let entries = module.globals().into_iter().filter(|function| function.name_starts_with(PARALLEL_ENTRIES));
+    let entries = module.globals().into_iter().filter(|function| function.name_starts_with(PARALLEL_PREFIX));
     for function in entries.filter(|function| function.linkage().is_local()) {
         for switch in function.instructions().filter_map(Switch::new) {
             let position = function.parameters().position(|parameter| parameter == switch.condition());
@@ -18,7 +18,7 @@ pub fn prune(module: &mut Module) {
             }
         }
     }
-    module.remove_orphan_blocks(PARALLEL_ENTRIES);
+    module.remove_orphan_blocks(PARALLEL_PREFIX);
 }
 
 /// The constants that calls pass as the argument at `position`. None unless every use of the function is such a call.

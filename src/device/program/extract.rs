@@ -2,7 +2,7 @@
 
 use super::summary::{self, Depth, Summary, Symbol};
 use super::unit::Unit;
-use crate::device::abi::{NVIDIAS_DRIVER, Name, RUNTIME_PREFIX};
+use crate::device::abi::{NVIDIAS_DRIVER, NVIDIAS_STRUCTOR_KERNELS, Name, is_runtimes};
 use crate::device::environment::Environment;
 use crate::ffi::llvm::{Context, Linkage};
 use crate::input::in_order;
@@ -15,16 +15,11 @@ use std::collections::BTreeSet;
 use std::env;
 use std::path::Path;
 
-const RUNTIME_PREFIXES: [&str; 3] = [RUNTIME_PREFIX, "omp_", "ompx_"];
 /// What libomptarget looks up in offlink's own libraries.
 const HOSTS_PREFIXES: [&str; 3] = ["__omp_rtl_", "__llvm_rpc_client", "__llvm_libc_rpc_client"];
 /// The device linker defines these, or else LLVM answers them.
 const LINKERS_PREFIXES: [&str; 7] =
     ["__start_", "__stop_", "__init_array_", "__fini_array_", "__ehdr_", "__nvvm_", "_DYNAMIC"];
-
-pub fn is_runtimes(name: &[u8]) -> bool {
-    RUNTIME_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
-}
 
 pub fn is_cuda_runtimes(name: &[u8]) -> bool {
     name.starts_with(b"cuda") || name.starts_with(b"__cuda")
@@ -255,8 +250,8 @@ impl<'a> Extraction<'a> {
     /// Whether any input taken has constructors, and whether any has destructors. In a cubin, the sign is the kernel
     /// that runs them.
     pub fn has_structors(&self) -> [bool; 2] {
-        [(0, "nvptx$device$init"), (1, "nvptx$device$fini")].map(|(list, kernel)| {
-            self.defined.contains(kernel.as_bytes())
+        [0, 1].map(|list| {
+            self.defined.contains(NVIDIAS_STRUCTOR_KERNELS[list].as_bytes())
                 || self.units.iter().any(|(_, unit)| !unit.summary.structors[list].is_empty())
         })
     }

@@ -1,12 +1,12 @@
 //! Device libraries that are not on the host line: those of `--device-linker`, and the OpenMP runtime.
 
 use super::agreement;
-use super::extract::{Extraction, is_cuda_runtimes, is_runtimes};
+use super::extract::{Extraction, is_cuda_runtimes};
 use super::runtime;
 use super::support::{Support, is_printing};
 use super::unit::Unit;
 use crate::cli::{DeviceRuntime, Line, Source};
-use crate::device::abi::CODE_OBJECT_VERSION;
+use crate::device::abi::{CODE_OBJECT_VERSION, is_runtimes};
 use crate::device::environment::Environment;
 use crate::device::settings::Settings;
 use crate::format::{Format, bitcode};

@@ -26,7 +26,7 @@ pub fn explain(TargetLink { id, program, plan, .. }: &TargetLink) {
     let name = |node: Node| format!("{} of {}", demangle(&program.symbol(node).name), program.origin(node));
     for alike in hindered.chunk_by(|one, other| one.1 == other.1) {
         let &(function, hindrance, culprit) = alike[0];
-        let others = if alike.len() > 1 { format!(" (and {} more)", alike.len() - 1) } else { String::new() };
+        let others = all_but_first(alike);
         let subject = if culprit == function { "it".into() } else { format!("it reaches {}, which", name(culprit)) };
         diagnostics::print(format_args!(
             "offlink: for {id}, {}{others} is compiled with its callers, since {subject} {}",
@@ -40,8 +40,12 @@ pub fn explain(TargetLink { id, program, plan, .. }: &TargetLink) {
 fn reasons(program: &Program, tie: &Tie) -> String {
     let reasons = tie.pins.chunk_by(|one, other| one.0 == other.0).map(|alike| {
         let (pin, node) = alike[0];
-        let others = if alike.len() > 1 { format!(" (and {} more)", alike.len() - 1) } else { String::new() };
+        let others = all_but_first(alike);
         format!("{} of {}{others} {}", demangle(&program.symbol(node).name), program.origin(node), pin.in_words())
     });
     reasons.collect::<Vec<_>>().join("; ")
+}
+
+fn all_but_first<T>(alike: &[T]) -> String {
+    if alike.len() > 1 { format!(" (and {} more)", alike.len() - 1) } else { String::new() }
 }

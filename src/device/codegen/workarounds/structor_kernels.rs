@@ -4,10 +4,9 @@
 //! code generator creates these functions late, sometimes at the address of a deleted global, and they then get its
 //! empty marks. libomptarget silently runs no constructor of such an image. Only their PTX headers are wrong.
 
+use crate::device::abi::NVIDIAS_STRUCTOR_KERNELS as NAMES;
 use crate::ffi::llvm::{Global, Module, TargetMachine};
 use memchr::memmem::find;
-
-const NAMES: [&str; 2] = ["nvptx$device$init", "nvptx$device$fini"];
 
 /// LLVM 19 refuses constructor and destructor lists unless the module has the `openmp` flag. A part that only serves
 /// ready-made cubins lacks it.
