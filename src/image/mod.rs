@@ -117,11 +117,12 @@ pub fn read(image: &[u8]) -> Result<Contents> {
     read().context("the device image is damaged")
 }
 
-/// By name, with line 9 before line 10. Symbols hold inode numbers, so their order would differ between checkouts.
+/// By name, with line 9 before line 10. Symbols hold inode numbers, which differ between checkouts, so they only order
+/// kernels of one name.
 pub fn sorted(mut kernels: Vec<Kernel>) -> Vec<Kernel> {
     kernels.sort_by_cached_key(|kernel| {
         let stem = kernel.name.trim_end_matches(|c: char| c.is_ascii_digit());
-        (stem.to_owned(), kernel.name.len(), kernel.name.clone())
+        (stem.to_owned(), kernel.name.len(), kernel.name.clone(), kernel.symbol.clone())
     });
     kernels
 }
