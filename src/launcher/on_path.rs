@@ -22,6 +22,8 @@ const COMPILER_CACHES: [&str; 2] = ["ccache", "sccache"];
 pub const DEFAULT_PATH: &str = "/bin:/usr/bin";
 /// The script that takes the compiler as its first argument.
 const ANY_COMPILER: &str = "offlink-compile";
+/// A folder inside that of the scripts, with that one alone. CMake's trial compiles find it there.
+const FOR_CMAKE: &str = "for-cmake";
 /// CMake remembers this too. It names no file of ours, so the build folder also works without offlink.
 const CMAKE_LAUNCHER: &str =
     r#"/bin/sh;-c;command -v offlink-compile >/dev/null && exec offlink-compile "$@" || exec "$@";sh"#;
@@ -43,8 +45,11 @@ pub fn is_launched(program: &Path) -> bool {
 
 /// `PATH` without any folder of such scripts.
 pub fn real_folders() -> Vec<PathBuf> {
-    let path = env::var_os("PATH").unwrap_or(DEFAULT_PATH.into());
-    env::split_paths(&path).filter(|folder| !folder.join(ANY_COMPILER).exists()).collect()
+    all_folders().into_iter().filter(|folder| !folder.join(ANY_COMPILER).exists()).collect()
+}
+
+fn all_folders() -> Vec<PathBuf> {
+    env::split_paths(&env::var_os("PATH").unwrap_or(DEFAULT_PATH.into())).collect()
 }
 
 /// The wanted programs on `PATH`: each name once, with the file that it stands for.
@@ -67,6 +72,8 @@ pub fn real_command(program: &OsStr, arguments: &[OsString]) -> Result<Command> 
     if !CMAKES.iter().any(|name| real.ends_with(name)) {
         command.env("PATH", path);
     } else if arguments.first().is_none_or(|first| CMAKE_TASKS.iter().all(|task| first != task)) {
+        let inner = all_folders().into_iter().map(|folder| folder.join(FOR_CMAKE));
+        let path = env::join_paths(inner.filter(|folder| folder.join(ANY_COMPILER).exists()).chain(real_folders()))?;
         command.env("PATH", path).envs(["C", "CXX", "Fortran"].map(cmake_launcher));
     }
     Ok(command)
@@ -82,8 +89,9 @@ fn cmake_launcher(language: &str) -> (String, OsString) {
 /// Makes the folder inside `parent`, for the programs that are on `PATH` now.
 pub fn folder_in(parent: &Path) -> Result<PathBuf> {
     let offlink = quoted(&env::current_exe()?)?;
+    let for_any = [b"#!/bin/sh\nexec ", &offlink[..], b" compile -- \"$@\"\n"].concat();
     let mut scripts =
-        vec![(ANY_COMPILER.into(), [b"#!/bin/sh\nexec ", &offlink[..], b" compile -- \"$@\"\n"].concat())];
+        vec![(ANY_COMPILER.into(), for_any.clone()), (Path::new(FOR_CMAKE).join(ANY_COMPILER).into(), for_any)];
     for (name, file) in programs(is_launched) {
         // A build system may remember the script, or know a compiler by its file's contents or time.
         let (own, real) = (file.metadata()?, quoted(&file)?);
@@ -115,6 +123,7 @@ fn quoted(program: &Path) -> Result<Vec<u8>> {
 fn fill(folder: &Path, scripts: &[(OsString, Vec<u8>)]) -> io::Result<()> {
     let permissions = fs::Permissions::from_mode(0o777);
     let unfinished = tempfile::Builder::new().permissions(permissions).tempdir_in(folder.parent().unwrap_or(folder))?;
+    fs::create_dir(unfinished.path().join(FOR_CMAKE))?;
     for (name, text) in scripts {
         fs::File::options()
             .write(true)

@@ -103,6 +103,15 @@ fn cmake_remembers_the_real_compiler_and_builds_without_offlink_too() {
 }
 
 #[test]
+fn cmakes_trial_compiles_need_no_rocm_either() {
+    let project = Project::new(Target::GFX90A_22);
+    project.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.18)\nproject(a C)\n");
+    let flags = "-fopenmp --offload-arch=gfx90a --rocm-device-lib-path=/absent";
+    run(&project, &format!("CC=clang-22 cmake -B b -DCMAKE_C_FLAGS='{flags}'")).assert().success();
+    assert!(!String::from_utf8(project.read("b/CMakeCache.txt")).unwrap().contains("shims"));
+}
+
+#[test]
 fn a_compiler_cache_under_the_compilers_name_is_no_loop() {
     let project = Project::new(Target::CPU_22);
     // As ccache does, it runs the first program of its name that is not itself.
