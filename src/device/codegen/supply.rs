@@ -12,8 +12,7 @@ pub fn supply<'c>(
     text: &str,
     prefix: &str,
 ) -> Result<()> {
-    // The part's own context discards names, and so cannot read text.
-    let mut supplied = context.parse_bitcode(&Context::new(llvm).parse_text(text)?.to_bitcode())?;
+    let mut supplied = context.parse_text_with_names(llvm, text)?;
     machine.adopt(&mut supplied);
     part.link(supplied)?;
     for global in part.globals().into_iter().filter(|global| global.name_starts_with(prefix)) {

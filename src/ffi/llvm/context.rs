@@ -69,6 +69,11 @@ impl Context {
         Ok(unsafe { Module::from_raw(self, module) })
     }
 
+    /// For IR with named values, which a context that discards names cannot read. Another context reads it first.
+    pub fn parse_text_with_names(&self, llvm: &Llvm, text: &str) -> Result<Module<'_>> {
+        self.parse_bitcode(&Context::new(llvm).parse_text(text)?.to_bitcode())
+    }
+
     pub fn parse_text(&self, text: &str) -> Result<Module<'_>> {
         let (mut module, mut message) = (null_mut(), null_mut());
         // SAFETY: the buffer holds a terminated copy of the text, and the parser frees it. The module or the

@@ -7,7 +7,7 @@
 //! repeated with the kernel held generic.
 
 use crate::device::abi::Name;
-use crate::device::codegen::call_graph::{Globals, callees};
+use crate::device::codegen::call_graph::{Globals, callees, reach_by};
 use crate::device::codegen::openmp::{self, ALIGNED_BARRIER, Use};
 use crate::ffi::llvm::{Attribute, Global, Linkage, Module, TargetMachine};
 use anyhow::Result;
@@ -111,11 +111,6 @@ fn risks(module: &Module) -> Vec<Risk> {
 
 /// These functions, and all that OpenMPOpt follows their calls to.
 fn reach<'m>(functions: impl IntoIterator<Item = Global<'m>>) -> Globals<'m> {
-    let (mut reached, mut pending) = (Globals::default(), Vec::from_iter(functions));
-    while let Some(function) = pending.pop() {
-        if !KNOWN_PREFIXES.iter().any(|prefix| function.name_starts_with(prefix)) && reached.insert(function) {
-            pending.extend(callees(function));
-        }
-    }
-    reached
+    let is_followed = |function: &Global| !KNOWN_PREFIXES.iter().any(|prefix| function.name_starts_with(prefix));
+    reach_by(functions.into_iter().filter(is_followed), |function| callees(function).filter(is_followed))
 }
