@@ -2,7 +2,7 @@
 
 use crate::cli::ld_syntax::joined;
 use crate::cli::{Line, Source};
-use crate::input::Search;
+use crate::input::{Inputs, Search};
 use crate::toolchain::HostLinker;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
@@ -22,13 +22,13 @@ pub struct HostLink {
 }
 
 impl HostLink {
-    /// For a device link whose host link is the compiler's own affair.
+    /// For a device link after which the compiler runs the host linker itself.
     pub fn only_named(output: &Path) -> HostLink {
         HostLink { output: output.into(), ..HostLink::default() }
     }
 
     /// `runtime` has the arguments for the OpenMP libraries that the line lacks.
-    pub fn new(line: &Line, linker: &HostLinker, runtime: &[OsString]) -> HostLink {
+    pub fn new(line: &Line, linker: &HostLinker, inputs: &Inputs, runtime: &[OsString]) -> HostLink {
         HostLink {
             output: line.output().into(),
             is_relocatable: line.is_relocatable(),
@@ -36,7 +36,7 @@ impl HostLink {
             linker: linker.path.clone(),
             sysroot: line.sysroot.map(Into::into),
             libraries: [runtime, &libraries(line, linker)].concat(),
-            files: Vec::new(),
+            files: inputs.files.clone(),
         }
     }
 }

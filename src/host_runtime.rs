@@ -9,7 +9,8 @@ use crate::toolchain::{Toolchain, openmp_packages};
 use anyhow::{Result, bail, ensure};
 use std::ffi::OsString;
 
-/// They go first on the line, so that gcc's libgomp does not answer for libomp.
+/// The linker arguments for those that the line lacks. They go first on the line, so that gcc's libgomp does not
+/// take the place of libomp.
 pub fn arguments(
     options: &Options,
     toolchain: &Toolchain,

@@ -1,5 +1,5 @@
 //! offlink links the device code of OpenMP, CUDA and HIP programs, and then runs the host linker.
-//! `link.rs` tells the story of a link, and `docs/internals/architecture.md` maps each step to its file.
+//! `link.rs` calls the steps of a link in order, and `docs/internals/architecture.md` maps each step to its file.
 #![deny(unsafe_code)]
 
 mod cache;

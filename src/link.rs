@@ -36,6 +36,7 @@ fn link(session: &Session, line: &Line) -> Result<()> {
         stock::note_that_it_ran();
         return linker.take_over(session);
     }
+    // The link is done again if the host linker took archive members whose device code was left out.
     let mut known_taken = BTreeSet::new();
     loop {
         let selection = timing::phase("select device code", || select::select(session, &inputs, line, &known_taken))?;
@@ -72,7 +73,7 @@ fn link_device_and_host(
     let toolchain = timing::phase("load LLVM", || Toolchain::load(selection.release.as_ref(), line))?;
     let tables = selection.entry_tables(inputs, line)?;
     let host_runtime = &host_runtime::arguments(session.options, toolchain, line, inputs, selection)?;
-    let host = &HostLink { files: inputs.files.clone(), ..HostLink::new(line, linker, host_runtime) };
+    let host = &HostLink::new(line, linker, inputs, host_runtime);
     let environment = device::Environment { session, toolchain, host };
     let images = session.in_parallel(|| device::link(&environment, &selection.groups))?;
     if session.options.emit_fatbin_only {

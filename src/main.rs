@@ -1,3 +1,5 @@
+//! The program: the library, with a faster allocator.
+
 use std::process::ExitCode;
 
 /// Replaces libLLVM's `malloc` too, which is where a link spends much of its time.

@@ -28,12 +28,12 @@ pub fn pack(session: &Session, line: &Line, linker: &HostLinker) -> Result<()> {
     let Some(path) = options.reproduce.as_ref().filter(|_| !options.dry_run) else { return Ok(()) };
     session.clean_up_on_signals()?;
     let pack = || {
-        let mut bundle = Bundle { current: env::current_dir()?, files: BTreeMap::new(), folders: BTreeSet::new() };
-        bundle.add(".".as_ref());
-        input::paths_of(line, linker).iter().chain(&device_libraries(options)).for_each(|file| bundle.add(file));
-        bundle.add_startup_files();
-        let arguments = bundle.arguments(options, line, linker);
-        write_whole(path, |file| bundle.write(file, path.file_stem().unwrap_or_default().as_ref(), options, &arguments))
+        let mut replay = Replay { current: env::current_dir()?, files: BTreeMap::new(), folders: BTreeSet::new() };
+        replay.add(".".as_ref());
+        input::paths_of(line, linker).iter().chain(&device_libraries(options)).for_each(|file| replay.add(file));
+        replay.add_startup_files();
+        let arguments = replay.arguments(options, line, linker);
+        write_whole(path, |file| replay.write(file, path.file_stem().unwrap_or_default().as_ref(), options, &arguments))
     };
     pack().with_context(|| format!("--reproduce: cannot write {}", path.display()))
 }
@@ -53,15 +53,16 @@ fn device_libraries(options: &Options) -> Vec<PathBuf> {
     libraries
 }
 
-struct Bundle {
+/// What goes into the tar file.
+struct Replay {
     current: PathBuf,
     /// Each file's place below `root`, and its path here.
     files: BTreeMap<PathBuf, PathBuf>,
     folders: BTreeSet<PathBuf>,
 }
 
-impl Bundle {
-    /// Adds each folder that the path goes through, since `a/../b` needs `a`.
+impl Replay {
+    /// Adds the file or folder, and each folder that the path goes through, since `a/../b` needs `a`.
     fn add(&mut self, path: &Path) {
         let mut place = PathBuf::new();
         for component in self.current.join(path).components() {
@@ -79,7 +80,7 @@ impl Bundle {
         }
     }
 
-    /// clang links a CPU's image with these, and finds the sysroot's gcc by the first.
+    /// clang needs these to link a CPU's image. It finds the sysroot's gcc by `crtbegin.o`.
     fn add_startup_files(&mut self) {
         let is_startup =
             |path: &&PathBuf| path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"crtbegin"));
@@ -97,7 +98,8 @@ impl Bundle {
         }
     }
 
-    /// Takes in the file or folder that a word ends with, as in `FILE`, `-LFOLDER` or `--flag=TRIPLE=FILE`.
+    /// Adds the file or folder that a word ends with, as in `FILE`, `-LFOLDER` or `--flag=TRIPLE=FILE`. Returns the word
+    /// as the replay must write it.
     fn adopt(&mut self, word: &OsStr) -> OsString {
         let bytes = word.as_bytes();
         let is_start = |at: &usize| *at == 0 || bytes[..*at].ends_with(b"=") || bytes[..*at].ends_with(b"-L");
@@ -109,6 +111,7 @@ impl Bundle {
         OsString::from_vec([&bytes[..at], self.moved(path_at(at)).as_bytes()].concat())
     }
 
+    /// The replay's command line. Adds the files that it names.
     fn arguments(&mut self, options: &Options, line: &Line, linker: &HostLinker) -> Vec<OsString> {
         let linker = ld_syntax::joined("--linker-path=", linker.path.file_name().unwrap_or_default());
         let mut words = Vec::new();

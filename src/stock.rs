@@ -1,4 +1,4 @@
-//! Living beside clang-linker-wrapper: links that it has done already, and links that only it can do.
+//! Hands a link to the stock wrapper, when offlink lacks a feature that it needs or has no fitting libLLVM.
 
 use crate::cli::ld_syntax::{self, Argument, joined};
 use crate::cli::{Line, Options};
@@ -13,6 +13,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
 
+/// For a host link whose device code the stock wrapper has linked before offlink was called.
 pub fn note_that_it_ran() {
     diagnostics::note(
         "clang-linker-wrapper has linked the device code already; for a faster link, pass -B\"$(offlink shim-dir)\"",
@@ -25,7 +26,7 @@ pub fn reason_to_hand_over(selection: &Selection, options: &Options) -> Option<S
     selection.foreign_code.clone().or_else(any_option)
 }
 
-/// An option for the target's tools that only the stock toolchain can follow.
+/// An option for the target's tools that only the stock tools can follow.
 pub fn option_for_stock(options: &Options, target: &TargetId) -> Option<String> {
     // These act on symbols, which offlink has resolved before the device linker sees them.
     let changes_resolution = |argument: Argument| match argument {
@@ -49,6 +50,7 @@ pub fn option_for_stock(options: &Options, target: &TargetId) -> Option<String> 
     linker_option().or_else(compiler_option)
 }
 
+/// Has the stock wrapper do the link, for a `reason_to_hand_over`.
 pub fn take_over(
     session: &Session,
     line: &Line,
@@ -59,11 +61,16 @@ pub fn take_over(
     let wrapper = Installation::find(selection.release.as_ref().map(|release| release.major), line)
         .stock_wrapper()
         .with_context(|| format!("offlink does not implement {reason}, and needs clang-linker-wrapper for it"))?;
-    diagnostics::note(format_args!("offlink does not implement {reason}, so {} does this link", wrapper.display()));
+    note_hand_over(reason, &wrapper);
     run(session, &wrapper, linker)
 }
 
-/// Hands over a link that failed for want of its compiler's own libLLVM: turning offlink on must not break a build.
+pub fn note_hand_over(reason: &str, tool: &Path) {
+    diagnostics::note(format_args!("offlink does not implement {reason}, so {} does this link", tool.display()));
+}
+
+/// Hands over a link that failed because its compiler has no libLLVM of its own, since turning offlink on must not
+/// break a build. Any other error is returned.
 pub fn rescue(session: &Session, line: &Line, error: anyhow::Error) -> Result<()> {
     let Some((major, excuse)) = excuse(session.options, &error) else { return Err(error) };
     let Ok(wrapper) = Installation::find(Some(major), line).stock_wrapper() else { return Err(error) };

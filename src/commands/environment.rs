@@ -37,10 +37,11 @@ enum End {
     Back,
 }
 
-/// A list of folders, and what joins it where.
+/// A variable that holds a list of folders, the folder to add, and the end at which to add it.
 type Addition = (&'static str, PathBuf, End);
 
-pub fn folder() -> Result<PathBuf> {
+/// clang's folder of symbolic links, if a list of folders can hold its path.
+pub fn shim_folder() -> Result<PathBuf> {
     let folder = shim::shim_dir(false)?;
     ensure!(
         !folder.as_os_str().as_bytes().contains(&b':'),
@@ -50,16 +51,16 @@ pub fn folder() -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// Compiling for NVIDIA looks for the device runtime on `LIBRARY_PATH`.
+/// clang looks for its wrapper on `COMPILER_PATH`, and for the device runtime on `LIBRARY_PATH`.
 fn additions(shims: &Path) -> Result<Vec<Addition>> {
     let mut additions = vec![("COMPILER_PATH", shims.into(), End::Front), ("LIBRARY_PATH", shims.into(), End::Back)];
     if launcher::is_on()? {
-        additions.push(("PATH", launcher::on_path::folder_in(shims.parent().unwrap_or(shims))?, End::Front));
+        additions.push(("PATH", launcher::scripts::folder_in(shims.parent().unwrap_or(shims))?, End::Front));
     }
     Ok(additions)
 }
 
-/// The variables as a build needs them.
+/// The variables' present values, with the additions made.
 pub fn variables(shims: &Path) -> Result<Vec<(&'static str, OsString)>> {
     let value = |(variable, folder, end): Addition| {
         // An empty entry would name the current folder.
@@ -80,8 +81,8 @@ pub fn run(arguments: &EnvArguments) -> Result<()> {
         })?;
         Ok(arguments.shell.addition(variable, &arguments.shell.quote(text), end) + "\n")
     };
-    print(additions(&folder()?)?.into_iter().map(statement).collect::<Result<String>>()?)?;
-    // Scripts and module systems take any text here for a failure.
+    print(additions(&shim_folder()?)?.into_iter().map(statement).collect::<Result<String>>()?)?;
+    // Only on a terminal, since scripts and module systems take any text on standard error for a failure.
     if launcher::is_on()? && io::stderr().is_terminal() {
         diagnostics::note(format_args!(
             "clang and flang will compile OpenMP code for NVIDIA as with -foffload-lto, and get -nogpulib where they lack \
@@ -106,7 +107,7 @@ impl ShellSyntax {
         }
     }
 
-    /// A statement that keeps what the list holds when it is run, not what it holds now.
+    /// A statement that adds the folder to whatever the variable holds when the statement is run.
     fn addition(self, name: &str, folder: &str, end: End) -> String {
         let verb = if end == End::Front { "prepend" } else { "append" };
         let around = |before: String, after: String| match end {
@@ -118,7 +119,7 @@ impl ShellSyntax {
                 let value = around(format!("\"${{{name}:+${name}:}}\""), format!("\"${{{name}:+:${name}}}\""));
                 format!("export {name}={value};")
             }
-            // `printenv` stands in for a test, since csh expands a whole line before it runs any of it.
+            // csh expands a whole line before it runs any of it, so a test for an unset variable would come too late.
             ShellSyntax::Csh => {
                 let old = |edit| format!("\"`printenv {name} | sed '/./{edit}'`\"");
                 format!("setenv {name} {};", around(old("s/.*/&:/"), old("s/^/:/")))

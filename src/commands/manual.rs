@@ -1,29 +1,28 @@
 //! The man pages, shell completions and page of flags, made from the same definitions as `--help`.
 
-use super::Invocation;
 use crate::cli;
 use crate::report::print;
 use anyhow::{Context, Result};
-use clap::CommandFactory;
+use clap::Command;
 use clap_complete::Shell;
 use std::fs;
 use std::path::Path;
 
-pub fn print_completions(shell: Shell) -> Result<()> {
+pub fn print_completions(mut program: Command, shell: Shell) -> Result<()> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Invocation::command(), "offlink", &mut script);
+    clap_complete::generate(shell, &mut program, "offlink", &mut script);
     print(script)
 }
 
-pub fn write_pages(folder: &Path) -> Result<()> {
+pub fn write_pages(program: Command, folder: &Path) -> Result<()> {
     // `link` parses its own flags, so clap has to be told of them.
-    let program = Invocation::command().mut_subcommand("link", |link| link.after_long_help(cli::help()));
+    let program = program.mut_subcommand("link", |link| link.after_long_help(cli::help()));
     fs::create_dir_all(folder)
         .and_then(|()| clap_mangen::generate_to(program, folder))
         .with_context(|| format!("cannot write the man pages into {}", folder.display()))
 }
 
-/// `docs/flags.md`.
+/// Prints the text of `docs/flags.md`.
 pub fn print_flags_page() -> Result<()> {
     let [flags, controls] = cli::documented().map(|rows| {
         let rows: String = rows.iter().map(|(spelling, help)| format!("| `{spelling}` | {help} |\n")).collect();

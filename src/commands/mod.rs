@@ -1,4 +1,4 @@
-//! The subcommands.
+//! Parses the subcommands, and hands each to its module.
 
 mod bypassed;
 mod doctor;
@@ -11,7 +11,7 @@ mod shim;
 use crate::cli::Mode;
 use crate::{device, launcher, link};
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -67,6 +67,7 @@ enum Task {
     Completions { shell: clap_complete::Shell },
     /// Write the man pages into a folder
     Man { folder: PathBuf },
+    // `doctor` runs this for each compiler.
     #[command(hide = true)]
     FindLibllvm,
     #[command(hide = true)]
@@ -84,8 +85,8 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Task::ShimDir { as_ld } => shim::print_shim_dir(as_ld)?,
         Task::Cache(command) => command.run()?,
         Task::Worker { folder, setup, source_hash } => device::run_worker(&folder, &setup, &source_hash)?,
-        Task::Completions { shell } => manual::print_completions(shell)?,
-        Task::Man { folder } => manual::write_pages(&folder)?,
+        Task::Completions { shell } => manual::print_completions(Invocation::command(), shell)?,
+        Task::Man { folder } => manual::write_pages(Invocation::command(), &folder)?,
         Task::FlagsPage => manual::print_flags_page()?,
         Task::FindLibllvm => doctor::print_library()?,
     }

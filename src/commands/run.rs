@@ -4,13 +4,13 @@ use super::{bypassed, environment, shim};
 use crate::ffi::signals::{self, Relay};
 use crate::launcher::{self, on_path};
 use crate::report::diagnostics::{self, count};
-use crate::report::tally::{self, Tally};
+use crate::report::tally::{Tally, TallyFile};
 use anyhow::{Context, Result};
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitCode};
 use std::time::{Instant, SystemTime};
-use std::{env, fs, io};
+use std::{env, io};
 
 /// A shell's statuses for a command that it cannot start.
 const NOT_FOUND: u8 = 127;
@@ -27,31 +27,30 @@ pub struct RunArguments {
 pub fn run(arguments: &RunArguments) -> Result<ExitCode> {
     let (program, rest) = arguments.command.split_first().context("name a command to run")?;
     let mut command = Command::new(program);
-    // Called by its path, a compiler would miss the script that stands for it.
+    // A compiler that is named by its path would not be looked up on `PATH`, where the launcher's script for it is.
     if launcher::is_on()? && on_path::is_launched(program.as_ref()) && which::which(program).is_ok() {
         command = Command::new(env::current_exe()?);
         command.args(["compile", "--"]).arg(program);
     }
     let relay = Relay::start();
-    let own = tempfile::Builder::new().prefix("offlink-run-").tempdir();
-    let own = own.context("cannot create a temporary folder (set TMPDIR to a writable folder)")?;
-    // Containers often have no home to write to.
-    let variables = environment::folder().and_then(|shims| environment::variables(&shims));
-    let variables = variables.or_else(|_| environment::variables(&shim::shim_dir_in(own.path(), false)?))?;
-    let tally_file = own.path().join("tally");
-    fs::write(&tally_file, "")?;
+    let temporary = tempfile::Builder::new().prefix("offlink-run-").tempdir();
+    let temporary = temporary.context("cannot create a temporary folder (set TMPDIR to a writable folder)")?;
+    // Containers often have no home folder to write to. The symbolic links then go into the temporary folder.
+    let variables = environment::shim_folder().and_then(|shims| environment::variables(&shims));
+    let variables = variables.or_else(|_| environment::variables(&shim::shim_dir_in(temporary.path(), false)?))?;
+    let tally_file = TallyFile::create_in(temporary.path())?;
     command.args(rest).envs(variables);
 
     let (start, start_time) = (Instant::now(), SystemTime::now());
-    let status = match command.env(tally::VARIABLE, &tally_file).spawn() {
+    let status = match command.envs([tally_file.variable()]).spawn() {
         Ok(child) => relay.wait_for(child)?,
         Err(error) => {
             diagnostics::error(format_args!("cannot run {}: {error}", program.display()));
             return Ok(if error.kind() == io::ErrorKind::NotFound { NOT_FOUND } else { NOT_EXECUTABLE }.into());
         }
     };
-    let tally = Tally::total(&fs::read_to_string(tally_file).unwrap_or_default());
-    drop(own);
+    let tally = tally_file.total();
+    drop(temporary);
     if let Some(signal) = status.signal() {
         signals::die_of(signal);
     }
@@ -61,7 +60,7 @@ pub fn run(arguments: &RunArguments) -> Result<ExitCode> {
     } else if let Some(cause) = status.success().then(|| bypassed::cause(rest, start_time)).flatten() {
         diagnostics::note(format_args!("no link went through offlink: {cause}"));
     }
-    // This run may be a step of a larger one.
+    // This may itself run under another `offlink run`.
     tally.add();
     Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
 }

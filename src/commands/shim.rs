@@ -1,4 +1,4 @@
-//! `offlink shim-dir`: the folders of links through which compilers find offlink.
+//! `offlink shim-dir`: the folders of symbolic links through which compilers find offlink.
 
 use crate::cli::names::{GCC_LDS, LLD, OWN_LD, WRAPPER};
 use crate::device;
@@ -14,7 +14,8 @@ pub fn print_shim_dir(as_ld: bool) -> Result<()> {
     print([shim_dir(as_ld)?.as_os_str().as_bytes(), b"\n"].concat())
 }
 
-/// Makes the folder for `-B`. clang's also serves `LIBRARY_PATH`, to compile for NVIDIA without `-foffload-lto`.
+/// Makes the folder for `-B`: gcc's if `as_ld`, and else clang's. clang's also holds stand-ins for the device runtime,
+/// which a compile for NVIDIA without `-foffload-lto` looks for on `LIBRARY_PATH`.
 pub fn shim_dir(as_ld: bool) -> Result<PathBuf> {
     let cache = dirs::cache_dir().context("there is no folder for the shims: set HOME or XDG_CACHE_HOME")?;
     shim_dir_in(&cache, as_ld)
@@ -36,7 +37,7 @@ fn fill(folder: &Path, names: &[&str], program: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     for link in names.iter().map(|name| folder.join(name)) {
         if fs::read_link(&link).ok().as_deref() != Some(program) {
-            // Renamed into place, because parallel builds all ask at once.
+            // Renamed into place, because parallel builds may make the same link at once.
             tempfile::Builder::new().make_in(folder, |path| symlink(program, path))?.persist(&link)?;
         }
     }

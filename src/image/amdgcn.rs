@@ -1,8 +1,9 @@
 //! An AMD code object describes its kernels in MessagePack notes: one for each part that it was linked from.
 
 use super::callees::{Function, FunctionTable};
+use super::elf::Elf;
+use super::kernel::{Contents, Kernel};
 use super::occupancy::Multiprocessor;
-use super::{Contents, Elf, Kernel};
 use anyhow::{Context, Result};
 use object::elf::NoteType;
 use object::read::elf::{ElfSymbol64, SectionHeader};
@@ -26,7 +27,10 @@ pub fn read(elf: &Elf) -> Result<Contents> {
         for note in section.notes(elf.endian(), elf.data())?.into_iter().flatten() {
             let note = note?;
             if note.name() == b"AMDGPU" && note.n_type(elf.endian()) == METADATA_NOTE {
-                add(&rmpv::decode::read_value_with_max_depth(&mut note.desc(), DEEPEST_METADATA)?, &mut contents)?;
+                add_kernels(
+                    &rmpv::decode::read_value_with_max_depth(&mut note.desc(), DEEPEST_METADATA)?,
+                    &mut contents,
+                )?;
             }
         }
     }
@@ -47,7 +51,7 @@ fn functions<'a>(elf: &Elf<'a>) -> FunctionTable<'a> {
     let read = |symbol: ElfSymbol64<'a, '_>| {
         let (address, size) = (symbol.address(), symbol.size());
         let code = elf.section_by_index(symbol.section_index()?).ok()?.data_range(address, size).ok()??;
-        Some((address, Function { name: symbol.name_bytes().ok()?, size, named: addresses_in(code, address) }))
+        Some((address, Function { name: symbol.name_bytes().ok()?, size, callees: addresses_in(code, address) }))
     };
     let symbols = elf.dynamic_symbols().chain(elf.symbols());
     FunctionTable(symbols.filter(|symbol| symbol.kind() == SymbolKind::Text).filter_map(read).collect())
@@ -66,7 +70,7 @@ fn addresses_in(code: &[u8], start: u64) -> Vec<u64> {
     (0..words.len()).filter(|&at| is_get_pc(words[at])).filter_map(target).collect()
 }
 
-fn add(metadata: &Value, contents: &mut Contents) -> Result<()> {
+fn add_kernels(metadata: &Value, contents: &mut Contents) -> Result<()> {
     // The triple has four fields, of which the last is empty, or since LLVM 23 "unknown".
     if let Some(arch) = metadata["amdhsa.target"].as_str().and_then(|target| target.splitn(5, '-').nth(4)) {
         contents.arch = Some(arch.to_owned());

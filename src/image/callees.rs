@@ -1,9 +1,9 @@
 //! The functions that a kernel can reach.
 
-use super::Kernel;
+use super::kernel::Kernel;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The helpers that ptxas adds for divisions and barriers, which no control inlines.
+/// The helpers that ptxas adds for divisions and barriers, which no flag can inline.
 const HELPER_PREFIXES: [&[u8]; 2] = [b"__cuda_", b"$__internal_"];
 const RUNTIME_ENTRY: &[u8] = b"__kmpc_target_init";
 
@@ -11,7 +11,7 @@ pub struct Function<'a> {
     pub name: &'a [u8],
     pub size: u64,
     /// The functions that it calls or takes the address of, as keys of the `FunctionTable`.
-    pub named: Vec<u64>,
+    pub callees: Vec<u64>,
 }
 
 /// Functions by their addresses in an AMD image, or by the indices of their symbols in a cubin.
@@ -25,7 +25,7 @@ impl FunctionTable<'_> {
         while let Some(key) = pending.pop() {
             if let Some(function) = self.0.get(&key) {
                 reached.push(function);
-                pending.extend(function.named.iter().filter(|&&next| seen.insert(next)));
+                pending.extend(function.callees.iter().filter(|&&next| seen.insert(next)));
             }
         }
         let Some((_, callees)) = reached.split_first() else { return };

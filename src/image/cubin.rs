@@ -2,8 +2,9 @@
 //! attributes.
 
 use super::callees::{Function, FunctionTable};
+use super::elf::Elf;
+use super::kernel::{Contents, Kernel};
 use super::occupancy::Multiprocessor;
-use super::{Contents, Elf, Kernel};
 use anyhow::{Context, Result};
 use memchr::memmem;
 use object::read::elf::{FileHeader, Sym};
@@ -32,9 +33,10 @@ const ADDRESSES_TAKEN: i32 = -4;
 
 const UNBOUNDED_STACK: u64 = u32::MAX as u64;
 const SPILL_ANNOTATION: u64 = 1;
-/// Older toolkits may spill without a word.
+/// Older toolkits may spill without marking it.
 const TOOLKIT_THAT_MARKS_SPILLS: u64 = 129;
 
+/// An attribute's kind, and the words of its body.
 type InfoRecord = (u8, Vec<u64>);
 
 pub fn read(elf: &Elf) -> Result<Contents> {
@@ -102,7 +104,7 @@ pub fn function_registers(cubin: &[u8]) -> Result<Vec<(&[u8], u64)>> {
 fn functions<'a>(elf: &Elf<'a>) -> Result<FunctionTable<'a>> {
     let mut functions = FunctionTable::default();
     for symbol in elf.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text && !symbol.is_undefined()) {
-        let function = Function { name: symbol.name_bytes()?, size: symbol.size(), named: Vec::new() };
+        let function = Function { name: symbol.name_bytes()?, size: symbol.size(), callees: Vec::new() };
         functions.0.insert(symbol.index().0 as u64, function);
     }
     let graph = elf.section_by_name(".nv.callgraph").map_or(Ok(&[][..]), |section| section.data())?;
@@ -111,7 +113,7 @@ fn functions<'a>(elf: &Elf<'a>) -> Result<FunctionTable<'a>> {
         match pair.map(u32::from_le_bytes) {
             [0, kind] => list = kind as i32,
             [from, to] if list == CALLS || list == ADDRESSES_TAKEN => {
-                functions.0.entry(from.into()).and_modify(|function| function.named.push(to.into()));
+                functions.0.entry(from.into()).and_modify(|function| function.callees.push(to.into()));
             }
             _ => {}
         }
@@ -137,6 +139,7 @@ fn sm_number(elf: &Elf) -> u8 {
     header.e_flags(elf.endian()).0.to_le_bytes()[usize::from(header.e_ident().abi_version >= NEW_HEADER_VERSION)]
 }
 
+/// Whether it is a cubin with the header of CUDA 13.
 pub fn has_new_header(image: &[u8]) -> bool {
     let is_new = |elf: Elf| {
         let header = elf.elf_header();

@@ -1,8 +1,14 @@
-//! Changes how libomptarget launches a kernel, which it reads from the kernel's environment in the image.
+//! An OpenMP kernel's environment: the variable in the image from which libomptarget learns how to launch the kernel.
 
-use super::{ENVIRONMENT_SUFFIX, Elf, ExecutionMode, MODE_OFFSET, exported};
+use super::elf::{Elf, exported};
 use object::{Object, ObjectSection, ObjectSymbol};
+use serde::Serialize;
+use std::fmt;
 
+/// Follows the kernel's symbol in the name of its environment.
+pub const ENVIRONMENT_SUFFIX: &str = "_kernel_environment";
+/// Where the execution mode is, as one byte.
+pub const MODE_OFFSET: u64 = 2;
 /// Where the least and the most threads of a team are, as two 32-bit numbers.
 const THREADS_OFFSET: usize = 4;
 
@@ -24,5 +30,43 @@ impl Launch {
 
     pub fn keep_to_one_thread(&self, image: &mut [u8]) {
         image[self.start + THREADS_OFFSET..][..8].copy_from_slice([1i32.to_le_bytes(); 2].as_flattened());
+    }
+}
+
+/// How an OpenMP kernel uses the threads of a team.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ExecutionMode {
+    Bare,
+    Generic,
+    Spmd,
+    /// Written as generic, and turned SPMD by OpenMPOpt.
+    GenericSpmd,
+    /// SPMD with a thread for each iteration.
+    NoLoop,
+}
+
+impl ExecutionMode {
+    pub(super) fn numbered(number: u8) -> Option<ExecutionMode> {
+        match number {
+            0 => Some(ExecutionMode::Bare),
+            1 => Some(ExecutionMode::Generic),
+            2 => Some(ExecutionMode::Spmd),
+            3 => Some(ExecutionMode::GenericSpmd),
+            6 => Some(ExecutionMode::NoLoop),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for ExecutionMode {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            ExecutionMode::Bare => "bare",
+            ExecutionMode::Generic => "generic",
+            ExecutionMode::Spmd => "SPMD",
+            ExecutionMode::GenericSpmd => "generic-SPMD",
+            ExecutionMode::NoLoop => "no-loop",
+        })
     }
 }

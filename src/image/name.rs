@@ -2,8 +2,10 @@
 
 use crate::report::diagnostics::demangle_briefly;
 
+/// Starts the symbol of each OpenMP kernel.
 pub const KERNEL_PREFIX: &str = "__omp_offloading_";
 
+/// For OpenMP, the function and the line. Any other symbol is only demangled.
 pub fn kernel_name(symbol: &[u8]) -> String {
     let in_source = || {
         let (function, line) = function_and_line(str::from_utf8(symbol).ok()?)?;
@@ -23,7 +25,8 @@ pub fn function_name(symbol: &[u8]) -> String {
     kernel_name(&symbol[..start.filter(|&start| start > 0).unwrap_or(symbol.len())])
 }
 
-/// The symbol of the function that holds an OpenMP kernel, or any other kernel's own. It outlasts edits and checkouts.
+/// The symbol of the function that holds an OpenMP kernel, or any other kernel's own. Unlike an OpenMP kernel's
+/// symbol, it stays the same after an edit and in another checkout.
 pub fn function_of(symbol: &str) -> &str {
     function_and_line(symbol).map_or(symbol, |(function, _)| function)
 }

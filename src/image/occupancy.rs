@@ -1,6 +1,7 @@
 //! Estimates how much of a GPU a kernel can keep busy, from its registers and shared memory.
 
-use super::{Bottleneck, Kernel};
+use super::bottleneck::Bottleneck;
+use super::kernel::Kernel;
 
 /// For a kernel that does not bound its blocks.
 const USUAL_BLOCK: u64 = 256;
@@ -21,8 +22,9 @@ pub struct Multiprocessor {
     reserved_shared: u64,
     /// Whether a kernel's own figure counts that already.
     is_reserve_counted: bool,
+    /// The most that run at once.
     blocks: u64,
-    /// AMD's limit is one of barriers, which blocks of one wave do without.
+    /// The same for blocks of one wave. AMD's limit comes from its barriers, which such blocks do not need.
     single_wave_blocks: u64,
 }
 

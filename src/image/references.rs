@@ -1,6 +1,6 @@
-//! Which symbols of a finished object refer to which, as its relocations show.
+//! Which symbols of a ready-made object refer to which, as its relocations show.
 
-use super::Elf;
+use super::elf::Elf;
 use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget, SymbolKind};
 use std::collections::BTreeSet;
 

@@ -1,6 +1,6 @@
 //! Kernels as a table for people.
 
-use super::Kernel;
+use super::kernel::Kernel;
 use crate::report::diagnostics::printable;
 use std::collections::BTreeSet;
 

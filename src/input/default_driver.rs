@@ -9,6 +9,7 @@ use object::{Object, ObjectSection, ObjectSymbol};
 pub const IMAGES_PREFIX: &str = "__hip_fatbin";
 const HANDLE_PREFIX: &str = "__hip_gpubin_handle";
 
+/// The bitcode in the section, if its name says that it is for a GPU.
 pub fn bundled_image(section: &object::Section<'static, '_>) -> Option<Image<'static>> {
     let id = str::from_utf8(section.name_bytes().ok()?.strip_prefix(bundle::MAGIC)?).ok()?;
     let ((triple, arch), payload) = (bundle::target_of(id)?, section.data().ok()?);

@@ -1,6 +1,6 @@
 //! The tables in which a host object lists its kernels and device variables for registration.
 //!
-//! Their sections and their layout have each changed between releases, at different times, and vendors fork in between.
+//! Their sections and their layout have each changed between releases, at different times, and vendors' compilers fall in between.
 //! So both are read from the object.
 
 use crate::ffi::llvm::Module;
@@ -65,12 +65,14 @@ impl fmt::Display for EntryTable {
     }
 }
 
-fn is_known(section: &[u8]) -> bool {
+/// Whether a compiler puts its entries into a section of this name.
+pub fn is_entry_section(section: &[u8]) -> bool {
     section == SHARED_SECTION.as_bytes() || OWN_SECTIONS.iter().any(|own| own.1.as_bytes() == section)
 }
 
 pub fn of_elf(file: &object::File) -> Result<BTreeSet<EntryTable>> {
-    let mut sections: Vec<_> = file.sections().filter(|section| section.name_bytes().is_ok_and(is_known)).collect();
+    let mut sections: Vec<_> =
+        file.sections().filter(|section| section.name_bytes().is_ok_and(is_entry_section)).collect();
     if sections.iter().all(|section| section.size() == 0) {
         let entries =
             file.symbols().filter(|symbol| symbol.name_bytes().is_ok_and(|own| own.starts_with(ENTRY_PREFIX)));
@@ -101,7 +103,8 @@ fn entry_bytes(table: &[u8], is_little_endian: bool) -> u64 {
 
 pub fn of_bitcode(modules: &[Module]) -> Result<BTreeSet<EntryTable>> {
     let globals = modules.iter().flat_map(Module::globals).filter(|global| global.size() > 0);
-    let entries = globals.filter(|global| is_known(&global.section()) || global.name().starts_with(ENTRY_PREFIX));
+    let entries =
+        globals.filter(|global| is_entry_section(&global.section()) || global.name().starts_with(ENTRY_PREFIX));
     entries.map(|entry| EntryTable::new(&entry.section(), entry.size())).collect()
 }
 

@@ -1,24 +1,24 @@
 //! One host object: the device images in it, its symbols, and the compiler that made it.
 
-use super::Member;
 use super::default_driver;
 use super::entry_tables::{self, ENTRY_PREFIX, EntryTable};
-use super::resolve::{Strength, Symbols};
+use super::file::Member;
+use super::symbols::{DAMAGED, Symbols};
 use crate::cli::Line;
-use crate::ffi::llvm::{Context, Linkage, Module};
+use crate::ffi::llvm::{Context, Module};
 use crate::format::offload_binary::{self, Image, SECTION};
 use crate::format::{Format, bitcode};
-use crate::toolchain::{Release, Toolchain};
+use crate::toolchain::{Release, Toolchain, major_in};
 use anyhow::{Context as _, Result, anyhow};
 use memchr::memmem;
-use object::{Architecture, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionFlags, SymbolKind, elf};
+use object::{Architecture, Object, ObjectKind, ObjectSection, SectionFlags, elf};
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 const OFFLOADING_TYPE: elf::SectionType = elf::SectionType(0x6fff_4c0b);
-/// The variable that holds the images in a `-flto` object. Names are plain text in bitcode; contents are not.
+/// The variable that holds the images in a `-flto` object. Bitcode has its name as plain text, so a search for that
+/// tells without LLVM whether there are any.
 const EMBEDDING_VARIABLE: &[u8] = b"llvm.embedded.object";
-const DAMAGED: &str = "the object is damaged; rebuild it";
 const BUNDLED_BITCODE: &str = "HIP's default driver compiled it with -flto, which only that driver can link: compile it \
                                with --offload-new-driver or without -flto, or link with --no-offload-new-driver";
 
@@ -28,14 +28,14 @@ pub struct HostObject {
     bytes: &'static [u8],
     has_linked_images: bool,
     /// Whether HIP's default driver compiled it.
-    pub(super) is_default_drivers: bool,
+    pub(super) is_from_default_driver: bool,
 }
 
 impl HostObject {
     pub fn read(member: Member, line: &Line) -> Result<HostObject> {
         let Member { origin, bytes, is_in_archive } = member;
         let mut object =
-            HostObject { origin, images: Vec::new(), bytes, has_linked_images: false, is_default_drivers: false };
+            HostObject { origin, images: Vec::new(), bytes, has_linked_images: false, is_from_default_driver: false };
         match Format::of(bytes) {
             Format::Elf => object.read_sections(),
             Format::Bitcode if memmem::find(bytes, EMBEDDING_VARIABLE).is_some() => object.read_bitcode(line),
@@ -61,7 +61,7 @@ impl HostObject {
             if let Some(image) =
                 sh_flags.contains(elf::SHF_EXCLUDE).then(|| default_driver::bundled_image(&section)).flatten()
             {
-                self.is_default_drivers = true;
+                self.is_from_default_driver = true;
                 self.images.push(image);
             }
             // With -fno-integrated-as, the section has the name but not the type.
@@ -99,7 +99,7 @@ impl HostObject {
     }
 
     fn llvm_context(&self, line: &Line) -> Result<Context> {
-        let release = bitcode::llvm_major(self.bytes).map(|major| Release { major, origin: self.origin.clone() });
+        let release = Release::of_bitcode(self.bytes, &self.origin);
         Ok(Context::new(Toolchain::load(release.as_ref(), line)?.llvm))
     }
 
@@ -125,7 +125,7 @@ impl HostObject {
 
     /// The symbols that an object of HIP's default driver expects from the link.
     pub fn expected_registration(&self) -> Vec<&'static str> {
-        let file = self.is_default_drivers.then(|| self.elf().ok()).flatten();
+        let file = self.is_from_default_driver.then(|| self.elf().ok()).flatten();
         file.map(|file| default_driver::registration_symbols(&file, false)).unwrap_or_default()
     }
 
@@ -141,6 +141,7 @@ impl HostObject {
             .unwrap_or_default()
     }
 
+    /// The newest LLVM that its bitcode or its `.comment` names.
     pub fn release(&self) -> Option<Release> {
         let of_bitcode = [self.bytes].into_iter().chain(self.images.iter().map(|image| image.payload));
         let major = of_bitcode.filter_map(bitcode::llvm_major).max().or_else(|| self.release_in_comment())?;
@@ -148,9 +149,8 @@ impl HostObject {
     }
 
     fn release_in_comment(&self) -> Option<u32> {
-        const BEFORE: &str = "lang version ";
         let comment = String::from_utf8_lossy(self.elf().ok()?.section_by_name(".comment")?.data().ok()?);
-        comment.split(BEFORE).skip(1).filter_map(|version| version.split('.').next()?.parse().ok()).max()
+        comment.split('\0').filter_map(major_in).max()
     }
 
     pub fn triple(&self) -> Option<&'static str> {
@@ -187,37 +187,11 @@ impl HostObject {
 
     pub fn symbols(&self, line: &Line) -> Result<Symbols> {
         match Format::of(self.bytes) {
-            Format::Elf => self.elf_symbols(),
+            Format::Elf => self.elf().and_then(|file| Symbols::of_elf(&file)),
             Format::Bitcode => self.bitcode_symbols(line),
             _ => Ok(Symbols::default()),
         }
         .with_context(|| self.origin.clone())
-    }
-
-    fn elf_symbols(&self) -> Result<Symbols> {
-        let file = self.elf()?;
-        let mut symbols = Symbols { is_shared: file.kind() == ObjectKind::Dynamic, ..Symbols::default() };
-        let table = if symbols.is_shared { file.dynamic_symbols() } else { file.symbols() };
-        let versions = match &file {
-            object::File::Elf64(elf) => elf.elf_section_table().versions(elf.endian(), self.bytes)?,
-            _ => None,
-        };
-        // Old versions, such as glibc's `step`, answer only programs that were linked against them.
-        let is_old =
-            |index| versions.as_ref().is_some_and(|table| table.version_index(file.endianness(), index).is_hidden());
-        for symbol in table.filter(|symbol| symbol.is_global()) {
-            let name = symbol.name_bytes().context(DAMAGED)?;
-            symbols.is_opaque |= name == b"__gnu_lto_slim";
-            if !symbol.is_undefined() {
-                // `name@@version` is the default version of `name`.
-                let name = &name[..memmem::find(name, b"@@").unwrap_or(name.len())];
-                let strength = Strength::new(symbol.is_common(), symbol.is_weak(), symbol.kind() == SymbolKind::Text);
-                symbols.defined.extend((!is_old(symbol.index())).then_some((name.into(), strength)));
-            } else if !symbol.is_weak() {
-                symbols.undefined.push(name.into());
-            }
-        }
-        Ok(symbols)
     }
 
     fn bitcode_symbols(&self, line: &Line) -> Result<Symbols> {
@@ -228,21 +202,6 @@ impl HostObject {
             Some(loaded) => Context::new(loaded.llvm),
             None => self.llvm_context(line)?,
         };
-        let modules = self.open_modules(&context)?;
-        let mut symbols = Symbols::default();
-        for global in modules.iter().flat_map(Module::globals) {
-            let name = global.name().into_vec().into();
-            match global.linkage() {
-                Linkage::Internal | Linkage::Private | Linkage::ExternalWeak => {}
-                Linkage::AvailableExternally => symbols.undefined.push(name),
-                _ if global.is_declaration() => symbols.undefined.push(name),
-                linkage => {
-                    let strength =
-                        Strength::new(linkage == Linkage::Common, linkage != Linkage::External, global.is_code());
-                    symbols.defined.push((name, strength));
-                }
-            }
-        }
-        Ok(symbols)
+        Ok(Symbols::of_bitcode(&self.open_modules(&context)?))
     }
 }

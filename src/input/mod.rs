@@ -4,166 +4,19 @@ mod default_driver;
 mod entry_tables;
 mod file;
 mod host_object;
+mod in_order;
 mod members;
 mod resolve;
+mod scan;
 mod search;
+mod symbols;
 mod walk;
 
 pub use default_driver::{IMAGES_PREFIX, bundled_image};
 pub use entry_tables::{EntryLayout, EntryTable};
 pub use file::{File, Member, members_of};
 pub use host_object::HostObject;
-pub use members::{Inclusion, host_linked};
+pub use in_order::in_order;
+pub use members::{Inclusion, inclusions};
+pub use scan::{Inputs, paths_of, scan};
 pub use search::Search;
-
-use crate::cli::{Line, Mode};
-use crate::report::diagnostics;
-use crate::session::Session;
-use crate::toolchain::{Family, HostLinker};
-use anyhow::{Result, bail};
-use rayon::prelude::*;
-use rustc_hash::FxHashSet;
-use std::ops::Range;
-use std::path::PathBuf;
-
-const DEVICE_RUNTIME: &str = "-lomptarget.devicertl";
-/// Reading fewer objects than this takes less time than starting threads.
-const FEWEST_READ_IN_PARALLEL: usize = 1000;
-
-pub struct Inputs {
-    /// Each object, archive member and shared library once, however often the line names it.
-    pub objects: Vec<HostObject>,
-    mentions: Vec<Mention>,
-    /// Symbols that the line or a script asks for.
-    required: Vec<Box<[u8]>>,
-    linker: Family,
-    pub files: Vec<PathBuf>,
-    missing_libraries: Vec<String>,
-    library_folders: Vec<PathBuf>,
-}
-
-/// One appearance of a file on the line.
-struct Mention {
-    objects: Range<usize>,
-    /// Whether its objects are linked only when a symbol needs them.
-    is_lazy: bool,
-    is_as_needed: bool,
-    /// The same number for the files of one group.
-    group: Option<usize>,
-}
-
-pub fn scan(session: &Session, line: &Line, linker: &HostLinker) -> Result<Inputs> {
-    let (found, walked) = walk::walk(line, linker);
-    walked?;
-    let (mut objects, mut ranges) = (Vec::<HostObject>::new(), vec![0..0; found.files.len()]);
-    for wants_support in [false, true] {
-        let mut members = Vec::new();
-        for (file, range) in found.files.iter().zip(&mut ranges).filter(|(file, _)| is_support(file) == wants_support) {
-            let start = objects.len() + members.len();
-            members.extend(file.members()?);
-            *range = start..objects.len() + members.len();
-        }
-        objects.extend(read_objects(session, members, line)?);
-        if objects.iter().all(|object| object.images.is_empty()) {
-            break;
-        }
-    }
-    forget_finished_code(&mut objects, session.options.mode);
-    let mention = |named: &walk::Named| Mention {
-        objects: ranges[named.file].clone(),
-        is_lazy: named.is_lazy,
-        is_as_needed: named.state.is_as_needed,
-        group: named.state.group,
-    };
-    Ok(Inputs {
-        objects,
-        mentions: found.named.iter().map(mention).collect(),
-        required: found.required,
-        linker: linker.family,
-        files: found.files.into_iter().map(|file| file.path).collect(),
-        missing_libraries: found.missing_libraries,
-        library_folders: found.search.folders,
-    })
-}
-
-/// Objects of HIP's default driver keep their bitcode when it has been linked, as on the line that this driver gives the
-/// host linker. Only a wrapper's line may hold both finished objects and others.
-fn forget_finished_code(objects: &mut [HostObject], mode: Mode) {
-    if !objects.iter().any(|object| object.is_default_drivers) {
-        return;
-    }
-    let given: FxHashSet<_> = objects.iter().flat_map(HostObject::given_registration).collect();
-    for object in objects.iter_mut().filter(|object| object.is_default_drivers && !given.is_empty()) {
-        // An object with only device functions expects nothing.
-        let is_served = object.expected_registration().iter().any(|name| given.contains(name));
-        if mode != Mode::Wrapper || is_served || !object.given_registration().is_empty() {
-            object.is_default_drivers = false;
-            object.images.clear();
-        }
-    }
-}
-
-/// Every file that the host linker may open for the line, as far as a damaged input lets us tell.
-pub fn paths_of(line: &Line, linker: &HostLinker) -> Vec<PathBuf> {
-    let (found, _) = walk::walk(line, linker);
-    [found.files.iter().flat_map(file::File::thin_paths).collect(), found.paths].concat()
-}
-
-/// Whether it is one of the compiler's large archives. They hold no kernels, so they matter only if something else
-/// does, and reading them would be most of what we add to a link without device code.
-fn is_support(file: &file::File) -> bool {
-    ["libomptarget.devicertl.a", "libgcc.a", "libgcc_eh.a", "libstdc++.a"].iter().any(|name| file.path.ends_with(name))
-}
-
-fn read_objects(session: &Session, members: Vec<Member>, line: &Line) -> Result<Vec<HostObject>> {
-    let read = |member| HostObject::read(member, line);
-    if members.len() < FEWEST_READ_IN_PARALLEL {
-        members.into_iter().map(read).collect()
-    } else {
-        session.in_parallel(|| in_order(members.into_par_iter().map(read).collect()))
-    }
-}
-
-/// Fails with the first error in the order of the inputs, which threads do not change.
-pub fn in_order<T>(results: Vec<Result<T>>) -> Result<Vec<T>> {
-    results.into_iter().collect()
-}
-
-impl Inputs {
-    /// Whether the line has a library such as `libomp.so`, by the stem `libomp`.
-    pub fn has_library(&self, stem: &str) -> bool {
-        let stem_of = |path: &PathBuf| path.file_name()?.to_str()?.split_once(".so").map(|(stem, _)| stem.to_owned());
-        self.files
-            .iter()
-            .any(|path| stem_of(path).is_some_and(|own| own == stem) || path.ends_with(format!("{stem}.a")))
-    }
-
-    /// The argument with which clang 19 and 20 ask for a device runtime that is not installed. offlink has its own.
-    pub fn absent_runtime(&self) -> Option<&'static str> {
-        self.missing_libraries.iter().any(|name| name == DEVICE_RUNTIME).then_some(DEVICE_RUNTIME)
-    }
-
-    /// A library that we cannot see may hold kernels, and would fail the link only after the device code is compiled.
-    pub fn require_all_libraries(&self) -> Result<()> {
-        let missing: Vec<_> =
-            self.missing_libraries.iter().map(String::as_str).filter(|&name| name != DEVICE_RUNTIME).collect();
-        if missing.is_empty() {
-            return Ok(());
-        }
-        let search = Search::in_folders(self.library_folders.clone());
-        let shared = missing.iter().filter_map(|name| search.library(name.strip_prefix("-l")?.as_ref(), false));
-        let shared = diagnostics::some_of(shared.map(|path| path.display().to_string()));
-        if !shared.is_empty() {
-            bail!(
-                "-static or -Bstatic asks for archives, but there are only the shared libraries {shared}: link without it"
-            );
-        }
-        let advice = if missing.iter().any(|name| name.starts_with("-lomp")) {
-            "install the OpenMP libraries of your clang (Debian: libomp-N-dev, and from 20 on liboffload-N-dev), or name their folder with -L"
-        } else {
-            "name its folder with -L"
-        };
-        let (names, places) = (missing.join(", "), diagnostics::places(&self.library_folders));
-        bail!("cannot find {names}: {advice}. Looked in:{places}");
-    }
-}

@@ -1,42 +1,20 @@
 //! How each host linker chooses archive members. They differ where several members define one symbol.
-//! `tests/link/members.rs` holds all four to the real linkers' map files.
+//! `tests/link/members.rs` checks all four against the real linkers' map files.
 
-use super::Mention;
+use super::symbols::{Strength, Symbols};
 use crate::toolchain::Family;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
+use std::ops::Range;
 
-#[derive(Default)]
-pub struct Symbols {
-    pub defined: Vec<(Cow<'static, [u8]>, Strength)>,
-    /// The references that pull in archive members, which weak ones do not.
-    pub undefined: Vec<Cow<'static, [u8]>>,
-    /// We cannot read the symbols of GCC's LTO objects, or of bitcode that is newer than our libLLVM.
-    pub is_opaque: bool,
-    pub is_shared: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Strength {
-    Data,
-    Code,
-    Weak,
-    Common,
-}
-
-impl Strength {
-    pub fn new(is_common: bool, is_weak: bool, is_code: bool) -> Strength {
-        match () {
-            () if is_common => Strength::Common,
-            () if is_weak => Strength::Weak,
-            () if is_code => Strength::Code,
-            () => Strength::Data,
-        }
-    }
-
-    fn is_strong(self) -> bool {
-        matches!(self, Strength::Data | Strength::Code)
-    }
+/// One appearance of a file on the line.
+pub struct Mention {
+    pub objects: Range<usize>,
+    /// Whether its objects are linked only when a symbol needs them.
+    pub is_lazy: bool,
+    pub is_as_needed: bool,
+    /// The same number for the files of one group.
+    pub group: Option<usize>,
 }
 
 /// Whether the linker takes each object.

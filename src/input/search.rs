@@ -1,4 +1,4 @@
-//! Library search.
+//! Finds libraries, and the files that linker scripts name, in the folders where the host linker will.
 
 use crate::cli::Line;
 use std::ffi::{OsStr, OsString};

@@ -1,7 +1,7 @@
 //! Follows the line's inputs through library search and linker scripts, to the files that get linked.
 
-use super::Search;
 use super::file::File;
+use super::search::Search;
 use crate::cli::{Line, LineInput, PositionalOptions, Source};
 use crate::ffi::file_system::{FileIdentity, identity};
 use crate::format::Format;
@@ -17,16 +17,20 @@ const MOST_SCRIPT_NESTING: usize = 64;
 const MOST_SCRIPTS: usize = 10_000;
 
 pub struct FoundFiles {
+    /// Each once.
     pub files: Vec<File>,
-    pub named: Vec<Named>,
+    pub mentions: Vec<FileMention>,
     /// Each path by which a file or a script was reached.
     pub paths: Vec<PathBuf>,
+    /// Symbols that the line or a script asks for.
     pub required: Vec<Box<[u8]>>,
     pub missing_libraries: Vec<String>,
     pub search: Search,
 }
 
-pub struct Named {
+/// One appearance of a file on the line or in a script.
+pub struct FileMention {
+    /// An index into `FoundFiles::files`.
     pub file: usize,
     pub is_lazy: bool,
     pub state: PositionalOptions,
@@ -36,7 +40,7 @@ pub struct Named {
 pub fn walk(line: &Line, linker: &HostLinker) -> (FoundFiles, Result<()>) {
     let found = FoundFiles {
         files: Vec::new(),
-        named: Vec::new(),
+        mentions: Vec::new(),
         paths: Vec::new(),
         required: line.required.iter().map(|&name| name.into()).collect(),
         missing_libraries: Vec::new(),
@@ -63,6 +67,7 @@ struct Walk<'a> {
     known: FxHashMap<FileIdentity, usize>,
     open_scripts: Vec<FileIdentity>,
     scripts_read: usize,
+    /// The groups of scripts are numbered from here on, past those of the line.
     last_group: usize,
     /// The host linker, until its built-in folders have been added to the search.
     unasked_linker: Option<&'a HostLinker>,
@@ -101,7 +106,7 @@ impl Walk<'_> {
         };
         let is_archive = Format::of(self.found.files[index].bytes) == Format::Archive;
         let is_lazy = (is_archive || state.has_lazy_objects) && !state.is_whole_archive;
-        self.found.named.push(Named { file: index, is_lazy, state });
+        self.found.mentions.push(FileMention { file: index, is_lazy, state });
         Ok(())
     }
 

@@ -1,16 +1,14 @@
 //! flang has no `-foffload-lto`. So offlink runs the driver's steps itself: the one that would write PTX writes bitcode,
 //! in the place of ptxas's output.
 
-use super::jobs::{DriverStep, Listing, has, is_ptxas};
+use super::listing::{DriverStep, Listing, has, is_ptxas};
 use crate::report::diagnostics;
 use crate::session::{ToolFailure, cleanup, run_in_the_open};
+use crate::toolchain::{PREFIX_VARIABLE, path_in};
 use anyhow::Result;
-use std::env;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::process::{Command, ExitCode};
-
-const PREFIX_VARIABLE: &str = "OFFLINK_LLVM_PREFIX";
 
 /// Runs the steps that `driver` lists. None if the driver must run the line itself: to report an error, or because its
 /// steps are not those that we know.
@@ -22,8 +20,8 @@ pub fn compile(mut driver: Command) -> Result<Option<ExitCode>> {
         let Some(listing) = Listing::of(driver).filter(|listing| !listing.has_errors()) else { return Ok(None) };
         let Some(steps) = with_bitcode(listing.steps) else { return Ok(None) };
         listing.messages.iter().for_each(diagnostics::print);
-        // A link would otherwise learn of the installation from its parent.
-        let prefix = listing.prefix.filter(|_| env::var_os(PREFIX_VARIABLE).is_none());
+        // A link finds the installation by the compiler that started it, but here offlink starts it.
+        let prefix = listing.prefix.filter(|_| path_in(PREFIX_VARIABLE).is_none());
         for step in steps {
             let mut command = Command::new(&step[0]);
             command.args(&step[1..]).envs(prefix.iter().map(|prefix| (PREFIX_VARIABLE, prefix)));
@@ -40,6 +38,7 @@ pub fn compile(mut driver: Command) -> Result<Option<ExitCode>> {
     })
 }
 
+/// Drops each run of ptxas, and makes the step that fed it write bitcode to ptxas's output. None if that step is not found.
 fn with_bitcode(mut steps: Vec<DriverStep>) -> Option<Vec<DriverStep>> {
     let after = |step: &DriverStep, flag: &str| {
         Some(step.iter().position(|word| word == flag)? + 1).filter(|&at| at < step.len())

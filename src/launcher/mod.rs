@@ -1,13 +1,14 @@
 //! `offlink compile`: runs a compiler so that its OpenMP device code reaches the link as bitcode.
 //!
-//! clang and flang finish NVIDIA code file by file unless told otherwise, which leaves the link nothing to optimize. And
+//! clang and flang make a cubin of each file's NVIDIA code unless told otherwise, which leaves the link nothing to optimize. And
 //! they stop if they find no ROCm device libraries, though offlink adds the math library at the link.
 
 mod fortran;
-mod jobs;
+mod listing;
 pub mod on_path;
+pub mod scripts;
 
-pub use jobs::{LIST_STEPS, Listing};
+pub use listing::{LIST_STEPS, Listing};
 
 use crate::cli::response;
 use crate::report::tally::Tally;
@@ -19,10 +20,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
+/// The environment variable that turns the launcher off.
 pub const SWITCH: &str = "OFFLINK_LAUNCHER";
 
 const OFFLOAD_FLAGS: [&str; 3] = ["--offload-arch", "-fopenmp-targets=", "--offload-targets="];
-/// With one of these, the user has chosen the form of the NVIDIA code, or tunes the tool that would not run.
+/// With one of these, the user has chosen the form of the NVIDIA code, or passes options to ptxas, which would not run.
 const OWN_CHOICES: [&str; 5] =
     ["-foffload-lto", "-fno-offload-lto", "-Xcuda-ptxas", "--offload-device-only", "--cuda-device-only"];
 
@@ -41,6 +43,7 @@ pub fn run(words: &[OsString]) -> Result<ExitCode> {
     let compiler = compiler.unwrap_or(0);
     // After `--`, every word is a file.
     let end = words.iter().position(|word| word == "--").unwrap_or(words.len()).max(compiler + 1);
+    // The line from the word `start` on, with flags added.
     let command = |start: usize, added: &[&str]| {
         let mut command = on_path::real_command(&words[start], &words[start + 1..end])?;
         command.args(added).args(&words[end..]);
@@ -54,7 +57,7 @@ pub fn run(words: &[OsString]) -> Result<ExitCode> {
     let Some(listing) = listing.flatten().filter(|own| own.major >= OLDEST_LLVM && own.is_openmp_alone()) else {
         return exec(command(0, &[])?);
     };
-    let wants_bitcode = listing.finishes_nvidia_code() && !OWN_CHOICES.into_iter().any(has);
+    let wants_bitcode = listing.makes_cubins() && !OWN_CHOICES.into_iter().any(has);
     let lacks_libraries = listing.lacks_rocm_libraries();
     let (bitcode_compiles, nogpulib_compiles) = (wants_bitcode.into(), lacks_libraries.into());
     Tally { bitcode_compiles, nogpulib_compiles, ..Tally::default() }.add();

@@ -38,6 +38,7 @@ impl Driver {
         self.0.output.clone()
     }
 
+    /// The user's name for one of the driver's temporary files.
     pub fn users_name(&self, origin: &str) -> String {
         self.0.users_name(origin)
     }

@@ -7,13 +7,14 @@ mod request;
 use crate::cli::{self, Line, Mode, response};
 use crate::host_link::HostLink;
 use crate::report::tally::Tally;
-use crate::report::{diagnostics, timing};
+use crate::report::timing;
+use crate::select::AMD_TRIPLE;
 use crate::session::{Session, write_whole};
 use crate::toolchain::{Family, HostLinker, Installation, Release, Toolchain};
 use crate::{device, reproduce, stock};
 use anyhow::{Context, Result};
 use driver::Driver;
-use request::{DeviceRequest, TRIPLE};
+use request::DeviceRequest;
 use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::process::CommandExt;
@@ -33,7 +34,7 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
             .with_context(|| format!("cannot run {}", real.display()));
     };
     let mut options = cli::parse(Mode::Lld, words)?;
-    request::further_options(&options.host_arguments).for_each(|word| options.device_linker.add(TRIPLE, word));
+    request::further_options(&options.host_arguments).for_each(|word| options.device_linker.add(AMD_TRIPLE, word));
     options.save_temps |= options.host_arguments.iter().any(|word| word == "-save-temps");
     options.program = driver.output();
     let real = real_lld(request.release.as_ref())?;
@@ -53,10 +54,7 @@ fn link(session: &Session, line: &Line, request: &DeviceRequest, real: &HostLink
     let unknown =
         stock::option_for_stock(options, target).or_else(|| device::Settings::unsupported_option(options, target));
     if let Some(option) = unknown {
-        diagnostics::note(format_args!(
-            "offlink does not implement {option}, so {} does this link",
-            real.path.display()
-        ));
+        stock::note_hand_over(&option, &real.path);
         return hand_over(session, real);
     }
     session.clean_up_on_signals()?;
@@ -71,6 +69,7 @@ fn link(session: &Session, line: &Line, request: &DeviceRequest, real: &HostLink
     Ok(())
 }
 
+/// As `stock::rescue`, but the real lld takes over.
 fn rescue(session: &Session, real: &HostLinker, error: anyhow::Error) -> Result<()> {
     let refused = error.downcast_ref::<device::RefusedOptions>().map(|_| "it may know more options than libLLVM");
     let excuse = stock::excuse(session.options, &error).map(|(_, excuse)| excuse).or(refused);

@@ -3,14 +3,13 @@
 use super::driver::Driver;
 use crate::cli::ld_syntax::{self, Argument};
 use crate::cli::{Line, LineInput, Source};
+use crate::format::Format;
 use crate::format::offload_binary::Language;
-use crate::format::{Format, bitcode};
 use crate::input::{self, Search};
-use crate::select::{DeviceInput, Group, TargetId};
+use crate::select::{AMD_TRIPLE, DeviceInput, Group, TargetId};
 use crate::toolchain::Release;
 use std::ffi::OsString;
 
-pub const TRIPLE: &str = "amdgcn-amd-amdhsa";
 /// The features that are part of a target's name, as in `gfx90a:xnack+`.
 const SETTINGS: [&str; 2] = ["sramecc", "xnack"];
 
@@ -32,9 +31,7 @@ impl DeviceRequest {
         if inputs.iter().all(|input| Format::of(input.code) != Format::Bitcode) {
             return None;
         }
-        let release = |input: &DeviceInput| {
-            Some(Release { major: bitcode::llvm_major(input.code)?, origin: input.origin.clone() })
-        };
+        let release = |input: &DeviceInput| Release::of_bitcode(input.code, &input.origin);
         let release = inputs.iter().rev().filter_map(release).max_by_key(|release| release.major);
         Some(DeviceRequest {
             group: Group { target: target(words)?, languages: [Language::Hip].into(), inputs },
@@ -80,7 +77,7 @@ fn target(words: &[OsString]) -> Option<TargetId> {
         Some(format!(":{name}{sign}"))
     };
     let settings: String = SETTINGS.into_iter().filter_map(setting).collect();
-    Some(TargetId::new(TRIPLE, &format!("{}{settings}", values("mcpu=").last()?)))
+    Some(TargetId::new(AMD_TRIPLE, &format!("{}{settings}", values("mcpu=").last()?)))
 }
 
 /// The words that say more than which files to link into what.
@@ -107,7 +104,7 @@ mod tests {
     }
 
     #[test]
-    fn the_last_word_on_a_setting_names_the_target() {
+    fn the_last_value_of_a_setting_names_the_target() {
         let line = "-plugin-opt=mcpu=gfx90a -plugin-opt=-mattr=-xnack,+cumode,-sramecc -mllvm -mattr=+xnack";
         assert_eq!(target(&words(line)).unwrap().arch(), "gfx90a:sramecc-:xnack+");
         assert_eq!(target(&words("-plugin-opt=-mattr=+xnack")), None);

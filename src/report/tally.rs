@@ -1,11 +1,12 @@
-//! How links tell `offlink run` what they did: each appends lines to a file that it names in the environment.
+//! How links and compiles tell `offlink run` what they did. It names a file in the environment, and each appends lines.
 
 use serde::{Deserialize, Serialize};
-use std::io::Write;
+use std::io::{self, Write};
 use std::iter::Sum;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-pub const VARIABLE: &str = "OFFLINK_RUN_TALLY";
+const VARIABLE: &str = "OFFLINK_RUN_TALLY";
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -15,25 +16,44 @@ pub struct Tally {
     pub handed_over: usize,
     pub compiled_kernels: usize,
     pub reused_kernels: usize,
-    /// Inputs whose NVIDIA code was finished when they were compiled.
+    /// Ready-made inputs for NVIDIA.
     pub cubins: usize,
     /// Compiles that were made to write bitcode for NVIDIA.
     pub bitcode_compiles: usize,
     /// Compiles that were given `-nogpulib`.
     pub nogpulib_compiles: usize,
+    /// The time that the links took.
     pub seconds: f64,
 }
 
 impl Tally {
-    /// One write, so that parallel links do not mix their lines. A lost line is no reason to fail a link.
+    /// Appends this to the file, if the environment names one. It is one write, so that parallel links do not mix their
+    /// lines. A lost line is no reason to fail a link.
     pub fn add(self) {
         let Some(path) = env::var_os(VARIABLE) else { return };
         if let (Ok(mut file), Ok(line)) = (fs::File::options().append(true).open(path), serde_json::to_string(&self)) {
             let _ = file.write_all((line + "\n").as_bytes());
         }
     }
+}
 
-    pub fn total(lines: &str) -> Tally {
+/// The file in which child processes leave their tallies.
+pub struct TallyFile(PathBuf);
+
+impl TallyFile {
+    pub fn create_in(folder: &Path) -> io::Result<TallyFile> {
+        let path = folder.join("tally");
+        fs::write(&path, "")?;
+        Ok(TallyFile(path))
+    }
+
+    /// The environment variable that names it to the children, and its value.
+    pub fn variable(&self) -> (&'static str, &Path) {
+        (VARIABLE, &self.0)
+    }
+
+    pub fn total(&self) -> Tally {
+        let lines = fs::read_to_string(&self.0).unwrap_or_default();
         lines.lines().filter_map(|line| serde_json::from_str::<Tally>(line).ok()).sum()
     }
 }

@@ -1,6 +1,7 @@
 //! Warnings about code that a device will lack. Such a program links, and fails only on that device.
 
-use super::{Group, TargetId};
+use super::group::{Group, images_for};
+use super::target_id::TargetId;
 use crate::cli::Line;
 use crate::image::kernel_name;
 use crate::input::HostObject;
@@ -30,7 +31,7 @@ pub fn warn_of_missing_kernels(group: &Group, linked: &[&HostObject], line: &Lin
         object.images.iter().any(|image| image.language.is_some_and(|own| group.languages.contains(&own)))
     };
     let (present, absent): (Vec<&HostObject>, Vec<_>) =
-        linked.iter().filter(is_concerned).partition(|object| super::images_for(object, target).next().is_some());
+        linked.iter().filter(is_concerned).partition(|object| images_for(object, target).next().is_some());
     if absent.is_empty() {
         return Ok(());
     }

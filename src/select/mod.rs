@@ -1,12 +1,14 @@
 //! Decides which devices the link is for, and which images belong to each.
 
 mod coverage;
+mod group;
 mod named_files;
 mod tables;
 mod target_id;
 mod unforeseen;
 
-pub use target_id::{TargetId, Vendor};
+pub use group::{DeviceInput, Group, device_inputs};
+pub use target_id::{AMD_TRIPLE, NVIDIA_TRIPLE, TargetId, Vendor};
 
 use crate::cli::Line;
 use crate::format::offload_binary::{Image, Language};
@@ -14,6 +16,7 @@ use crate::input::{self, EntryTable, HostObject, Inclusion, Inputs};
 use crate::session::Session;
 use crate::toolchain::Release;
 use anyhow::{Result, bail, ensure};
+use group::images_for;
 use std::collections::{BTreeMap, BTreeSet};
 use unforeseen::Unforeseen;
 
@@ -29,48 +32,33 @@ pub struct Selection {
     pub unforeseen: Unforeseen,
     /// The names under which objects of HIP's default driver expect the images and the runtime's handle for them.
     pub registration_symbols: BTreeSet<&'static str>,
-    fates: Vec<Inclusion>,
-}
-
-pub struct Group {
-    pub target: TargetId,
-    /// The languages whose runtimes get the image.
-    pub languages: BTreeSet<Language>,
-    /// In the order of the line.
-    pub inputs: Vec<DeviceInput>,
-}
-
-#[derive(Clone)]
-pub struct DeviceInput {
-    pub origin: String,
-    /// Bitcode or a ready-made object.
-    pub code: &'static [u8],
-    pub features: Vec<&'static str>,
-    /// Whether it is linked only if device code needs one of its symbols.
-    pub is_lazy: bool,
+    /// For each of `Inputs::objects`.
+    inclusions: Vec<Inclusion>,
 }
 
 /// `known_taken` are members that the host linker has been seen to take.
 pub fn select(session: &Session, inputs: &Inputs, line: &Line, known_taken: &BTreeSet<usize>) -> Result<Selection> {
-    let mut fates = input::host_linked(session, inputs, line)?;
-    known_taken.iter().for_each(|&member| fates[member] = Inclusion::Pulled);
-    let unforeseen = Unforeseen::new(&inputs.objects, &fates, line)?;
-    let holders: Vec<_> =
-        inputs.objects.iter().zip(fates.iter().copied()).filter(|(object, _)| !object.images.is_empty()).collect();
+    let mut inclusions = input::inclusions(session, inputs, line)?;
+    known_taken.iter().for_each(|&member| inclusions[member] = Inclusion::Pulled);
+    let unforeseen = Unforeseen::new(&inputs.objects, &inclusions, line)?;
+    let with_images: Vec<_> =
+        inputs.objects.iter().zip(inclusions.iter().copied()).filter(|(object, _)| !object.images.is_empty()).collect();
     let linked: Vec<_> =
-        holders.iter().filter(|(_, fate)| *fate != Inclusion::Left).map(|(object, _)| *object).collect();
+        with_images.iter().filter(|(_, inclusion)| *inclusion != Inclusion::Left).map(|(object, _)| *object).collect();
 
     let foreign_code =
         linked.iter().find_map(|object| object.images.iter().find_map(|image| foreign_code(image, object)));
 
     let group = |target: TargetId| {
-        let inputs = holders.iter().flat_map(|(object, fate)| device_inputs(object, &target, *fate == Inclusion::Left));
+        let inputs = with_images
+            .iter()
+            .flat_map(|(object, inclusion)| device_inputs(object, &target, *inclusion == Inclusion::Left));
         let images = linked.iter().flat_map(|object| images_for(object, &target));
         Group { inputs: inputs.collect(), languages: images.filter_map(|image| image.language).collect(), target }
     };
     let (options, requested_archs) = (session.options, &session.options.requested_archs);
-    let mut groups: Vec<_> = targets(&holders, requested_archs).into_iter().rev().map(group).collect();
-    // A plain device library serves the program's targets. Where there is nothing else, it counts as OpenMP.
+    let mut groups: Vec<_> = targets(&with_images, requested_archs).into_iter().rev().map(group).collect();
+    // An image without a language, as in a device library, adds no target of its own. If all are such, they count as OpenMP.
     if groups.iter().all(|group| group.languages.is_empty()) {
         groups.iter_mut().for_each(|group| group.languages.extend([Language::OpenMp]));
     }
@@ -101,34 +89,22 @@ pub fn select(session: &Session, inputs: &Inputs, line: &Line, known_taken: &BTr
         oldest_release: releases.iter().min_by_key(|release| release.major).cloned(),
         host_triple: linked.iter().find_map(|object| object.triple()),
         foreign_code,
-        fates,
+        inclusions,
     })
 }
 
-fn images_for<'a>(object: &'a HostObject, target: &TargetId) -> impl Iterator<Item = &'a Image<'static>> {
-    object.images.iter().filter(|image| target.accepts(&TargetId::of(image)))
-}
-
-pub fn device_inputs(object: &HostObject, target: &TargetId, is_lazy: bool) -> Vec<DeviceInput> {
-    let input = |image: &Image<'static>| DeviceInput {
-        origin: object.origin.clone(),
-        code: image.payload,
-        features: image.features.clone(),
-        is_lazy,
+/// The objects that the line names choose the targets, so a library built for many GPUs is linked only for the program's.
+/// An archive member that fits none of them adds its own, or its kernels would be lost.
+fn targets(with_images: &[(&HostObject, Inclusion)], requested_archs: &[String]) -> Vec<TargetId> {
+    let images_of = |wanted| {
+        with_images.iter().filter(move |(_, inclusion)| *inclusion == wanted).map(|(object, _)| &object.images)
     };
-    images_for(object, target).map(input).collect()
-}
-
-/// Plain objects choose the targets, so a library built for many GPUs is linked only for the program's.
-/// A member that fits none of them adds its own, or its kernels would be lost.
-fn targets(holders: &[(&HostObject, Inclusion)], requested_archs: &[String]) -> Vec<TargetId> {
-    let with_fate = |wanted| holders.iter().filter(move |(_, fate)| *fate == wanted).map(|(object, _)| &object.images);
-    let mut targets: BTreeSet<_> = with_fate(Inclusion::Named).flatten().map(TargetId::of).collect();
+    let mut targets: BTreeSet<_> = images_of(Inclusion::Named).flatten().map(TargetId::of).collect();
     // The user may write a target's settings in any order.
     let is_requested =
         |image: &&Image| requested_archs.iter().any(|arch| TargetId::new(image.triple, arch) == TargetId::of(image));
-    targets.extend(with_fate(Inclusion::Pulled).flatten().filter(is_requested).map(TargetId::of));
-    for images in with_fate(Inclusion::Pulled) {
+    targets.extend(images_of(Inclusion::Pulled).flatten().filter(is_requested).map(TargetId::of));
+    for images in images_of(Inclusion::Pulled) {
         let own: Vec<_> = images.iter().map(TargetId::of).collect();
         if !own.iter().any(|own| targets.iter().any(|target| target.accepts(own))) {
             let refines_one = |own: &&TargetId| targets.iter().any(|target| own.accepts(target));
@@ -141,6 +117,7 @@ fn targets(holders: &[(&HostObject, Inclusion)], requested_archs: &[String]) -> 
     targets.iter().filter(|target| !is_covered(target)).cloned().collect()
 }
 
+/// Describes the image, if offlink does not link its language for its device.
 fn foreign_code(image: &Image, object: &HostObject) -> Option<String> {
     match (image.language, TargetId::of(image).vendor()) {
         (_, None) => Some(format!("{} ({})", image.triple, object.origin)),
@@ -162,7 +139,7 @@ impl Selection {
 
     /// Where the objects list each language's kernels and variables.
     pub fn entry_tables(&self, inputs: &Inputs, line: &Line) -> Result<BTreeMap<Language, EntryTable>> {
-        tables::entry_tables(&self.languages(), &inputs.objects, &self.fates, line)
+        tables::entry_tables(&self.languages(), &inputs.objects, &self.inclusions, line)
     }
 
     /// Before 21, each release had an interface of its own between compiled code and the runtimes.

@@ -1,6 +1,7 @@
 //! Device code that a flag names, where no object embeds it.
 
-use super::{DeviceInput, Group, TargetId};
+use super::group::{DeviceInput, Group};
+use super::target_id::{AMD_TRIPLE, NVIDIA_TRIPLE, TargetId};
 use crate::cli::ld_syntax::split_value;
 use crate::format::offload_binary::Language;
 use crate::report::diagnostics;
@@ -27,7 +28,7 @@ pub fn add_bitcode_libraries(groups: &mut [Group], values: &[OsString]) -> Resul
     Ok(())
 }
 
-/// `--override-image=LANGUAGE=FILE`: a group whose one input is a finished image.
+/// `--override-image=LANGUAGE=FILE`: a group whose one input is a linked image.
 pub fn overriding_group(value: &OsStr) -> Result<Group> {
     let group = || {
         let (language, input) = read(value, "LANGUAGE")?;
@@ -35,8 +36,8 @@ pub fn overriding_group(value: &OsStr) -> Result<Group> {
         let language = known.into_iter().find(|own| own.id() == language).context("expected openmp, cuda or hip")?;
         let arch = image::read(input.code)?.arch.unwrap_or_default();
         let triple = match (language, arch.starts_with("sm_"), arch.starts_with("gfx")) {
-            (Language::OpenMp | Language::Cuda, true, _) => "nvptx64-nvidia-cuda".into(),
-            (Language::OpenMp | Language::Hip, _, true) => "amdgcn-amd-amdhsa".into(),
+            (Language::OpenMp | Language::Cuda, true, _) => NVIDIA_TRIPLE.into(),
+            (Language::OpenMp | Language::Hip, _, true) => AMD_TRIPLE.into(),
             (Language::OpenMp, ..) => toolchain::own_triple(),
             _ => bail!("the image is for a device that {language} does not have"),
         };

@@ -9,12 +9,12 @@ use std::collections::{BTreeMap, BTreeSet};
 pub fn entry_tables(
     languages: &BTreeSet<Language>,
     objects: &[HostObject],
-    fates: &[Inclusion],
+    inclusions: &[Inclusion],
     line: &Line,
 ) -> Result<BTreeMap<Language, EntryTable>> {
     let mut tables = BTreeMap::<_, EntryTable>::new();
     for &language in languages {
-        let linked = || objects.iter().zip(fates).filter(|(_, fate)| **fate != Inclusion::Left).map(|pair| pair.0);
+        let linked = || objects.iter().zip(inclusions).filter(|(_, own)| **own != Inclusion::Left).map(|pair| pair.0);
         let has_image = |object: &&HostObject| object.images.iter().any(|image| image.language == Some(language));
         let table = match only_table(language, linked().filter(has_image), line)? {
             Some(table) => table,
@@ -35,6 +35,7 @@ pub fn entry_tables(
     Ok(tables)
 }
 
+/// The table in which all these objects list the language's entries. It is an error if they differ.
 fn only_table<'a>(
     language: Language,
     objects: impl Iterator<Item = &'a HostObject>,

@@ -4,6 +4,9 @@ use crate::cli::usual_triple;
 use crate::format::offload_binary::Image;
 use std::fmt;
 
+pub const AMD_TRIPLE: &str = "amdgcn-amd-amdhsa";
+pub const NVIDIA_TRIPLE: &str = "nvptx64-nvidia-cuda";
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TargetId {
     pub triple: String,
@@ -73,8 +76,7 @@ mod tests {
 
     #[test]
     fn a_target_accepts_less_specific_code() {
-        let accepts =
-            |own, other| TargetId::new("amdgcn-amd-amdhsa", own).accepts(&TargetId::new("amdgcn-amd-amdhsa", other));
+        let accepts = |own, other| TargetId::new(AMD_TRIPLE, own).accepts(&TargetId::new(AMD_TRIPLE, other));
         assert!(accepts("gfx90a:xnack+", "gfx90a") && accepts("gfx90a", "generic"));
         assert!(accepts("gfx90a:xnack+:sramecc-", "gfx90a:sramecc-:xnack+"));
         assert!(!accepts("gfx90a", "gfx90a:xnack+") && !accepts("gfx90a:xnack-", "gfx90a:xnack+"));

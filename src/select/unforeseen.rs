@@ -8,25 +8,25 @@ use object::{Object, ObjectSection};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
-/// Where the host keeps the names of its kernels and device variables, which stripping leaves.
+/// Where the host keeps the names of its kernels and device variables, even after stripping.
 const NAME_SECTIONS: [&str; 2] = [".llvm.rodata.offloading", ".rodata"];
 
 /// The members that were left out, by the names that only they would bring.
 pub struct Unforeseen(FxHashMap<Box<[u8]>, usize>);
 
 impl Unforeseen {
-    pub fn new(objects: &[HostObject], fates: &[Inclusion], line: &Line) -> Result<Unforeseen> {
-        let holders = || objects.iter().enumerate().filter(|(_, object)| !object.images.is_empty());
+    pub fn new(objects: &[HostObject], inclusions: &[Inclusion], line: &Line) -> Result<Unforeseen> {
+        let with_images = || objects.iter().enumerate().filter(|(_, object)| !object.images.is_empty());
         let mut members = FxHashMap::default();
-        for (index, object) in holders().filter(|&(index, _)| fates[index] == Inclusion::Left) {
+        for (index, object) in with_images().filter(|&(index, _)| inclusions[index] == Inclusion::Left) {
             object.offload_entries(line)?.into_iter().for_each(|name| _ = members.entry(name).or_insert(index));
         }
         if !members.is_empty() {
-            for (_, object) in holders().filter(|&(index, _)| fates[index] != Inclusion::Left) {
+            for (_, object) in with_images().filter(|&(index, _)| inclusions[index] != Inclusion::Left) {
                 object.offload_entries(line)?.iter().for_each(|name| _ = members.remove(name));
             }
         }
-        // Any string may spell a plain C name.
+        // A plain C name could also be in the output as one of the program's own strings.
         members.retain(|name, _| name.starts_with(b"_"));
         Ok(Unforeseen(members))
     }

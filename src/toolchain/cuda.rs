@@ -1,8 +1,8 @@
 //! Finds NVIDIA's tools.
 
+use super::variables::path_in;
 use crate::report::diagnostics;
 use anyhow::{Result, anyhow};
-use std::env;
 use std::path::{Path, PathBuf};
 
 /// Finds `ptxas`, `nvlink` or `fatbinary`. A toolkit that the line names is the only one tried: another may not read its PTX.
@@ -11,8 +11,7 @@ pub fn cuda_tool(name: &str, toolkit: Option<&Path>) -> Result<PathBuf> {
     let places: Vec<_> = match toolkit {
         Some(toolkit) => vec![inside(toolkit)],
         None => {
-            let chosen =
-                ["CUDA_PATH", "CUDA_HOME"].into_iter().filter_map(env::var_os).map(|path| inside(path.as_ref()));
+            let chosen = ["CUDA_PATH", "CUDA_HOME"].into_iter().filter_map(path_in).map(|path| inside(&path));
             chosen.chain([name.into(), inside("/usr/local/cuda".as_ref())]).collect()
         }
     };

@@ -13,6 +13,7 @@ use std::process::Command;
 pub struct HostLinker {
     pub path: PathBuf,
     pub family: Family,
+    /// An argument of the line that the linker must not see.
     pub omitted_argument: Option<&'static str>,
 }
 
@@ -33,7 +34,7 @@ impl HostLinker {
             Some(path) => real_of(path.file_name().and_then(cli::names::mode_of_name)),
             None => real_of(Some(options.mode)),
         };
-        // For images alone, the driver names a program that is never run.
+        // With `--emit-fatbin-only` there is no host link, so the linker need not exist.
         let path = cli::names::find_real(name).or_else(|| options.emit_fatbin_only.then(|| name.into()));
         let path = path.with_context(|| {
             format!("cannot find the host linker {}: install it, or name one with --linker-path", name.display())
@@ -63,6 +64,7 @@ impl HostLinker {
         }
     }
 
+    /// Becomes the linker, to print its help or version.
     pub fn describe(&self, topic: Topic) -> Result<()> {
         let error = Command::new(&self.path).arg(if topic == Topic::Help { "--help" } else { "--version" }).exec();
         Err(error).with_context(|| format!("cannot run {}", self.path.display()))
@@ -78,6 +80,7 @@ impl HostLinker {
     }
 
     /// Links the line together with the objects that register its device images.
+    /// `runtime` has the arguments for the OpenMP libraries that the line lacks.
     pub fn link(&self, session: &Session, line: &Line, registration: &[PathBuf], runtime: &[OsString]) -> Result<()> {
         let options = session.options;
         let (before, after) = options.host_arguments.split_at(line.after_output);
@@ -96,6 +99,7 @@ impl HostLinker {
         session.run_program(command)
     }
 
+    /// Whether this word of the line is passed on.
     pub fn takes(&self, word: &OsStr) -> bool {
         self.omitted_argument.is_none_or(|omitted| word != omitted)
     }

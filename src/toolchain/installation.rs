@@ -1,15 +1,13 @@
-//! Finds the folder into which one release of LLVM is installed.
+//! Finds the folder into which one release of LLVM is installed, and the programs and libraries in it.
 
+use super::caller;
 use super::rocm::Rocm;
-use crate::cli;
+use super::variables::{PREFIX_VARIABLE, path_in};
 use crate::cli::Line;
-use crate::cli::names::LLD;
+use crate::cli::names::{self, LLD, WRAPPER};
 use crate::report::diagnostics;
 use crate::session::output_of;
 use anyhow::{Result, anyhow};
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -23,16 +21,16 @@ pub struct Installation {
 impl Installation {
     /// Looks at the user's choice, the compiler that called us, the line's `-L` folders, and `PATH`.
     pub fn find(major: Option<u32>, line: &Line) -> Installation {
-        if let Some(prefix) = env::var_os("OFFLINK_LLVM_PREFIX").filter(|prefix| !prefix.is_empty()).map(PathBuf::from)
-        {
+        if let Some(prefix) = path_in(PREFIX_VARIABLE) {
             return Installation { major: major.or_else(|| majors(&prefix).max()), prefix: Some(prefix) };
         }
         let prefix_of = |program: PathBuf| Some(program.canonicalize().ok()?.parent()?.parent()?.to_owned());
         let on_path = |name: String| which::which_all(name).into_iter().flatten();
         let beside_libraries = line.library_folders.iter().map(|folder| Path::new(folder).join("../bin/clang"));
         let versioned = major.into_iter().flat_map(|major| on_path(format!("clang-{major}")));
-        let programs = [caller()].into_iter().chain(beside_libraries).chain(versioned).chain(on_path("clang".into()));
-        let as_called = line.keeps_prefixes.then(prefix_as_called).flatten();
+        let programs =
+            caller::program().into_iter().chain(beside_libraries).chain(versioned).chain(on_path("clang".into()));
+        let as_called = line.keeps_prefixes.then(caller::prefix_as_called).flatten();
         let found = as_called
             .into_iter()
             .chain(programs.filter_map(prefix_of))
@@ -60,8 +58,9 @@ impl Installation {
         Rocm::around(self.prefix.as_ref()?)
     }
 
-    /// Whether this libLLVM belongs to another installation. Vendors link theirs into clang, and change it.
-    pub(super) fn is_stranger_to(&self, library: &Path) -> bool {
+    /// Whether this libLLVM belongs to another installation. Vendors change LLVM and link it into clang, so they
+    /// have no libLLVM of their own.
+    pub(super) fn borrows(&self, library: &Path) -> bool {
         let Some(prefix) = &self.prefix else { return false };
         let needs = needs_of(&prefix.join("bin/clang")).unwrap_or_default().1;
         !library.starts_with(prefix) && !needs.iter().any(|name| name.starts_with("libLLVM"))
@@ -69,11 +68,10 @@ impl Installation {
 
     /// The wrapper that the calling compiler would have run, or else this installation's.
     pub fn stock_wrapper(&self) -> Result<PathBuf> {
-        const NAME: &str = "clang-linker-wrapper";
-        let beside = calling_compiler()
-            .map(|driver| driver.with_file_name(NAME))
-            .filter(|path| path.is_file() && !cli::names::is_offlink(path));
-        beside.map_or_else(|| self.program(NAME, "clang-tools"), Ok)
+        let beside = caller::compiler()
+            .map(|driver| driver.with_file_name(WRAPPER))
+            .filter(|path| path.is_file() && !names::is_offlink(path));
+        beside.map_or_else(|| self.program(WRAPPER, "clang-tools"), Ok)
     }
 
     /// The list of what `-mllvm` takes.
@@ -86,13 +84,13 @@ impl Installation {
         let list = env::var_os("COMPILER_PATH").unwrap_or_default();
         let folders = env::split_paths(&list).filter(|folder| *folder != Path::new(""));
         let places =
-            folders.map(|folder| folder.join(LLD)).chain(calling_compiler().map(|own| own.with_file_name(LLD)));
-        places.into_iter().find_map(cli::names::find_real).map_or_else(|| self.program(LLD, LLD), Ok)
+            folders.map(|folder| folder.join(LLD)).chain(caller::compiler().map(|own| own.with_file_name(LLD)));
+        places.into_iter().find_map(names::find_real).map_or_else(|| self.program(LLD, LLD), Ok)
     }
 
-    /// A program of this very installation.
+    /// A program of this installation. Unlike `program`, it does not look on `PATH`.
     pub fn own_program(&self, name: &str) -> Option<PathBuf> {
-        cli::names::find_real(self.prefix.as_ref()?.join("bin").join(name))
+        names::find_real(self.prefix.as_ref()?.join("bin").join(name))
     }
 
     /// Finds one of LLVM's programs, which Debian has in `<package>-<major>`.
@@ -100,36 +98,11 @@ impl Installation {
         let suffix = self.major.map(|major| format!("-{major}")).unwrap_or_default();
         let beside = self.prefix.iter().map(|prefix| prefix.join("bin").join(name));
         let places: Vec<_> = beside.chain([format!("{name}{suffix}").into(), name.into()]).collect();
-        places.iter().find_map(cli::names::find_real).ok_or_else(|| {
+        places.iter().find_map(names::find_real).ok_or_else(|| {
             let places = diagnostics::places(&places);
             anyhow!("cannot find {name}: install it (Debian: {package}{suffix}). Looked for, on PATH too:{places}")
         })
     }
-}
-
-fn caller() -> PathBuf {
-    format!("/proc/{}/exe", parent_id()).into()
-}
-
-fn calling_compiler() -> Option<PathBuf> {
-    let program = caller().canonicalize().ok()?;
-    program.file_name()?.to_string_lossy().contains("lang").then_some(program)
-}
-
-fn callers_words() -> Vec<OsString> {
-    let words = fs::read(format!("/proc/{}/cmdline", parent_id())).unwrap_or_default();
-    words.split(|&byte| byte == 0).map(|word| OsStr::from_bytes(word).into()).collect()
-}
-
-/// What the user gave the compiler that called us, if one did.
-pub fn compilers_arguments() -> Vec<OsString> {
-    calling_compiler().map(|_| callers_words().split_off(1)).unwrap_or_default()
-}
-
-/// Build systems such as Bazel put a toolchain together from symbolic links.
-fn prefix_as_called() -> Option<PathBuf> {
-    let program = which::which(callers_words().first()?).ok()?;
-    Some(program.parent()?.parent()?.to_owned())
 }
 
 /// The releases whose resource folders a prefix holds.

@@ -1,17 +1,17 @@
 //! Chooses and loads a libLLVM.
 
-use super::{Installation, OLDEST_LLVM};
+use super::installation::Installation;
+use super::release::OLDEST_LLVM;
+use super::variables::{LIBRARY_VARIABLE, path_in};
 use crate::ffi::limits::Supply;
 use crate::ffi::llvm::Llvm;
 use crate::report::diagnostics;
 use crate::session::cleanup;
 use anyhow::{Context, Result, anyhow, bail};
+use std::fmt;
 use std::path::PathBuf;
-use std::{env, fmt};
 
-pub const LIBRARY_VARIABLE: &str = "OFFLINK_LIBLLVM";
-
-/// offlink has no libLLVM for this compiler, whose own wrapper may still do the link.
+/// offlink has no libLLVM for this compiler, whose stock wrapper may still do the link.
 #[derive(Debug)]
 pub struct Unusable {
     pub major: u32,
@@ -38,9 +38,9 @@ pub fn load(installation: &Installation, major: u32, need: &str) -> Result<(&'st
         None => format!("install it (Debian: libllvm{major})"),
     };
     let advice = format!("{install}, or set {LIBRARY_VARIABLE} to its path");
-    // The user's choice is not second-guessed.
-    if let Some(chosen) = env::var_os(LIBRARY_VARIABLE).filter(|path| !path.is_empty()) {
-        return Ok((load_first(&[chosen.into()], major, need, &advice)?, false));
+    // If the user's choice fails, no other library and no stock tool takes its place.
+    if let Some(chosen) = path_in(LIBRARY_VARIABLE) {
+        return Ok((load_first(&[chosen], major, need, &advice)?, false));
     }
     if let Some(crash) = cleanup::earlier_crash() {
         bail!(unusable(anyhow!("{need}, and with a libLLVM that is not the compiler's own: {crash}")));
@@ -49,13 +49,14 @@ pub fn load(installation: &Installation, major: u32, need: &str) -> Result<(&'st
         // The stock wrapper would run into the same limit.
         if is_shortage(&error) { error } else { unusable(error).into() }
     })?;
-    let is_borrowed = llvm.file().is_some_and(|file| installation.is_stranger_to(file));
+    let is_borrowed = llvm.file().is_some_and(|file| installation.borrows(file));
     if is_borrowed {
         cleanup::start_again_on_crash();
     }
     Ok((llvm, is_borrowed))
 }
 
+/// Whether a limit on memory, files or processes caused the error.
 fn is_shortage(error: &anyhow::Error) -> bool {
     !Supply::wanting_in(&format!("{error:#}")).is_empty()
 }

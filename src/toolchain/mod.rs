@@ -1,17 +1,23 @@
 //! Finds the tools and libraries that belong to the inputs' compiler.
 
+mod caller;
 mod cuda;
 mod host_linker;
 mod installation;
 mod library;
 mod math;
+mod release;
 mod rocm;
+mod variables;
 
+pub use caller::compilers_arguments;
 pub use cuda::cuda_tool;
 pub use host_linker::{Family, HostLinker};
-pub use installation::{Installation, compilers_arguments};
-pub use library::{LIBRARY_VARIABLE, Unusable};
+pub use installation::Installation;
+pub use library::Unusable;
 pub use math::{libdevice_places, ocml_places};
+pub use release::{OLDEST_LLVM, Release, major_in, openmp_packages};
+pub use variables::{LIBRARY_VARIABLE, PREFIX_VARIABLE, path_in};
 
 use crate::cli::Line;
 use crate::ffi::llvm::Llvm;
@@ -20,16 +26,8 @@ use std::env;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-pub const OLDEST_LLVM: u32 = 19;
-
+/// A process can hold only one libLLVM.
 static LOADED: Mutex<Option<&Toolchain>> = Mutex::new(None);
-
-/// An LLVM release, and the input that shows it.
-#[derive(Clone)]
-pub struct Release {
-    pub major: u32,
-    pub origin: String,
-}
 
 pub struct Toolchain {
     pub llvm: &'static Llvm,
@@ -60,7 +58,7 @@ impl Toolchain {
         let installation = Installation::find(release.map(|release| release.major), line);
         let Some(major) = installation.major else {
             bail!(
-                "the inputs do not say which clang compiled them, and none is on PATH: set OFFLINK_LLVM_PREFIX to its folder"
+                "the inputs do not say which clang compiled them, and none is on PATH: set {PREFIX_VARIABLE} to its folder"
             );
         };
         let need = match release {
@@ -76,6 +74,7 @@ impl Toolchain {
         *LOADED.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Where the installation keeps libomp and libomptarget.
     pub fn library_folders(&self) -> Vec<PathBuf> {
         let host = own_triple();
         self.installation
@@ -89,10 +88,4 @@ impl Toolchain {
 /// The triple of the machine that offlink runs on.
 pub fn own_triple() -> String {
     format!("{}-unknown-linux-gnu", env::consts::ARCH)
-}
-
-/// Debian's packages of a release's OpenMP libraries.
-pub fn openmp_packages(major: u32) -> String {
-    let offload = if major > OLDEST_LLVM { format!(" liboffload-{major}-dev") } else { String::new() };
-    format!("libomp-{major}-dev{offload}")
 }

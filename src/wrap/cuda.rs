@@ -1,7 +1,8 @@
 //! CUDA: the images in a fat binary. Its format is NVIDIA's own, so their tool writes it.
 
+use super::entries::Entries;
 use super::fat_binary::{self, Runtime};
-use super::{Entries, Package};
+use super::package::Package;
 use crate::device::{Environment, LinkedImage};
 use crate::report::diagnostics;
 use crate::session::Session;

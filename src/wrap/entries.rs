@@ -1,6 +1,5 @@
 //! The table in which the compiler lists a language's kernels and variables, each with its host counterpart.
 
-use super::relocatable;
 use crate::device::{Environment, LinkedImage};
 use crate::format::offload_binary::Language;
 use crate::input::{EntryLayout, EntryTable};
@@ -15,7 +14,7 @@ pub struct Entries {
 
 impl Entries {
     pub fn new(environment: &Environment, language: Language, table: &EntryTable, images: &[LinkedImage]) -> Entries {
-        let final_section = table.section.clone() + &relocatable::suffix(environment, images);
+        let final_section = table.section.clone() + &section_suffix(environment, images);
         Entries { language, table: table.clone(), final_section }
     }
 
@@ -77,6 +76,17 @@ body:
     }
 }
 
+/// With `-r`, sets the object's table of entries apart from those of the objects that it will be linked with.
+fn section_suffix(environment: &Environment, images: &[LinkedImage]) -> String {
+    if !environment.host.is_relocatable {
+        return String::new();
+    }
+    let mut hasher = blake3::Hasher::new();
+    images.iter().for_each(|image| _ = hasher.update(&image.bytes));
+    format!("_{}", &hasher.finalize().to_hex()[..16])
+}
+
+/// Each field's name, type and offset.
 const SHORT_FIELDS: [(&str, &str, u32); 5] =
     [("address", "ptr", 0), ("name", "ptr", 8), ("size", "i64", 16), ("flags", "i32", 24), ("data", "i32", 28)];
 

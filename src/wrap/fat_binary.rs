@@ -1,6 +1,6 @@
 //! The registration that CUDA and HIP have in common: one container of all images, then a call for each entry.
 
-use super::Entries;
+use super::entries::Entries;
 
 pub struct Runtime<'a> {
     /// Starts the names of its functions.
@@ -37,6 +37,7 @@ const VARIABLE: RegistrationCall = RegistrationCall {
                 i32 signext 0",
 };
 
+/// The IR for `Package::code`.
 pub fn code(runtime: &Runtime, entries: &Entries) -> String {
     let Runtime { prefix, descriptor_magic, descriptor_section, .. } = runtime;
     let (mut declarations, mut cases, mut calls) = (String::new(), String::new(), String::new());

@@ -1,7 +1,8 @@
 //! HIP: the images in an offload bundle.
 
+use super::entries::Entries;
 use super::fat_binary::{self, RegistrationCall, Runtime};
-use super::{Entries, Package};
+use super::package::Package;
 use crate::device::{Environment, LinkedImage};
 use crate::format::bundle::{self, BundleEntry, Compression};
 use crate::input::IMAGES_PREFIX;
@@ -12,7 +13,7 @@ use object::{Object, ObjectSymbol};
 use std::collections::BTreeSet;
 use std::env;
 
-/// Empty, and the same on every host. Readers expect it first.
+/// Readers expect a bundle to start with an empty entry for the host, which has this name on every host.
 const HOST_ENTRY: &str = "host-x86_64-unknown-linux-gnu-";
 /// LLVM's own variable, for programs that must run with an older ROCm.
 const VERSION_VARIABLE: &str = "COMPRESSED_BUNDLE_FORMAT_VERSION";
@@ -20,7 +21,7 @@ const VERSION_VARIABLE: &str = "COMPRESSED_BUNDLE_FORMAT_VERSION";
 /// How far host code can reach its data in the usual code model. Linkers put the bundle between the two.
 const HOSTS_REACH: ByteSize = ByteSize::gib(2);
 
-/// The last needs an entry's second address.
+/// The last, for managed variables, needs an entry's second address.
 const CALLS: [RegistrationCall; 3] = [
     RegistrationCall {
         kind: 2,

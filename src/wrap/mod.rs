@@ -6,6 +6,7 @@ mod fat_binary;
 mod hip;
 mod object;
 mod openmp;
+mod package;
 mod relocatable;
 
 pub use relocatable::seal;
@@ -16,19 +17,10 @@ use crate::input::EntryTable;
 use crate::select::Selection;
 use anyhow::{Context, Result, bail};
 use entries::Entries;
+use package::Package;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
-
-/// One language's images in the form that its runtime reads, and the code that hands them over.
-struct Package {
-    /// The code knows each as `@offlink.image.<index>`.
-    containers: Vec<Vec<u8>>,
-    section: &'static str,
-    alignment: usize,
-    /// IR that defines `@offlink.register` and `@offlink.unregister`. No text of the user's goes into it.
-    code: String,
-}
 
 /// Returns an object for each language.
 pub fn wrap(

@@ -1,6 +1,7 @@
 //! Compiles a package into a host object that registers it when the program starts.
 
-use super::{Entries, Package};
+use super::entries::Entries;
+use super::package::Package;
 use crate::device::Environment;
 use crate::ffi::llvm::{Context, FileType, Llvm, TargetMachine};
 use crate::report::diagnostics;

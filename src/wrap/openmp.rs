@@ -1,6 +1,8 @@
 //! OpenMP: each image in a container of its own, and one descriptor of all for libomptarget.
 
-use super::{Entries, Package, relocatable};
+use super::entries::Entries;
+use super::package::Package;
+use super::relocatable;
 use crate::device::{Environment, LinkedImage};
 use crate::format::offload_binary::{self, ALIGNMENT};
 use crate::select::Selection;

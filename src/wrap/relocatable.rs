@@ -1,6 +1,6 @@
 //! `-r`: an object that registers its own images, and in which no later link finds device code.
 
-use super::Entries;
+use super::entries::Entries;
 use crate::device::{Environment, LinkedImage};
 use crate::format::offload_binary::{self, Language};
 use crate::input::EntryTable;
@@ -12,17 +12,7 @@ use std::process::Command;
 
 pub const IMAGE_SECTION: &str = ".llvm.offloading.relocatable";
 
-/// Sets the object's table of entries apart from those of the objects that it will be linked with.
-pub fn suffix(environment: &Environment, images: &[LinkedImage]) -> String {
-    if !environment.host.is_relocatable {
-        return String::new();
-    }
-    let mut hasher = blake3::Hasher::new();
-    images.iter().for_each(|image| _ = hasher.update(&image.bytes));
-    format!("_{}", &hasher.finalize().to_hex()[..16])
-}
-
-/// Finishes what the host linker wrote.
+/// Removes the device code from the object that the host linker wrote, and gives its tables their final names.
 pub fn seal(environment: &Environment, tables: &BTreeMap<Language, EntryTable>, images: &[LinkedImage]) -> Result<()> {
     let mut objcopy = Command::new(environment.toolchain.installation.program("llvm-objcopy", "llvm")?);
     objcopy.arg(format!("--remove-section={}", offload_binary::SECTION));

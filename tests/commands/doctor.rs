@@ -1,6 +1,6 @@
 //! `offlink doctor`.
 
-use crate::common::{Target, cuda};
+use crate::common::{Target, cuda, rocm_device_libs};
 use crate::json_of;
 use crate::project::Project;
 use predicates::str::contains;
@@ -52,4 +52,17 @@ fn on_a_bare_machine_each_lack_has_a_command() {
         assert!(check(&report, section, name)["fix"].as_str().unwrap().contains(fix), "{report}");
     }
     doctor(&["doctor"]).assert().code(1).stdout(contains("fix: sudo apt install clang-22"));
+}
+
+#[test]
+fn an_empty_variable_does_not_name_the_current_folder() {
+    let project = Project::new(Target::CPU_22);
+    project.write_script("bin/ptxas", "true");
+    project.write("amdgcn/bitcode/ocml.bc", "");
+    let mut doctor = project.offlink(&["doctor", "--json", "./no-compiler"]);
+    let report = json_of(doctor.env("CUDA_PATH", "").env("CUDA_HOME", cuda()).env("ROCM_PATH", ""));
+    for (section, name, folder) in [("CUDA", "ptxas", cuda()), ("ROCm", "device libraries", rocm_device_libs())] {
+        let found = check(&report, section, name)["detail"].as_str().unwrap();
+        assert!(found.starts_with(folder.to_str().unwrap()), "{found}");
+    }
 }

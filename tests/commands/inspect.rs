@@ -6,7 +6,7 @@ use crate::project::{Project, kernel, on_device};
 use predicates::str::contains;
 use std::fs;
 
-fn summary(project: &Project, file: &str) -> Vec<String> {
+fn images_in(project: &Project, file: &str) -> Vec<String> {
     let report = json_of(&mut project.offlink(&["inspect", "--json", file]));
     let line = |image: &serde_json::Value| {
         let fields = [&image["origin"], &image["kind"], &image["target"], &image["kernels"][0]["name"]];
@@ -22,13 +22,13 @@ fn images_are_found_in_objects_archives_libraries_and_programs() {
     project.compile_for(Target::GFX90A_22, "other.c", &kernel("other", "1"), &["-fPIC", "-flto"]);
     project.archive("rc", "both.a", &["main.o", "answer.o", "other.o"]);
     assert_eq!(
-        summary(&project, "both.a"),
+        images_in(&project, "both.a"),
         ["both.a(answer.o), bitcode, sm_80, answer line 4", "both.a(other.o), bitcode, gfx90a, other line 4"]
     );
     project.link(&["main.o", "answer.o", "-s"]).assert().success();
-    assert_eq!(summary(&project, "app"), ["app, cubin, sm_80, answer line 4"]);
+    assert_eq!(images_in(&project, "app"), ["app, cubin, sm_80, answer line 4"]);
     project.link(&["-shared", "other.o", "-w", "-Wl,--should-extract=gfx90a"]).assert().success();
-    assert_eq!(summary(&project, "app"), ["app, code-object, gfx90a, other line 4"]);
+    assert_eq!(images_in(&project, "app"), ["app, code-object, gfx90a, other line 4"]);
 }
 
 #[test]

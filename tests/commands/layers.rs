@@ -1,7 +1,7 @@
 //! The shape of `src/`: imports point one way, and a type's name means one thing.
 
 use crate::common::repository;
-use crate::manual::files_in;
+use crate::files_in;
 use regex::Regex;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;

@@ -1,17 +1,12 @@
 //! The manual agrees with the program.
 
 use crate::common::{offlink, repository, stdout_of};
+use crate::files_in;
 use regex::Regex;
 use std::fs;
-use std::path::PathBuf;
 
 fn read(path: &str) -> String {
     fs::read_to_string(repository(path)).unwrap()
-}
-
-pub fn files_in(folder: PathBuf) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    entries.flat_map(|path| if path.is_dir() { files_in(path) } else { vec![path] }).collect()
 }
 
 #[test]

@@ -1,6 +1,8 @@
-//! A compiler, and the parts of its installation that links need.
+//! Checks one compiler, and the tools and libraries of its installation that links need.
 
-use super::{Check, apt_install, machine, own_report};
+use super::check::{Check, apt_install};
+use super::child::ask_offlink;
+use super::machine;
 use crate::cli::Line;
 use crate::launcher::{LIST_STEPS, Listing, on_path};
 use crate::report::print_json;
@@ -26,7 +28,7 @@ pub fn install_newest() -> String {
     apt_install(format_args!("clang-{NEWEST_LLVM} lld-{NEWEST_LLVM} {}", openmp_packages(NEWEST_LLVM)))
 }
 
-/// Each once, under its shortest name.
+/// The compilers on `PATH`: each once, under the first of its names.
 pub fn on_path() -> Vec<PathBuf> {
     let names =
         on_path::programs(on_path::is_compiler).into_keys().filter(|name| !name.to_string_lossy().contains("++"));
@@ -50,16 +52,18 @@ impl Compiler {
 
     pub fn checks(&self) -> Vec<Check> {
         let (major, prefix) = (self.major, self.installation.prefix.as_deref());
-        let amds = self.installation.rocm().and_then(|rocm| rocm.install_command());
-        let library = match own_report(&["find-libllvm"], prefix) {
-            // AMD's bitcode is of a snapshot, which the release of the same number may not read.
+        let install_amds = self.installation.rocm().and_then(|rocm| rocm.install_command());
+        let library = match ask_offlink(&["find-libllvm"], prefix) {
+            // AMD builds its compiler between LLVM's releases, so the release of the same number may not read its bitcode.
             Ok(found)
-                if amds.is_some() && found["borrowed"] == true && !found["file"].to_string().contains("rocmllvm") =>
+                if install_amds.is_some()
+                    && found["borrowed"] == true
+                    && !found["file"].to_string().contains("rocmllvm") =>
             {
                 Check::lack(
                     "libLLVM",
                     format_args!("{} is not AMD's, and may not suit its bitcode", found["file"]),
-                    amds,
+                    install_amds,
                 )
             }
             Ok(found) => {
@@ -68,7 +72,7 @@ impl Compiler {
                 Check::found("libLLVM", format_args!("{}{remark}", found["file"].as_str().unwrap_or_default()))
             }
             Err(error) => {
-                let fix = match amds {
+                let fix = match install_amds {
                     _ if major < OLDEST_LLVM => install_newest(),
                     Some(command) => command,
                     None => apt_install(format_args!("libllvm{major}")),
@@ -101,7 +105,8 @@ impl Compiler {
         Some(format!("--rocm-device-lib-path={}", ocml.parent()?.display()))
     }
 
-    /// The compiler has its own idea of where they are, and of which files they must have.
+    /// Asks the compiler whether it can use ROCm's device libraries. It looks in other places than offlink does, and
+    /// needs more of their files.
     fn rocm_libraries(&self) -> Check {
         const NAME: &str = "ROCm libraries";
         let takes = |flag: Option<&String>| {
@@ -124,7 +129,8 @@ impl Compiler {
     }
 }
 
-/// Runs in a process of its own for each compiler, since a process can hold only one libLLVM.
+/// `offlink find-libllvm`: prints which libLLVM a link would load. It runs in a process of its own for each compiler,
+/// since a process can hold only one libLLVM.
 pub fn print_library() -> Result<()> {
     let toolchain = Toolchain::load(None, &Line::default())?;
     let file = toolchain.llvm.file().map(|file| file.canonicalize().unwrap_or(file.into()).display().to_string());

@@ -1,6 +1,7 @@
-//! What all compilers share: host linkers, the vendors' files, and the cache.
+//! Checks what all compilers share: host linkers, the vendors' files, and the cache.
 
-use super::{Check, apt_install};
+use super::check::{Check, apt_install};
+use super::child::ask_offlink;
 use crate::cli::Line;
 use crate::commands::environment;
 use crate::session::output_of;
@@ -16,7 +17,7 @@ pub fn install_cuda() -> String {
         .into()
 }
 
-/// Only `ld` is needed.
+/// Only `ld` can be missing. The others are listed if they are there.
 pub fn linkers() -> Vec<Check> {
     let find = cli::names::find_real::<&str>;
     let others = ["ld.lld", "ld.mold", "ld.gold"].map(|name| Some(Check::found(name, find(name)?.display())));
@@ -24,7 +25,7 @@ pub fn linkers() -> Vec<Check> {
     [default].into_iter().chain(others.into_iter().flatten()).collect()
 }
 
-/// Such as `13.0.88`.
+/// The release of one of CUDA's tools, such as `13.0.88`.
 pub fn cuda_release(tool: &str) -> Option<String> {
     let text = output_of(Command::new(toolchain::cuda_tool(tool, None).ok()?).arg("--version")).ok()?;
     Some(text.split_once(", V")?.1.split_whitespace().next()?.into())
@@ -60,12 +61,12 @@ pub fn first_file(places: Vec<PathBuf>) -> Option<PathBuf> {
 
 pub fn cache() -> Vec<Check> {
     let elsewhere = |variable| Some(format!("export {variable}=\"$(mktemp -d)\""));
-    let shims = match environment::folder() {
+    let shims = match environment::shim_folder() {
         Ok(folder) => Check::found("shim folder", folder.display()),
         Err(error) => Check::lack("shim folder", format_args!("{error:#}"), elsewhere("XDG_CACHE_HOME")),
     };
     let probe = |folder: PathBuf| std::fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(folder));
-    let store = match (super::own_report(&["cache", "stats", "--json"], None), cache::folder().map(probe)) {
+    let store = match (ask_offlink(&["cache", "stats", "--json"], None), cache::folder().map(probe)) {
         (Ok(stats), _) if stats["enabled"] == false => Check::found("cache", "turned off by OFFLINK_CACHE"),
         (Ok(stats), Some(Ok(_))) => {
             let size = |key| bytesize::ByteSize(stats[key].as_u64().unwrap_or_default()).display().si();

@@ -1,9 +1,11 @@
 //! Builds a tiny program for each kind of device, as `offlink run` would.
 
+use super::check::{Check, apt_install};
+use super::child::first_error;
 use super::compiler::Compiler;
-use super::{Check, apt_install, machine, summary};
+use super::machine;
 use crate::commands::environment;
-use crate::report::tally::{self, Tally};
+use crate::report::tally::TallyFile;
 use crate::session::{cleanup, output_of, quote};
 use crate::toolchain::{self, openmp_packages};
 use anyhow::{Result, ensure};
@@ -11,7 +13,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-/// Needs no header, so that it tells of the link and not of the include path.
+/// Includes no header, so that a wrong include path cannot fail the trial.
 const C_PROGRAM: &str =
     "int main(void) {\nint status = 1;\n#pragma omp target map(from : status)\nstatus = 0;\nreturn status;\n}\n";
 const FORTRAN_PROGRAM: &str = "integer :: status = 1\n!$omp target map(from: status)\nstatus = 0\n!$omp end target\nif (status /= 0) stop 1\nend\n";
@@ -27,7 +29,11 @@ struct Trial {
     source: (&'static str, &'static str),
     /// Tried in turn, until one set compiles.
     flag_sets: Vec<Vec<String>>,
-    /// For a failure that is not about the OpenMP libraries.
+    /// What the link needs besides the compile's flags.
+    link_flags: &'static [&'static str],
+    /// Whether the program is run too, which only the CPU's can be.
+    is_run: bool,
+    /// The command to suggest if it fails, unless the error names what is missing.
     fix: Option<String>,
 }
 
@@ -48,13 +54,13 @@ pub fn try_targets(compiler: &Compiler, checks: &mut Vec<Check>) -> bool {
                 let fix = if ["-lomp", "libomp.", "libomptarget.so"].iter().any(|library| text.contains(library)) {
                     Some(apt_install(openmp_packages(compiler.major)))
                 } else {
-                    // Such a lack comes first, and its own check has the cure.
+                    // If the error names something that an earlier check found missing, the fix is the same.
                     checks
                         .iter()
                         .find_map(|check| check.fix.clone().filter(|_| text.contains(&check.name)))
                         .or(trial.fix)
                 };
-                Check::lack(&name, summary(&text), fix)
+                Check::lack(&name, first_error(&text), fix)
             }
         });
     }
@@ -64,20 +70,29 @@ pub fn try_targets(compiler: &Compiler, checks: &mut Vec<Check>) -> bool {
 fn openmp(compiler: &Compiler, name: &'static str, flag_sets: Vec<Vec<String>>, fix: Option<String>) -> Trial {
     let source = if compiler.is_fortran { ("trial.f90", FORTRAN_PROGRAM) } else { ("trial.c", C_PROGRAM) };
     let flag_sets = flag_sets.into_iter().map(|flags| [vec!["-fopenmp".into()], flags].concat()).collect();
-    Trial { name, source, flag_sets, fix }
+    Trial { name, source, flag_sets, link_flags: &[], is_run: false, fix }
 }
 
-/// As its default driver links it.
+/// Links with HIP's default driver.
 fn hip(compiler: &Compiler) -> Trial {
     let flags = ["-fgpu-rdc", "--offload-arch=gfx90a", "-nogpuinc", "-nogpulib"].map(String::from);
     let fix = Some(apt_install(format_args!("clang-tools-{0} lld-{0} llvm-{0}", compiler.major)));
-    Trial { name: "HIP", source: ("trial.hip", HIP_PROGRAM), flag_sets: vec![flags.into()], fix }
+    // A shared library links without the HIP runtime.
+    let link_flags = &["--hip-link", "-shared", "-no-hip-rt"];
+    Trial {
+        name: "HIP",
+        source: ("trial.hip", HIP_PROGRAM),
+        flag_sets: vec![flags.into()],
+        link_flags,
+        is_run: false,
+        fix,
+    }
 }
 
 fn cpu(compiler: &Compiler) -> Trial {
     let triple = output_of(Command::new(&compiler.program).arg("-dumpmachine")).unwrap_or(toolchain::own_triple());
     let fix = Some(apt_install(format_args!("clang-tools-{0} llvm-{0} build-essential", compiler.major)));
-    openmp(compiler, "the CPU", vec![vec![format!("-fopenmp-targets={triple}")]], fix)
+    Trial { is_run: true, ..openmp(compiler, "the CPU", vec![vec![format!("-fopenmp-targets={triple}")]], fix) }
 }
 
 fn nvidia(compiler: &Compiler) -> Trial {
@@ -101,27 +116,25 @@ fn amd(compiler: &Compiler) -> Trial {
 }
 
 impl Trial {
+    /// Returns the flags that worked, and what was done with the program.
     fn run(&self, compiler: &Compiler, folder: &Path) -> Result<String> {
         let (source, text) = self.source;
-        let tally_file = folder.join("tally");
         fs::write(folder.join(source), text)?;
-        fs::write(&tally_file, "")?;
-        let variables = environment::variables(&environment::folder()?)?;
+        let tally_file = TallyFile::create_in(folder)?;
+        let variables = environment::variables(&environment::shim_folder()?)?;
         let drive = |flags: &[String], arguments: &[&str]| {
             let mut driver = Command::new(&compiler.program);
             driver.args(["-O2", "-fPIC"]).args(flags).args(arguments).current_dir(folder).envs(variables.clone());
             driver.env("OFFLINK_FLAGS", "--wrapper-verbose --allow-cuda-13");
-            output_of(driver.env(tally::VARIABLE, &tally_file).env("OFFLINK_CACHE", "off").env("TMPDIR", folder))
+            output_of(driver.envs([tally_file.variable()]).env("OFFLINK_CACHE", "off").env("TMPDIR", folder))
         };
         let compiled = |flags| drive(flags, &["-c", source]).map(|_| flags);
         let flags = self.flag_sets[1..]
             .iter()
             .fold(compiled(&self.flag_sets[0]), |done, next| done.or_else(|_| compiled(next)))?;
 
-        // A library needs no HIP runtime.
-        let for_hip: &[_] = if text == HIP_PROGRAM { &["--hip-link", "-shared", "-no-hip-rt"] } else { &[] };
-        let log = drive(flags, &[&["trial.o", "-o", "trial"], for_hip].concat())?;
-        let tally = Tally::total(&fs::read_to_string(&tally_file)?);
+        let log = drive(flags, &[&["trial.o", "-o", "trial"], self.link_flags].concat())?;
+        let tally = tally_file.total();
         ensure!(tally.links > 0, "the compiler did not call offlink; it may ignore COMPILER_PATH");
         ensure!(tally.handed_over == 0, "it links, but through the compiler's own tools, for want of a libLLVM");
 
@@ -129,7 +142,7 @@ impl Trial {
         let runtime = log.lines().find_map(|line| line.strip_prefix(&format!(" # {} uses ", self.name)));
         let outcome = match runtime {
             Some(runtime) => format!("not run; uses {runtime}"),
-            None if flags[1].starts_with("--offload-arch") => "not run".into(),
+            None if !self.is_run => "not run".into(),
             None => output_of(Command::new(folder.join("trial")).env("OMP_TARGET_OFFLOAD", "mandatory"))
                 .map(|_| "ran".into())?,
         };

@@ -2,8 +2,7 @@
 
 use super::find;
 use crate::image::{self, Kernel};
-use crate::report::diagnostics;
-use crate::report::{print, print_json};
+use crate::report::{diagnostics, print, print_json};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::json;
@@ -56,7 +55,8 @@ fn kernels_in(file: &Path) -> Result<Kernels> {
     Ok(kernels)
 }
 
-/// Edits move lines, so a function's kernels pair up in order, unless their number has changed.
+/// A kernel's name holds its line, which edits change. So a function's kernels are paired by their order, and by
+/// their names only if their number has changed.
 fn pairs<'a>(old: &'a Kernels, new: &'a Kernels) -> Vec<Pair<'a>> {
     let mut pairs = Vec::new();
     for key in old.keys().chain(new.keys().filter(|key| !old.contains_key(key))) {

@@ -1,4 +1,4 @@
-//! `offlink inspect --extract`: writes images out, under names that the inputs cannot steer.
+//! `offlink inspect --extract`: writes each image to a file. No name in an input can lead outside the folder.
 
 use super::found::FoundImage;
 use crate::session::write_whole;
@@ -8,7 +8,7 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-/// For each of a name's two pieces, so that the whole stays within the 255 bytes of a file name.
+/// A file's name has two pieces, the input and the target, and must stay within 255 bytes.
 const LONGEST_PIECE: usize = 100;
 
 pub fn write_all(images: &mut [FoundImage], folder: &Path) -> Result<()> {
@@ -19,7 +19,7 @@ pub fn write_all(images: &mut [FoundImage], folder: &Path) -> Result<()> {
         let holder = holder.rsplit_once(['/', '(']).map_or(holder, |(_, name)| name);
         let stem = format!("{}.{}", plain(holder), plain(&found.target));
         let count = *uses.entry(stem.clone()).and_modify(|count| *count += 1).or_insert(1);
-        // No piece holds a `~`, so a numbered name is no other image's.
+        // `plain` leaves no `~`, so a numbered name cannot clash with another.
         let number = if count > 1 { format!("~{count}") } else { String::new() };
         let path = folder.join(format!("{stem}{number}.{}", found.kind.name_and_extension().1));
         write_whole(&path, |file| file.write_all(found.bytes))
@@ -29,6 +29,7 @@ pub fn write_all(images: &mut [FoundImage], folder: &Path) -> Result<()> {
     Ok(())
 }
 
+/// The text as a harmless piece of a file name.
 fn plain(text: &str) -> String {
     let characters = text.trim_start_matches(['.', '-']).chars().take(LONGEST_PIECE);
     characters.map(|c| if c.is_ascii_alphanumeric() || "_-+.".contains(c) { c } else { '_' }).collect()

@@ -1,18 +1,17 @@
 //! Finds the device images in a file, whatever holds them.
 
+use super::form::CodeForm;
 use super::found::FoundImage;
-use super::kind::CodeForm;
 use crate::cli::Line;
 use crate::format::offload_binary::{self, Image, Language};
 use crate::format::{Format, bundle, fat_binary};
 use crate::input::{self, HostObject, Member};
+use crate::select::{AMD_TRIPLE, NVIDIA_TRIPLE};
 use crate::session::cleanup;
 use anyhow::{Context, Result, bail, ensure};
 use object::{Object, ObjectSection};
 use std::path::Path;
 
-const NVIDIA: &str = "nvptx64-nvidia-cuda";
-const AMD: &str = "amdgcn-amd-amdhsa";
 const DAMAGED: &str = "the embedded device code is damaged";
 
 pub fn images_in(path: &Path) -> Result<Vec<FoundImage>> {
@@ -35,8 +34,8 @@ fn in_member(member: &Member) -> Result<Vec<Image<'static>>> {
         (_, Format::OffloadBinary) => offload_binary::parse(bytes).context(DAMAGED),
         _ if bytes.starts_with(fat_binary::MAGIC) => in_fat_binary(bytes).context(DAMAGED),
         (_, Format::Bundle) => in_bundle(bytes).context(DAMAGED),
-        (CodeForm::Cubin, _) => Ok(vec![image(None, NVIDIA, "", bytes)]),
-        (CodeForm::CodeObject, _) => Ok(vec![image(None, AMD, "", bytes)]),
+        (CodeForm::Cubin, _) => Ok(vec![image(None, NVIDIA_TRIPLE, "", bytes)]),
+        (CodeForm::CodeObject, _) => Ok(vec![image(None, AMD_TRIPLE, "", bytes)]),
         (_, Format::Elf) => in_sections(bytes),
         (_, Format::Bitcode) => Ok(HostObject::read(member.clone(), &Line::default())?.images),
         _ if member.is_in_archive => Ok(Vec::new()),
@@ -61,7 +60,9 @@ fn in_sections(bytes: &'static [u8]) -> Result<Vec<Image<'static>>> {
 
 fn in_fat_binary(bytes: &'static [u8]) -> Result<Vec<Image<'static>>> {
     let images = fat_binary::parse(bytes)?.into_iter();
-    Ok(images.map(|(sm, code)| image(Some(Language::Cuda), NVIDIA, format!("sm_{sm}").leak(), code.leak())).collect())
+    Ok(images
+        .map(|(sm, code)| image(Some(Language::Cuda), NVIDIA_TRIPLE, format!("sm_{sm}").leak(), code.leak()))
+        .collect())
 }
 
 fn in_bundle(bytes: &'static [u8]) -> Result<Vec<Image<'static>>> {

@@ -1,6 +1,6 @@
 //! What `offlink inspect` tells of one image.
 
-use super::kind::CodeForm;
+use super::form::CodeForm;
 use crate::cli::Line;
 use crate::ffi::llvm::{Context, Global};
 use crate::format::bitcode;
@@ -30,13 +30,14 @@ pub struct FoundImage {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kernels: Option<Vec<Kernel>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    /// The file that `--extract` wrote.
     pub extracted: Option<String>,
     #[serde(skip)]
     pub bytes: &'static [u8],
 }
 
 impl FoundImage {
-    /// With an empty `arch`, the image's own word counts.
+    /// If `image.arch` is empty, the arch is read from the code itself.
     pub fn new(origin: &str, image: &Image<'static>) -> Result<FoundImage> {
         let &Image { triple, arch, payload: bytes, .. } = image;
         let language = image.language.map(|language| language.to_string());
@@ -57,10 +58,10 @@ impl FoundImage {
     }
 }
 
-/// The only step that needs a libLLVM, which the machine may lack.
+/// This needs a libLLVM, which the machine may lack. So a failure is only a warning.
 fn bitcode_kernels(origin: &str, bytes: &'static [u8]) -> Option<Vec<Kernel>> {
     let list = || {
-        let release = bitcode::llvm_major(bytes).map(|major| Release { major, origin: origin.to_owned() });
+        let release = Release::of_bitcode(bytes, origin);
         let context = Context::new(Toolchain::load(release.as_ref(), &Line::default())?.llvm);
         let module = context.open_bitcode(bytes)?;
         let is_kernel = |global: &Global| {

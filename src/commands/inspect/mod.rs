@@ -3,11 +3,10 @@
 mod diff;
 mod extract;
 mod find;
+mod form;
 mod found;
-mod kind;
 
-use crate::report::diagnostics;
-use crate::report::{print, print_json};
+use crate::report::{diagnostics, print, print_json};
 use crate::session::cleanup;
 use anyhow::{Result, bail};
 use serde_json::json;

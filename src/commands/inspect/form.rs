@@ -10,10 +10,11 @@ pub enum CodeForm {
     Bitcode,
     Ptx,
     Cubin,
-    /// AMD's.
+    /// Machine code for an AMD GPU.
     CodeObject,
-    /// A CPU's, before its link.
+    /// Machine code for a CPU, before its link.
     Object,
+    /// The same after its link.
     SharedObject,
     Unknown,
 }

@@ -1,6 +1,5 @@
 //! What most holds a kernel back, and what to try against it.
 
-use super::{ExecutionMode, Kernel};
 use serde::Serialize;
 use std::fmt;
 
@@ -18,20 +17,6 @@ pub enum Bottleneck {
 }
 
 impl Bottleneck {
-    /// `scarce` is what keeps more of its blocks from running at once.
-    pub(super) fn of(kernel: &Kernel, scarce: Option<Bottleneck>) -> Option<Bottleneck> {
-        // A callee's registers count as the kernel's, and some more are set aside for the call.
-        let calls_cost = kernel.scratch > Some(0) || scarce == Some(Bottleneck::Registers);
-        let found = [
-            (kernel.calls_runtime, Bottleneck::RuntimeCalls),
-            (kernel.mode == Some(ExecutionMode::Generic), Bottleneck::GenericMode),
-            // AMD's scalar registers spill into vector registers, which costs little.
-            (kernel.spills > Some(0) && kernel.scratch != Some(0), Bottleneck::Spills),
-            (kernel.callees > Some(0) && (calls_cost || kernel.dynamic_stack), Bottleneck::Calls),
-        ];
-        found.into_iter().find_map(|(holds, limit)| holds.then_some(limit)).or(scarce)
-    }
-
     pub fn advice(self) -> &'static str {
         match self {
             Bottleneck::RuntimeCalls => {

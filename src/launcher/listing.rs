@@ -1,5 +1,6 @@
 //! What a compiler's driver would do with a line, as `-###` lists it.
 
+use crate::toolchain::major_in;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
@@ -41,11 +42,11 @@ impl Listing {
                 unfinished.clear();
             }
         }
-        let (name, number) = said.iter().find_map(|line| line.split_once("lang version "))?;
+        let (version, major) = said.iter().find_map(|line| Some((line, major_in(line)?)))?;
         let folder = said.iter().find_map(|line| line.strip_prefix("InstalledDir: "));
         Some(Listing {
-            major: number.split('.').next()?.parse().ok()?,
-            is_fortran: name.ends_with('f'),
+            major,
+            is_fortran: version.contains("flang version "),
             prefix: folder.and_then(|folder| Some(Path::new(folder).parent()?.into())),
             steps,
             messages: said
@@ -64,7 +65,7 @@ impl Listing {
         self.steps.iter().any(|step| has(step, "-fopenmp-is-target-device")) && !languages.any(is_other)
     }
 
-    pub fn finishes_nvidia_code(&self) -> bool {
+    pub fn makes_cubins(&self) -> bool {
         self.steps.iter().any(|step| is_ptxas(step))
     }
 

@@ -1,0 +1,30 @@
+//! Releases of LLVM, and how a file or a compiler shows its own.
+
+use crate::format::bitcode;
+
+pub const OLDEST_LLVM: u32 = 19;
+
+/// An LLVM release, and the input that shows it.
+#[derive(Clone)]
+pub struct Release {
+    pub major: u32,
+    pub origin: String,
+}
+
+impl Release {
+    /// None if `bytes` are not bitcode that names its release.
+    pub fn of_bitcode(bytes: &[u8], origin: &str) -> Option<Release> {
+        Some(Release { major: bitcode::llvm_major(bytes)?, origin: origin.into() })
+    }
+}
+
+/// The release in a text such as `Debian clang version 22.1.0` or `flang version 22.1.0`.
+pub fn major_in(text: &str) -> Option<u32> {
+    text.split_once("lang version ")?.1.split('.').next()?.parse().ok()
+}
+
+/// Debian's packages of a release's OpenMP libraries.
+pub fn openmp_packages(major: u32) -> String {
+    let offload = if major > OLDEST_LLVM { format!(" liboffload-{major}-dev") } else { String::new() };
+    format!("libomp-{major}-dev{offload}")
+}
