@@ -3,7 +3,7 @@
 use crate::cli::{self, Line, Mode, Options, Topic, response};
 use crate::host_link::HostLink;
 use crate::input::Inputs;
-use crate::report::{print, timing};
+use crate::report::{print, tally, timing};
 use crate::select::Selection;
 use crate::session::Session;
 use crate::toolchain::{HostLinker, Installation, Toolchain};
@@ -17,7 +17,7 @@ pub fn run(mode: Mode, arguments: Vec<OsString>) -> Result<()> {
     match options.topic {
         Some(topic) => describe(&options, topic),
         None => Session::run(&options, |session, line| {
-            link(session, line).or_else(|error| stock::rescue(session, line, error))
+            tally::count_failure(link(session, line).or_else(|error| stock::rescue(session, line, error)))
         }),
     }
 }

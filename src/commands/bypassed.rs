@@ -1,7 +1,7 @@
-//! Why no link of a build went through offlink. The programs that the build has just written tell.
+//! Finds links that did not go through offlink, and why, from the sections of the programs that a build has just written.
 
-use crate::input::File;
-use object::{Object, ObjectKind};
+use crate::input::{File, is_entry_section};
+use object::{Object, ObjectKind, ObjectSection};
 use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::fs;
@@ -9,19 +9,21 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-/// A hint is not worth more than a moment's search.
+/// The search must not slow down a build in a large tree, least of all one that does use offlink.
 const MOST_FILES: usize = 20_000;
+const MOST_FILES_AFTER_A_LINK: usize = 2_000;
 const MOST_PROGRAMS: usize = 200;
-/// File times come from a coarser clock.
+/// File times come from a coarser clock than `SystemTime::now`, so a new file may seem this much older.
 const CLOCK_TICK: Duration = Duration::from_millis(10);
 
-const UNSEEN: &str = "the compiler did not see COMPILER_PATH, which some build tools clear, or another folder came before \
+const WRAPPER_NOT_FOUND: &str = "the compiler did not see COMPILER_PATH, which some build tools clear, or another folder came before \
                       it. Add -B\"$(offlink shim-dir)\" to the link";
 
-/// A section that shows how a program's device code was linked. The first that a program has counts.
+/// The sections in which programs hold their images, each with why offlink did not link a program that has it. The first
+/// that a program has counts.
 const CAUSES: [(&str, &str); 5] = [
-    (".llvm.offloading", UNSEEN),
-    (".hip_gpubin_handle", UNSEEN),
+    (".llvm.offloading", WRAPPER_NOT_FOUND),
+    (".hip_gpubin_handle", WRAPPER_NOT_FOUND),
     (".hip_fatbin", "HIP code without -fgpu-rdc is finished when each file is compiled, so there is no device link"),
     (
         ".nv_fatbin",
@@ -30,28 +32,50 @@ const CAUSES: [(&str, &str); 5] = [
     (".gnu.offload_funcs", "gcc links its device code with tools of its own; offlink serves clang and flang"),
 ];
 
-/// None if the build linked no device code. `arguments` may name its output or its folder.
-pub fn cause(arguments: &[OsString], start: SystemTime) -> Option<String> {
-    let programs = new_programs(arguments, start - CLOCK_TICK);
-    let of_program = |path: &PathBuf| {
-        let file = object::File::parse(File::open(path).ok()?.bytes).ok()?;
-        let is_linked = matches!(file.kind(), ObjectKind::Executable | ObjectKind::Dynamic);
-        let (_, cause) = CAUSES.iter().find(|(section, _)| is_linked && file.section_by_name(section).is_some())?;
-        Some(format!("{}: {cause}", path.strip_prefix(".").unwrap_or(path).display()))
-    };
-    programs.iter().take(MOST_PROGRAMS).find_map(of_program)
+/// A note on the first program that lost its device code. Failing that, and if offlink did no link, a note on the first
+/// that got its device code from other tools. `arguments` may name the build's output or its folder.
+pub fn explain(arguments: &[OsString], start: SystemTime, has_linked: bool) -> Option<String> {
+    let most_files = if has_linked { MOST_FILES_AFTER_A_LINK } else { MOST_FILES };
+    let mut other_tools = None;
+    for path in new_programs(arguments, start - CLOCK_TICK, most_files).iter().take(MOST_PROGRAMS) {
+        let Some(program) = open_linked(path) else { continue };
+        let name = path.strip_prefix(".").unwrap_or(path).display();
+        match CAUSES.iter().find(|(section, _)| program.section_by_name(section).is_some()) {
+            Some((_, cause)) => _ = other_tools.get_or_insert(format!("no link went through offlink: {name}: {cause}")),
+            None if expects_images(&program) => {
+                return Some(format!(
+                    "{name} was linked without its device code, so its kernels cannot run on a GPU: add --offload-link to \
+                     its link, or for OpenMP the --offload-arch of its compiles"
+                ));
+            }
+            None => {}
+        }
+    }
+    other_tools.filter(|_| !has_linked)
 }
 
-fn new_programs(arguments: &[OsString], start: SystemTime) -> Vec<PathBuf> {
+/// None unless the file is a program or a shared library.
+fn open_linked(path: &Path) -> Option<object::File<'static>> {
+    let file = object::File::parse(File::open(path).ok()?.bytes).ok()?;
+    matches!(file.kind(), ObjectKind::Executable | ObjectKind::Dynamic).then_some(file)
+}
+
+/// Whether it lists kernels or device variables. A plain host linker keeps that table, and drops the objects' device code.
+fn expects_images(program: &object::File) -> bool {
+    program.sections().any(|section| section.size() > 0 && section.name_bytes().is_ok_and(is_entry_section))
+}
+
+/// The executable files written since `start`, in or below `arguments` and the current folder, nearest first.
+fn new_programs(arguments: &[OsString], start: SystemTime, most_files: usize) -> Vec<PathBuf> {
     let mut pending: VecDeque<PathBuf> = arguments.iter().map(Into::into).chain([".".into()]).collect();
-    let (mut programs, mut old_sizes, mut room) = (Vec::new(), Vec::new(), MOST_FILES);
+    let (mut programs, mut old_sizes, mut room) = (Vec::new(), Vec::new(), most_files);
     while let Some(path) = pending.pop_front() {
         let Ok(own) = fs::metadata(&path) else { continue };
         if own.is_dir() {
             let entries = fs::read_dir(&path).into_iter().flatten().flatten().take(room).inspect(|_| room -= 1);
             let is_link = |entry: &fs::DirEntry| entry.file_type().is_ok_and(|kind| kind.is_symlink());
             pending.extend(
-                entries.filter(|entry| !is_link(entry)).map(|entry| entry.path()).filter(|path| !is_private(path)),
+                entries.filter(|entry| !is_link(entry)).map(|entry| entry.path()).filter(|path| !is_skipped(path)),
             );
         } else if own.is_file() && own.permissions().mode() & 0o111 != 0 {
             match own.modified().is_ok_and(|time| time >= start) {
@@ -60,11 +84,11 @@ fn new_programs(arguments: &[OsString], start: SystemTime) -> Vec<PathBuf> {
             }
         }
     }
-    // One that is as large as an older one is taken for a copy, as `make install` leaves.
+    // A new file of the same size as an old one is probably a copy, such as `make install` makes.
     programs.into_iter().filter(|(_, size)| !old_sizes.contains(size)).map(|(path, _)| path).collect()
 }
 
-/// CMake leaves its trial programs in the second.
-fn is_private(path: &Path) -> bool {
+/// Hidden folders, and the one in which CMake leaves its trial programs.
+fn is_skipped(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".") || name == "CMakeFiles")
 }

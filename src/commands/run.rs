@@ -55,10 +55,13 @@ pub fn run(arguments: &RunArguments) -> Result<ExitCode> {
         signals::die_of(signal);
     }
     report_compiles(&tally);
-    if tally.links > 0 {
-        report(&tally, start.elapsed().as_secs_f64());
-    } else if let Some(cause) = status.success().then(|| bypassed::cause(rest, start_time)).flatten() {
-        diagnostics::note(format_args!("no link went through offlink: {cause}"));
+    // After a failure, the build's errors should be its last lines. Nor would the tally know of every failed link.
+    if status.success() {
+        let seconds = start.elapsed().as_secs_f64();
+        bypassed::explain(rest, start_time, tally.links > 0).iter().for_each(diagnostics::note);
+        if tally.links > 0 {
+            report_links(&tally, seconds);
+        }
     }
     // This may itself run under another `offlink run`.
     tally.add();
@@ -76,8 +79,9 @@ fn report_compiles(tally: &Tally) {
     }
 }
 
-fn report(tally: &Tally, seconds: f64) {
-    let Tally { links, handed_over, compiled_kernels, reused_kernels, cubins, seconds: linking, .. } = *tally;
+/// `seconds` is how long the whole build took.
+fn report_links(tally: &Tally, seconds: f64) {
+    let Tally { links, handed_over, failed, compiled_kernels, reused_kernels, cubins, seconds: linking, .. } = *tally;
     if cubins > 0 {
         let objects = count(cubins, "object");
         diagnostics::note(format_args!(
@@ -85,10 +89,13 @@ fn report(tally: &Tally, seconds: f64) {
              `offlink compile` before the compiler"
         ));
     }
-    let stock = if handed_over > 0 { format!(" ({handed_over} by the stock tools)") } else { String::new() };
-    diagnostics::print(format_args!(
-        "offlink: {}{stock}, {} compiled, {reused_kernels} reused, {linking:.1} s linking, {seconds:.1} s in all",
-        count(links, "link"),
-        count(compiled_kernels, "kernel"),
-    ));
+    let remark = |number, what| if number > 0 { format!(" ({number} {what})") } else { String::new() };
+    let links = count(links, "link") + &remark(handed_over, "by the stock tools") + &remark(failed, "failed");
+    let kernels = match (compiled_kernels, reused_kernels) {
+        (0, 0) if failed + handed_over > 0 => String::new(),
+        // Ready-made inputs are not counted. The compiler makes those for the CPU unless it is given -foffload-lto.
+        (0, 0) => ", no kernels left to compile".into(),
+        _ => format!(", {} compiled, {reused_kernels} reused", count(compiled_kernels, "kernel")),
+    };
+    diagnostics::print(format_args!("offlink: {links}{kernels}, {linking:.1} s linking, {seconds:.1} s in all"));
 }

@@ -13,7 +13,7 @@ mod symbols;
 mod walk;
 
 pub use default_driver::{IMAGES_PREFIX, bundled_image};
-pub use entry_tables::{EntryLayout, EntryTable};
+pub use entry_tables::{EntryLayout, EntryTable, is_entry_section};
 pub use file::{File, Member, members_of};
 pub use host_object::HostObject;
 pub use in_order::in_order;

@@ -6,7 +6,7 @@ mod request;
 
 use crate::cli::{self, Line, Mode, response};
 use crate::host_link::HostLink;
-use crate::report::tally::Tally;
+use crate::report::tally::{self, Tally};
 use crate::report::timing;
 use crate::select::AMD_TRIPLE;
 use crate::session::{Session, write_whole};
@@ -39,7 +39,7 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
     options.program = driver.output();
     let real = real_lld(request.release.as_ref())?;
     Session::run(&options, |session, line| {
-        link(session, line, &request, &real).or_else(|error| rescue(session, &real, error))
+        tally::count_failure(link(session, line, &request, &real).or_else(|error| rescue(session, &real, error)))
     })
 }
 

@@ -14,6 +14,8 @@ pub struct Tally {
     pub links: usize,
     /// Those of the links that went to clang-linker-wrapper or lld.
     pub handed_over: usize,
+    /// Those of the links that ended in an error. One that crashed, or that became another program, cannot say.
+    pub failed: usize,
     pub compiled_kernels: usize,
     pub reused_kernels: usize,
     /// Ready-made inputs for NVIDIA.
@@ -35,6 +37,11 @@ impl Tally {
             let _ = file.write_all((line + "\n").as_bytes());
         }
     }
+}
+
+/// Passes on a link's result, and counts it if it is a failure.
+pub fn count_failure<E>(result: Result<(), E>) -> Result<(), E> {
+    result.inspect_err(|_| Tally { failed: 1, ..Tally::default() }.add())
 }
 
 /// The file in which child processes leave their tallies.
@@ -63,6 +70,7 @@ impl Sum for Tally {
         tallies.fold(Tally::default(), |total, more| Tally {
             links: total.links + more.links,
             handed_over: total.handed_over + more.handed_over,
+            failed: total.failed + more.failed,
             compiled_kernels: total.compiled_kernels + more.compiled_kernels,
             reused_kernels: total.reused_kernels + more.reused_kernels,
             cubins: total.cubins + more.cubins,

@@ -147,3 +147,16 @@ fn odd_ways_to_call_a_compiler_work_as_without_offlink() {
     }
     project.offlink(&["run", "true"]).env_remove("PATH").assert().success();
 }
+
+#[test]
+fn saved_settings_still_work_after_the_compilers_have_changed() {
+    let project = Project::new(Target::CPU_22);
+    let path = format!("{}:/usr/bin:/bin", project.join("tools").display());
+    let settings =
+        || stdout_of(project.offlink(&["env"]).env("PATH", &path).env("XDG_CACHE_HOME", project.join("cache")));
+    let saved = settings();
+    project.write_script("tools/clang-99", "true");
+    assert_ne!(settings(), saved);
+    let said = project.run_tool("sh", &["-c", &format!("{saved} command -v clang-22; clang-22 --version")]);
+    assert!(said.starts_with(project.join("cache").to_str().unwrap()) && said.contains("clang version 22"), "{said}");
+}

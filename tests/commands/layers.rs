@@ -76,9 +76,9 @@ fn each_module_uses_only_those_before_it() {
 }
 
 #[test]
-fn no_files_of_the_device_link_or_of_reports_import_each_other() {
+fn no_files_import_each_other() {
     let mut left = imports();
-    left.retain(|module, _| ["device", "report"].contains(&module[0].as_str()));
+    left.retain(|module, _| !["ffi", "format", "cli", "cache", "session"].contains(&module[0].as_str()));
     assert!(left.len() > 40 && left.values().map(BTreeSet::len).sum::<usize>() > 200, "imports go unseen");
     while let Some((lowest, _)) = left.iter().find(|(_, imported)| !imported.iter().any(|own| left.contains_key(own))) {
         left.remove(&lowest.clone());

@@ -1,6 +1,6 @@
 //! `offlink run` and `offlink env`.
 
-use crate::common::{Target, shim_dir, stdout_of};
+use crate::common::{Target, cuda, shim_dir, stdout_of};
 use crate::json_of;
 use crate::project::{Project, kernel, stderr_of};
 use predicates::str::{contains, is_match};
@@ -23,6 +23,50 @@ fn a_bare_compiler_line_goes_through_offlink_and_is_summed_up() {
     let image = &json_of(&mut project.offlink(&["inspect", "--json", "a.out"]))["images"][0];
     assert_eq!((&image["target"], &image["kernels"][1]["name"]), (&"gfx90a".into(), &"more line 4".into()));
     project.assert_no_temporaries();
+}
+
+#[test]
+fn a_failed_link_is_not_summed_up_as_a_success() {
+    let project = Project::with_answer(Target::GFX90A_22);
+    let link = format!("{} main.o", BUILD[2..].join(" "));
+    let run = |line: String| project.offlink(&["run", "sh", "-c", &line]).assert();
+    // Without device code, offlink becomes the host linker, and does not see it fail.
+    for line in [format!("{link} answer.o -lnone"), link.clone()] {
+        let said = stderr_of(run(line).code(1));
+        assert!(said.contains("error") && !said.contains("1 link"), "{said}");
+    }
+    run(format!("{link} answer.o -lnone || {link} answer.o"))
+        .success()
+        .stderr(contains("offlink: 2 links (1 failed), "));
+}
+
+#[test]
+fn a_link_for_the_cpu_counts_the_kernels_that_the_compiler_left_to_it() {
+    let project = Project::new(Target::CPU_22);
+    project.write("answer.c", kernel("answer", "42"));
+    let device = project.target.device_flags().join(" ");
+    for (flag, kernels) in [("", "no kernels left to compile"), ("-foffload-lto", "1 kernel compiled, 0 reused")] {
+        let line = format!("clang-22 -fopenmp {device} {flag} -shared -fPIC answer.c");
+        let mut run = project.offlink(&["run", "sh", "-c", &line]);
+        run.env("OFFLINK_CACHE", "off").assert().success().stderr(contains(format!("offlink: 1 link, {kernels}, ")));
+    }
+}
+
+#[test]
+fn a_program_that_lost_its_device_code_is_named_with_the_flag() {
+    let project = Project::new(Target::SM_80_22);
+    project.write("a.cu", "__attribute__((device)) int a;");
+    let device = project.target.device_flags().join(" ");
+    let run = |line: &str| stderr_of(project.offlink(&["run", "sh", "-c", line]).assert().success());
+    assert_eq!(run(&format!("clang-22 -fgpu-rdc -foffload-lto {device} -nogpuinc -fPIC -c a.cu")), "");
+    let lost = "clang-22 -shared a.o -o lost.so";
+    let whole = format!("clang-22 -shared a.o -o whole.so --offload-link --cuda-path={}", cuda().display());
+    for (line, is_named) in [(lost.into(), true), (format!("{whole} && {lost}"), true), (whole, false)] {
+        let said = run(&format!("rm -f *.so; {line}"));
+        let notes: Vec<_> = said.lines().filter(|line| line.contains("add --offload-link")).collect();
+        assert_eq!(notes.len(), usize::from(is_named), "{line}: {said}");
+        assert!(notes.iter().all(|note| note.contains("lost.so was linked without its device code")), "{said}");
+    }
 }
 
 #[test]
