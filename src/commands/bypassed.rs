@@ -1,7 +1,7 @@
 //! Finds links that did not go through offlink, and why, from the sections of the programs that a build has just written.
 
 use crate::input::{File, is_entry_section};
-use object::{Object, ObjectKind, ObjectSection};
+use object::{Object, ObjectKind, ObjectSection, ObjectSymbol};
 use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::fs;
@@ -32,6 +32,9 @@ const CAUSES: [(&str, &str); 5] = [
     (".gnu.offload_funcs", "gcc links its device code with tools of its own; offlink serves clang and flang"),
 ];
 
+/// Only the host function that a compiler makes for a CUDA or HIP kernel calls these.
+const LAUNCH_CALLS: [&str; 2] = ["__cudaPopCallConfiguration", "__hipPopCallConfiguration"];
+
 /// A note on the first program that lost its device code. Failing that, and if offlink did no link, a note on the first
 /// that got its device code from other tools. `arguments` may name the build's output or its folder.
 pub fn explain(arguments: &[OsString], start: SystemTime, has_linked: bool) -> Option<String> {
@@ -60,9 +63,12 @@ fn open_linked(path: &Path) -> Option<object::File<'static>> {
     matches!(file.kind(), ObjectKind::Executable | ObjectKind::Dynamic).then_some(file)
 }
 
-/// Whether it lists kernels or device variables. A plain host linker keeps that table, and drops the objects' device code.
+/// Whether it has kernels or device variables. A plain host linker drops their device code, but keeps the table that
+/// lists them. `--gc-sections` drops that too, and leaves only the host functions that launch the kernels.
 fn expects_images(program: &object::File) -> bool {
+    let mut imports = program.dynamic_symbols().filter(|symbol| symbol.is_undefined());
     program.sections().any(|section| section.size() > 0 && section.name_bytes().is_ok_and(is_entry_section))
+        || imports.any(|symbol| symbol.name().is_ok_and(|name| LAUNCH_CALLS.contains(&name)))
 }
 
 /// The executable files written since `start`, in or below `arguments` and the current folder, nearest first.

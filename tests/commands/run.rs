@@ -55,13 +55,18 @@ fn a_link_for_the_cpu_counts_the_kernels_that_the_compiler_left_to_it() {
 #[test]
 fn a_program_that_lost_its_device_code_is_named_with_the_flag() {
     let project = Project::new(Target::SM_80_22);
-    project.write("a.cu", "__attribute__((device)) int a;");
+    let runtime =
+        "struct dim3 { int x, y, z; };\nextern \"C\" int cudaLaunchKernel(void *, dim3, dim3, void **, long, void *);";
+    project.write("a.cu", format!("{runtime}\n__attribute__((global)) void kernel() {{}}"));
     let device = project.target.device_flags().join(" ");
     let run = |line: &str| stderr_of(project.offlink(&["run", "sh", "-c", line]).assert().success());
     assert_eq!(run(&format!("clang-22 -fgpu-rdc -foffload-lto {device} -nogpuinc -fPIC -c a.cu")), "");
     let lost = "clang-22 -shared a.o -o lost.so";
     let whole = format!("clang-22 -shared a.o -o whole.so --offload-link --cuda-path={}", cuda().display());
-    for (line, is_named) in [(lost.into(), true), (format!("{whole} && {lost}"), true), (whole, false)] {
+    let collected = format!("{lost} -Wl,--gc-sections");
+    for (line, is_named) in
+        [(lost.into(), true), (collected, true), (format!("{whole} && {lost}"), true), (whole, false)]
+    {
         let said = run(&format!("rm -f *.so; {line}"));
         let notes: Vec<_> = said.lines().filter(|line| line.contains("add --offload-link")).collect();
         assert_eq!(notes.len(), usize::from(is_named), "{line}: {said}");
