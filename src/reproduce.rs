@@ -98,8 +98,8 @@ impl Replay {
         }
     }
 
-    /// Adds the file or folder that a word ends with, as in `FILE`, `-LFOLDER` or `--flag=TRIPLE=FILE`. Returns the word
-    /// as the replay must write it.
+    /// Adds the file or folder that a word ends with, as in `FILE`, `-LFOLDER` or `--flag=TRIPLE=FILE`. Returns the
+    /// word as the replay must write it.
     fn adopt(&mut self, word: &OsStr) -> OsString {
         let bytes = word.as_bytes();
         let is_start = |at: &usize| *at == 0 || bytes[..*at].ends_with(b"=") || bytes[..*at].ends_with(b"-L");

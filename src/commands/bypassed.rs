@@ -1,4 +1,5 @@
-//! Finds links that did not go through offlink, and why, from the sections of the programs that a build has just written.
+//! Finds links that did not go through offlink, and why, from the sections of the programs that a build has just
+//! written.
 
 use crate::input::{File, is_entry_section};
 use object::{Object, ObjectKind, ObjectSection, ObjectSymbol};
@@ -19,8 +20,8 @@ const CLOCK_TICK: Duration = Duration::from_millis(10);
 const WRAPPER_NOT_FOUND: &str = "the compiler did not see COMPILER_PATH, which some build tools clear, or another folder came before \
                       it. Add -B\"$(offlink shim-dir)\" to the link";
 
-/// The sections in which programs hold their images, each with why offlink did not link a program that has it. The first
-/// that a program has counts.
+/// The sections in which programs hold their images, each with why offlink did not link a program that has it. The
+/// first that a program has counts.
 const CAUSES: [(&str, &str); 5] = [
     (".llvm.offloading", WRAPPER_NOT_FOUND),
     (".hip_gpubin_handle", WRAPPER_NOT_FOUND),

@@ -1,5 +1,5 @@
-//! Objects that HIP's default driver compiled with `-fgpu-rdc`. Each has a section of bitcode for each GPU, and registers
-//! its own kernels, with images and a handle that it expects under symbols of its own.
+//! Objects that HIP's default driver compiled with `-fgpu-rdc`. Each has a section of bitcode for each GPU, and
+//! registers its own kernels, with images and a handle that it expects under symbols of its own.
 
 use crate::format::bundle;
 use crate::format::offload_binary::{Image, Language};

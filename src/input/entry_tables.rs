@@ -1,7 +1,7 @@
 //! The tables in which a host object lists its kernels and device variables for registration.
 //!
-//! Their sections and their layout have each changed between releases, at different times, and vendors' compilers fall in between.
-//! So both are read from the object.
+//! Their sections and their layout have each changed between releases, at different times, and vendors' compilers fall
+//! in between. So both are read from the object.
 
 use crate::ffi::llvm::Module;
 use crate::format::offload_binary::Language;

@@ -68,9 +68,10 @@ pub fn scan(session: &Session, line: &Line, linker: &HostLinker) -> Result<Input
     })
 }
 
-/// An object of HIP's default driver still holds its bitcode after that has been linked, and it must not be linked twice.
-/// If another object on the line holds linked images, then on a host linker's line all the bitcode has been linked. A
-/// wrapper's line may mix objects whose code is linked with others, so each is judged by its registration symbols.
+/// An object of HIP's default driver still holds its bitcode after that has been linked, and it must not be linked
+/// twice. If another object on the line holds linked images, then on a host linker's line all the bitcode has been
+/// linked. A wrapper's line may mix objects whose code is linked with others, so each is judged by its registration
+/// symbols.
 fn forget_linked_images(objects: &mut [HostObject], mode: Mode) {
     if !objects.iter().any(|object| object.is_from_default_driver) {
         return;

@@ -1,5 +1,5 @@
-//! flang has no `-foffload-lto`. So offlink runs the driver's steps itself: the one that would write PTX writes bitcode,
-//! in the place of ptxas's output.
+//! flang has no `-foffload-lto`. So offlink runs the driver's steps itself: the one that would write PTX writes
+//! bitcode, in the place of ptxas's output.
 
 use super::listing::{DriverStep, Listing, has, is_ptxas};
 use crate::report::diagnostics;
@@ -38,7 +38,8 @@ pub fn compile(mut driver: Command) -> Result<Option<ExitCode>> {
     })
 }
 
-/// Drops each run of ptxas, and makes the step that fed it write bitcode to ptxas's output. None if that step is not found.
+/// Drops each run of ptxas, and makes the step that fed it write bitcode to ptxas's output. None if that step is not
+/// found.
 fn with_bitcode(mut steps: Vec<DriverStep>) -> Option<Vec<DriverStep>> {
     let after = |step: &DriverStep, flag: &str| {
         Some(step.iter().position(|word| word == flag)? + 1).filter(|&at| at < step.len())

@@ -1,7 +1,7 @@
 //! `offlink compile`: runs a compiler so that its OpenMP device code reaches the link as bitcode.
 //!
-//! clang and flang make a cubin of each file's NVIDIA code unless told otherwise, which leaves the link nothing to optimize. And
-//! they stop if they find no ROCm device libraries, though offlink adds the math library at the link.
+//! clang and flang make a cubin of each file's NVIDIA code unless told otherwise, which leaves the link nothing to
+//! optimize. And they stop if they find no ROCm device libraries, though offlink adds the math library at the link.
 
 mod fortran;
 mod listing;

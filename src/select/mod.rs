@@ -58,7 +58,8 @@ pub fn select(session: &Session, inputs: &Inputs, line: &Line, known_taken: &BTr
     };
     let (options, requested_archs) = (session.options, &session.options.requested_archs);
     let mut groups: Vec<_> = targets(&with_images, requested_archs).into_iter().rev().map(group).collect();
-    // An image without a language, as in a device library, adds no target of its own. If all are such, they count as OpenMP.
+    // An image without a language, as in a device library, adds no target of its own. If all are such, they count as
+    // OpenMP.
     if groups.iter().all(|group| group.languages.is_empty()) {
         groups.iter_mut().for_each(|group| group.languages.extend([Language::OpenMp]));
     }
@@ -93,8 +94,8 @@ pub fn select(session: &Session, inputs: &Inputs, line: &Line, known_taken: &BTr
     })
 }
 
-/// The objects that the line names choose the targets, so a library built for many GPUs is linked only for the program's.
-/// An archive member that fits none of them adds its own, or its kernels would be lost.
+/// The objects that the line names choose the targets, so a library built for many GPUs is linked only for the
+/// program's. An archive member that fits none of them adds its own, or its kernels would be lost.
 fn targets(with_images: &[(&HostObject, Inclusion)], requested_archs: &[String]) -> Vec<TargetId> {
     let images_of = |wanted| {
         with_images.iter().filter(move |(_, inclusion)| *inclusion == wanted).map(|(object, _)| &object.images)

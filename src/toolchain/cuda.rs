@@ -5,7 +5,8 @@ use crate::report::diagnostics;
 use anyhow::{Result, anyhow};
 use std::path::{Path, PathBuf};
 
-/// Finds `ptxas`, `nvlink` or `fatbinary`. A toolkit that the line names is the only one tried: another may not read its PTX.
+/// Finds `ptxas`, `nvlink` or `fatbinary`. A toolkit that the line names is the only one tried: another may not read
+/// its PTX.
 pub fn cuda_tool(name: &str, toolkit: Option<&Path>) -> Result<PathBuf> {
     let inside = |toolkit: &Path| toolkit.join("bin").join(name);
     let places: Vec<_> = match toolkit {

@@ -54,7 +54,8 @@ impl Compiler {
         let (major, prefix) = (self.major, self.installation.prefix.as_deref());
         let install_amds = self.installation.rocm().and_then(|rocm| rocm.install_command());
         let library = match ask_offlink(&["find-libllvm"], prefix) {
-            // AMD builds its compiler between LLVM's releases, so the release of the same number may not read its bitcode.
+            // AMD builds its compiler between LLVM's releases, so the release of the same number may not read its
+            // bitcode.
             Ok(found)
                 if install_amds.is_some()
                     && found["borrowed"] == true
