@@ -3,9 +3,10 @@
 pub mod amd_notes;
 pub mod amd_registers;
 pub mod name_fields;
+mod runtimes;
 
-/// The runtime's entry points use a function pointer only while the kernel that passed it runs.
-pub const RUNTIME_PREFIX: &str = "__kmpc_";
+pub use runtimes::*;
+
 /// The kernels that run an NVIDIA image's constructors, and its destructors.
 pub const NVIDIAS_STRUCTOR_KERNELS: [&str; 2] = ["nvptx$device$init", "nvptx$device$fini"];
 /// Ends the name of the variable that tells the runtime how to start a kernel.
@@ -35,11 +36,3 @@ pub const CONSTANT_MEMORY: u32 = 4;
 
 /// A symbol's name, which need not be text.
 pub type Name = Box<[u8]>;
-
-/// The functions that NVIDIA's driver defines for device code.
-pub const NVIDIAS_DRIVER: [&str; 4] = ["malloc", "free", "vprintf", "__assertfail"];
-
-/// Whether the OpenMP device runtime is the one to define this name.
-pub fn is_runtimes(name: &[u8]) -> bool {
-    [RUNTIME_PREFIX, "omp_", "ompx_"].iter().any(|prefix| name.starts_with(prefix.as_bytes()))
-}

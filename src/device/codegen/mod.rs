@@ -1,6 +1,5 @@
 //! Compiles one part, from its request alone.
 
-mod call_graph;
 mod crossing;
 mod describe;
 mod interface;

@@ -1,14 +1,12 @@
 //! Reads what a part's calls and kernel environments say to the OpenMP runtime.
 
-use crate::device::abi::{KERNEL_ENVIRONMENT_SUFFIX, RUNTIME_PREFIX};
+use crate::device::abi::{KERNEL_ENVIRONMENT_SUFFIX, PARALLEL_REDUCTION, RUNTIME_PREFIX};
 use crate::ffi::llvm::{Call, Global, Module, Value, ValueKind};
 
 pub const PARALLEL_ENTRIES: [&str; 2] = ["__kmpc_parallel_51", "__kmpc_parallel_60"];
 pub const ARGUMENT_COUNT_POSITION: usize = 8;
-/// A barrier that all threads of a block call from the same place. OpenMPOpt ends each guarded region with it.
-pub const ALIGNED_BARRIER: &str = "__kmpc_barrier_simple_spmd";
-/// Our attribute for such a barrier, which survives inlining. With LLVM's own mark, OpenMPOpt would drop the fence that
-/// follows.
+/// Our attribute for the instruction inside `ALIGNED_BARRIER`, which survives inlining. With LLVM's own mark, OpenMPOpt
+/// would drop the fence that follows.
 pub const ALIGNED_MARK: &str = "offlink-aligned";
 /// The prefix of the symbols that offlink's runtime leaves for the link to define.
 pub const LINK_PREFIX: &str = "__kmpc_link_";
@@ -71,7 +69,7 @@ impl Use {
             }
         } else if let Some(&(_, first)) = TEAMS_REDUCTIONS.iter().find(|(own, _)| *own == name) {
             if (first..first + 2).contains(&position) { Use::TeamsCombiner } else { Use::Combiner }
-        } else if name == "__kmpc_nvptx_parallel_reduce_nowait_v2" {
+        } else if name == PARALLEL_REDUCTION {
             Use::Combiner
         } else if name.contains("_static_loop_") && position == 1 {
             Use::LoopBody
@@ -102,7 +100,7 @@ pub fn is_generic(module: &Module, kernel: &[u8]) -> bool {
     module.named(&[kernel, KERNEL_ENVIRONMENT_SUFFIX].concat()).and_then(says_spmd) == Some(false)
 }
 
-/// Whether all kernels that can call the runtime's first entry are SPMD.
+/// Whether all kernels that can call `entry`, the runtime's `KERNEL_START`, are SPMD.
 pub fn starts_only_spmd(entry: Global) -> bool {
     let is_spmd = |user: Value| match user.kind() {
         ValueKind::Call(call) => call.arguments().next().and_then(Value::base_global).and_then(says_spmd) == Some(true),

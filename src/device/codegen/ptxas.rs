@@ -1,7 +1,7 @@
 //! Runs NVIDIA's assembler.
 
 use super::request::{Method, PartObject};
-use crate::device::abi::is_runtimes;
+use crate::device::abi::is_runtime_name;
 use crate::image;
 use crate::report::timing;
 use crate::session::Session;
@@ -32,10 +32,10 @@ pub fn assemble(
     // registers as they take without one.
     let mut limit = RUNTIME_REGISTERS;
     let is_function = |line: &&str| line.starts_with('.') && !line.starts_with(".extern") && line.contains(".func");
-    if text.lines().filter(is_function).any(|head| !head.split_whitespace().map(str::as_bytes).any(is_runtimes)) {
+    if text.lines().filter(is_function).any(|head| !head.split_whitespace().map(str::as_bytes).any(is_runtime_name)) {
         let unbounded = run(None, ptx)?;
         let functions = if session.options.dry_run { Vec::new() } else { image::function_registers(&unbounded.bytes)? };
-        let others = functions.into_iter().filter(|(name, _)| !is_runtimes(name));
+        let others = functions.into_iter().filter(|(name, _)| !is_runtime_name(name));
         limit = others.map(|(_, registers)| registers as u32).fold(limit, u32::max);
     }
     run(Some(limit), exempt_kernels(text).as_bytes())

@@ -1,12 +1,12 @@
 //! Defines what `runtime-lib/base/link.h` declares, from the code of one part, and drops the branches that this settles.
 //! OpenMPOpt then has far less to analyse.
 
-use super::openmp::{self, ALIGNED_BARRIER, ALIGNED_MARK, ARGUMENT_COUNT_POSITION, LINK_PREFIX, PARALLEL_ENTRIES};
+use super::openmp::{self, ALIGNED_MARK, ARGUMENT_COUNT_POSITION, LINK_PREFIX, PARALLEL_ENTRIES};
 use super::places::{self, Place};
 use super::supply::supply;
 use super::workarounds::fences;
-use crate::device::abi::{FEATURES_ATTRIBUTE, NVIDIAS_STRUCTOR_KERNELS, WAVE_FEATURE};
-use crate::device::draft::values_passed;
+use crate::device::abi::{ALIGNED_BARRIER, FEATURES_ATTRIBUTE, KERNEL_START, NVIDIAS_STRUCTOR_KERNELS, WAVE_FEATURE};
+use crate::device::draft::call_graph::values_passed;
 use crate::ffi::llvm::{Context, Global, Llvm, Module, TargetMachine};
 use anyhow::Result;
 use std::collections::BTreeSet;
@@ -76,7 +76,7 @@ fn definitions(globals: &[Global], knows_places: bool) -> String {
         text += &match &name[LINK_PREFIX.len()..] {
             "may_nest" => constant(8, entry.is_some_and(|entry| !places::is_outside_regions(entry)).into()),
             "knows_places" => constant(8, knows_places.into()),
-            "all_spmd" => constant(8, named("__kmpc_target_init").is_some_and(openmp::starts_only_spmd).into()),
+            "all_spmd" => constant(8, named(KERNEL_START).is_some_and(openmp::starts_only_spmd).into()),
             "place" => format!("define i32 @{name}() {{\nret i32 {}\n}}\n", Place::Anywhere as u64),
             "largest_local" => constant(64, largest_local(globals, named("__kmpc_copyprivate"))),
             "arguments" => {

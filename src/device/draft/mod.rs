@@ -1,13 +1,13 @@
 //! Makes a part's draft: its bitcode before optimization, without anything that does not decide its code. A part is
 //! compiled from these bytes, and their hash goes into its key.
 
+pub mod call_graph;
 mod import;
 mod placeholders;
 mod prune;
 mod real_names;
 
 pub use placeholders::Placeholders;
-pub use prune::values_passed;
 pub use real_names::restore_object;
 
 use super::abi::{Name, name_fields};

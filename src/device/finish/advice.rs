@@ -1,6 +1,7 @@
 //! What to do about an undefined device symbol, by where it comes from.
 
 use crate::cli::Line;
+use crate::device::abi::{LIBC_PRINT, PARALLEL_PREFIX, RUNTIME_PREFIX};
 use crate::device::environment::Environment;
 use crate::device::program::LibraryPiece;
 use crate::input::{self, HostObject};
@@ -15,7 +16,7 @@ const DEFINE: &str = "define them for the device (`declare target`, or `__device
 /// Advice by the prefix of the symbol's name. The first row that fits is taken.
 const BY_PREFIX: [(&str, &str); 13] = [
     (
-        "rpc_fprintf",
+        LIBC_PRINT,
         "on this GPU, printf and assert need LLVM's GPU C library: link it, remove those calls, or use --device-runtime=bundled",
     ),
     (
@@ -137,13 +138,15 @@ impl<'a> Adviser<'a> {
 fn on_cpu(name: &str) -> Option<&'static str> {
     let gpus = [
         "__kmpc_target_",
-        "__kmpc_parallel_",
+        PARALLEL_PREFIX,
         "__kmpc_nvptx_",
         "__kmpc_shuffle_",
         "__kmpc_get_warp",
         "__kmpc_reduction_get",
     ];
-    (gpus.iter().any(|start| name.starts_with(start)) || name.starts_with("__kmpc_") && name.contains("_static_loop_")).then_some(
+    (gpus.iter().any(|start| name.starts_with(start))
+        || name.starts_with(RUNTIME_PREFIX) && name.contains("_static_loop_"))
+    .then_some(
         "flang calls the GPUs' OpenMP runtime in code for the CPU device too: compile Fortran for a GPU, or without an \
          offload target, which runs target regions on the host",
     )

@@ -4,6 +4,7 @@
 //! mended, least of all in a cubin, but for a team of one it is right.
 
 use super::references::{References, Vertex};
+use crate::device::abi::PARALLEL_REDUCTION;
 use crate::device::target_link::TargetLink;
 use crate::image::{ExecutionMode, Launch, kernel_name};
 use crate::report::diagnostics;
@@ -11,7 +12,6 @@ use std::collections::BTreeSet;
 
 /// Only flang has the runtime run a `distribute` loop.
 const FLANGS_LOOPS: [&str; 4] = ["4", "4u", "8", "8u"];
-const REDUCTION: &str = "__kmpc_nvptx_parallel_reduce_nowait_v2";
 
 /// Returns whether the image has changed.
 pub fn impose(link: &TargetLink, image: &mut [u8]) -> bool {
@@ -32,7 +32,7 @@ pub fn impose(link: &TargetLink, image: &mut [u8]) -> bool {
     let kernels = |nodes: Vec<_>| -> BTreeSet<_> {
         nodes.into_iter().flat_map(|node| references.kernels_reaching(Vertex::Node(node))).collect()
     };
-    let nested_reductions = &kernels(loops) & &kernels(named(REDUCTION).into_iter().collect());
+    let nested_reductions = &kernels(loops) & &kernels(named(PARALLEL_REDUCTION).into_iter().collect());
     let (reducing, scanning) =
         (with_launches(nested_reductions, &references, image), with_launches(kernels(scans), &references, image));
     let mut has_changed = false;

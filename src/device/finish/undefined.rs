@@ -22,7 +22,7 @@ pub fn explain(environment: &Environment, link: &TargetLink, messages: &str) -> 
     let mut by_advice = BTreeMap::<_, BTreeSet<_>>::new();
     for (index, node) in named_in(program, messages).into_iter().enumerate() {
         let name = &program.symbol(node).name;
-        let users = references.nearest(Vertex::Node(node), |vertex| is_users(&references, vertex));
+        let users = references.nearest(Vertex::Node(node), |vertex| is_user_code(&references, vertex));
         let declarers = program.nodes().filter(|&own| program.resolved(own) == node).map(|own| program.unit_of(own));
         let mut units = BTreeSet::from_iter(users.iter().map(|user| references.unit(user.0)));
         if units.is_empty() {
@@ -49,7 +49,7 @@ fn named_in(program: &Program, messages: &str) -> BTreeSet<Node> {
     complaints.filter_map(last_word).filter(|&node| !program.symbol(node).is_global_definition()).collect()
 }
 
-fn is_users(references: &References, vertex: Vertex) -> bool {
+fn is_user_code(references: &References, vertex: Vertex) -> bool {
     let (name, unit) = (references.name(vertex), &references.program.units[references.unit(vertex)]);
     !(unit.is_offlinks()
         || name.starts_with(ADAPTOR_PREFIX.as_bytes())

@@ -1,7 +1,7 @@
 //! What the whole program says about each definition.
 
 use super::reach::Reach;
-use crate::device::abi::{CONSTANT_MEMORY, SHARED_MEMORY};
+use crate::device::abi::{ALIGNED_BARRIER, CONSTANT_MEMORY, SHARED_MEMORY};
 use crate::device::program::{Node, Pin, Program, UnitId};
 use crate::ffi::llvm::{GlobalKind, Linkage};
 use index_vec::IndexVec;
@@ -11,7 +11,7 @@ const KEPT_FOR_OPENMP_OPT: [&str; 7] = [
     "__kmpc_get_hardware_thread_id_in_block",
     "__kmpc_get_hardware_num_threads_in_block",
     "__kmpc_get_warp_size",
-    "__kmpc_barrier_simple_spmd",
+    ALIGNED_BARRIER,
     "__kmpc_barrier_simple_generic",
     "__kmpc_kernel_parallel",
     "__kmpc_kernel_end_parallel",

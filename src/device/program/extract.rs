@@ -2,7 +2,10 @@
 
 use super::summary::{self, Depth, Summary, Symbol};
 use super::unit::Unit;
-use crate::device::abi::{NVIDIAS_DRIVER, NVIDIAS_STRUCTOR_KERNELS, Name, is_runtimes};
+use crate::device::abi::{
+    NVIDIAS_STRUCTOR_KERNELS, Name, RPC_CLIENTS, is_cuda_runtime_name, is_nvidia_driver_name, is_runtime_name,
+    starts_with_any,
+};
 use crate::device::environment::Environment;
 use crate::ffi::llvm::{Context, Linkage};
 use crate::input::in_order;
@@ -16,14 +19,10 @@ use std::env;
 use std::path::Path;
 
 /// What libomptarget looks up in offlink's own libraries.
-const HOSTS_PREFIXES: [&str; 3] = ["__omp_rtl_", "__llvm_rpc_client", "__llvm_libc_rpc_client"];
+const HOSTS_PREFIXES: [&str; 3] = ["__omp_rtl_", RPC_CLIENTS[0], RPC_CLIENTS[1]];
 /// The device linker defines these, or else LLVM answers them.
 const LINKERS_PREFIXES: [&str; 7] =
     ["__start_", "__stop_", "__init_array_", "__fini_array_", "__ehdr_", "__nvvm_", "_DYNAMIC"];
-
-pub fn is_cuda_runtimes(name: &[u8]) -> bool {
-    name.starts_with(b"cuda") || name.starts_with(b"__cuda")
-}
 
 /// The inputs taken so far, and what they define.
 pub struct Extraction<'a> {
@@ -73,7 +72,7 @@ impl<'a> Extraction<'a> {
         let mut weak = FxHashSet::default();
         for (place, mut unit) in self.place(inputs)? {
             for symbol in unit.summary.symbols.iter_mut().filter(|symbol| symbol.is_global_definition()) {
-                symbol.is_public &= HOSTS_PREFIXES.iter().any(|prefix| symbol.name.starts_with(prefix.as_bytes()));
+                symbol.is_public &= starts_with_any(&symbol.name, &HOSTS_PREFIXES);
                 if symbol.linkage == Linkage::Weak {
                     weak.insert(symbol.name.clone());
                 } else {
@@ -216,8 +215,8 @@ impl<'a> Extraction<'a> {
     /// ones.
     pub fn settle_absent_weak_symbols(&mut self, nvlink_may_define: bool) -> Result<()> {
         let is_absent = |name: &[u8]| {
-            let is_linkers = LINKERS_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
-            let is_nvidias = is_cuda_runtimes(name) || NVIDIAS_DRIVER.iter().any(|own| own.as_bytes() == name);
+            let is_linkers = starts_with_any(name, &LINKERS_PREFIXES);
+            let is_nvidias = is_cuda_runtime_name(name) || is_nvidia_driver_name(name);
             let is_in_assembly =
                 || self.units().any(|unit| unit.summary.assembly.iter().flatten().any(|word| **word == *name));
             !(self.defined.contains(name) || is_linkers || is_nvidias || is_in_assembly())
@@ -266,7 +265,7 @@ impl<'a> Extraction<'a> {
 
     /// An input that calls the OpenMP runtime, if no input provides it.
     pub fn user_of_missing_runtime(&self) -> Option<&str> {
-        let (user, _) = self.missing().find(|(_, name)| is_runtimes(name))?;
+        let (user, _) = self.missing().find(|(_, name)| is_runtime_name(name))?;
         self.runtime().is_none().then_some(&*user.input.origin)
     }
 

@@ -1,12 +1,12 @@
 //! Device libraries that are not on the host line: those of `--device-linker`, and the OpenMP runtime.
 
 use super::agreement;
-use super::extract::{Extraction, is_cuda_runtimes};
+use super::extract::Extraction;
 use super::runtime;
 use super::support::{Support, is_printing};
 use super::unit::Unit;
 use crate::cli::{DeviceRuntime, Line, Source};
-use crate::device::abi::{CODE_OBJECT_VERSION, is_runtimes};
+use crate::device::abi::{CODE_OBJECT_VERSION, LIBC_PRINT, is_cuda_runtime_name, is_runtime_name};
 use crate::device::environment::Environment;
 use crate::device::settings::Settings;
 use crate::format::{Format, bitcode};
@@ -126,7 +126,7 @@ impl Libraries<'_> {
     /// from there too.
     fn cuda_runtime(&self, extraction: &Extraction) -> Option<PathBuf> {
         let library = self.environment.host.files.iter().find(|path| path.ends_with(CUDA_RUNTIME))?;
-        extraction.missing().any(|(_, name)| is_cuda_runtimes(name)).then(|| library.clone())
+        extraction.missing().any(|(_, name)| is_cuda_runtime_name(name)).then(|| library.clone())
     }
 
     /// LLVM 19 has a runtime for each GPU, for its usual wave size alone.
@@ -245,12 +245,12 @@ fn has_runtime_with_gaps(extraction: &Extraction, major: u32) -> bool {
         |runtime: &Unit| !runtime.is_offlinks() && bitcode::llvm_major(runtime.input.code) == Some(major);
     runtime::serves(major)
         && extraction.runtime().is_some_and(is_toolchains)
-        && extraction.missing().any(|(unit, name)| (is_runtimes(name) || name == b"realloc") && !unit.is_runtime())
+        && extraction.missing().any(|(unit, name)| (is_runtime_name(name) || name == b"realloc") && !unit.is_runtime())
 }
 
 /// On amdgcn, LLVM 19's runtime leaves printing to a GPU C library, which the link may lack.
 fn has_runtime_that_cannot_print(extraction: &Extraction) -> bool {
     let mut symbols = extraction.units().filter(|unit| !unit.is_runtime()).flat_map(|unit| &unit.summary.symbols);
-    extraction.missing().any(|(unit, name)| unit.is_runtime() && name == b"rpc_fprintf")
+    extraction.missing().any(|(unit, name)| unit.is_runtime() && name == LIBC_PRINT.as_bytes())
         && symbols.any(|symbol| symbol.is_required() && is_printing(&symbol.name))
 }

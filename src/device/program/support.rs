@@ -3,7 +3,7 @@
 use super::agreement;
 use super::extract::Extraction;
 use super::runtime::{self, LibraryPiece, PieceNeeds};
-use crate::device::abi::{CODE_OBJECT_VERSION, NVIDIAS_DRIVER, Name};
+use crate::device::abi::{CODE_OBJECT_VERSION, Name, RPC_CLIENTS, is_nvidia_driver_name};
 use crate::device::environment::Environment;
 use crate::image::KERNEL_PREFIX;
 use crate::report::diagnostics::{self, some_of};
@@ -63,9 +63,8 @@ impl Support<'_> {
     }
 
     fn may_provide(&self, name: &[u8]) -> bool {
-        let is_drivers =
-            self.target.vendor() == Some(Vendor::Nvidia) && NVIDIAS_DRIVER.iter().any(|own| own.as_bytes() == name);
-        !is_drivers && (runtime::is_vendors_math(name) || LibraryPiece::providing(name).is_some())
+        let is_from_driver = self.target.vendor() == Some(Vendor::Nvidia) && is_nvidia_driver_name(name);
+        !is_from_driver && (runtime::is_vendors_math(name) || LibraryPiece::providing(name).is_some())
     }
 
     /// Whether libomptarget is to print for the pieces.
@@ -77,9 +76,8 @@ impl Support<'_> {
         let is_openmp =
             extraction.runtime().is_some() || symbols.any(|symbol| symbol.name.starts_with(KERNEL_PREFIX.as_bytes()));
         if is_openmp && runtime::serves(self.environment.toolchain.llvm.major) {
-            let is_heard =
-                [&b"__llvm_rpc_client"[..], b"__llvm_libc_rpc_client"].iter().any(|name| extraction.defines(name));
-            return is_heard || needed.iter().any(|name| is_printing(name));
+            let has_client = RPC_CLIENTS.iter().any(|name| extraction.defines(name.as_bytes()));
+            return has_client || needed.iter().any(|name| is_printing(name));
         }
         if PRINTING.iter().any(|name| needed.contains(name.as_bytes())) {
             let is_stream =

@@ -1,6 +1,7 @@
 //! One input of a target's link, with its summary.
 
 use super::summary::{Summary, Symbol};
+use crate::device::abi::KERNEL_START;
 use crate::device::settings::Settings;
 use crate::select::DeviceInput;
 
@@ -33,7 +34,7 @@ impl Unit {
 
     /// Whether it is the OpenMP device runtime.
     pub fn is_runtime(&self) -> bool {
-        let is_entry = |symbol: &Symbol| symbol.is_global_definition() && *symbol.name == *b"__kmpc_target_init";
+        let is_entry = |symbol: &Symbol| symbol.is_global_definition() && *symbol.name == *KERNEL_START.as_bytes();
         !self.summary.is_ready_made && self.summary.symbols.iter().any(is_entry)
     }
 }

@@ -2,9 +2,9 @@
 
 use super::shared_memory;
 use crate::device::abi::CALLEE_MARK;
-use crate::device::codegen::call_graph::{callees, calls_through_pointer, users};
 use crate::device::codegen::interface::{Interface, Needs};
 use crate::device::codegen::request::Neighbours;
+use crate::device::draft::call_graph::{callees, calls_through_pointer, reach_by, users};
 use crate::ffi::llvm::{Attribute, Global, GlobalKind, Module};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -55,12 +55,9 @@ impl<'m> Survey<'m> {
     /// What `root` needs for the code that it reaches in other parts. The stack is the largest of any such callee,
     /// without this part's frames. This part's own registers are not counted either.
     pub fn needs_of(&self, root: Global<'m>) -> Needs {
-        let (mut all, mut seen, mut pending) = (Needs::default(), FxHashSet::from_iter([root]), vec![root]);
-        while let Some(function) = pending.pop() {
-            let Some((needs, callees)) = self.functions.get(&function) else { continue };
-            all = all.or(*needs);
-            pending.extend(callees.iter().filter(|&&callee| seen.insert(callee)));
-        }
+        let callees = |function| self.functions.get(&function).into_iter().flat_map(|(_, callees)| callees).copied();
+        let reached = reach_by([root], callees).into_iter().filter_map(|function| self.functions.get(&function));
+        let all = reached.map(|(needs, _)| *needs).fold(Needs::default(), Needs::or);
         if all.calls_unknown { all.or(self.unknown) } else { all }
     }
 

@@ -2,8 +2,8 @@
 //! lays out the other variables from 0 too, so they are moved up afterwards.
 
 use crate::device::abi::SHARED_MEMORY;
-use crate::device::codegen::call_graph::users;
 use crate::device::codegen::interface::Needs;
+use crate::device::draft::call_graph::users;
 use crate::ffi::llvm::{Global, Module};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;

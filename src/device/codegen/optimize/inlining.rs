@@ -1,16 +1,18 @@
 //! What is inlined whatever it costs, and `--device-inline=all` and `none`.
 
 use crate::cli::controls::{Inlining, Level};
+use crate::device::abi::{Name, is_runtime_name, starts_with_any};
 use crate::device::codegen::openmp;
 use crate::ffi::llvm::{Attribute, Call, Global, Module, TargetMachine};
 use anyhow::Result;
 
-/// The OpenMP runtime, and the functions that clang makes for it to call. OpenMPOpt needs some of them inlined and
-/// others not, so the pipeline decides about these.
-const OPENMP_PREFIXES: [&str; 6] = ["__kmpc_", "omp_", "ompx_", "_ZN4ompx", "_omp_", "__omp_"];
+/// Start the names of the inner functions of LLVM's OpenMP runtime, and of those that clang makes for a runtime to call.
+const INNER_PREFIXES: [&str; 3] = ["_ZN4ompx", "_omp_", "__omp_"];
 
-fn is_users(function: &Global) -> bool {
-    !OPENMP_PREFIXES.iter().any(|prefix| function.name_starts_with(prefix))
+/// False of OpenMP's functions. OpenMPOpt needs some of them inlined and others not, so the pipeline decides about those.
+fn is_user_code(function: &Global) -> bool {
+    let name = function.name();
+    !is_runtime_name(&name) && !starts_with_any(&name, &INNER_PREFIXES)
 }
 
 /// Forces the OpenMP runtime inline, for when the inliner is held back, as at `-Oz`. The runtime's state folds away
@@ -18,7 +20,7 @@ fn is_users(function: &Global) -> bool {
 pub fn force_openmp(module: &Module) {
     force(
         module,
-        module.defined_functions().filter(|function| !is_users(function) && !function.has(Attribute::NoInline)),
+        module.defined_functions().filter(|function| !is_user_code(function) && !function.has(Attribute::NoInline)),
     );
 }
 
@@ -40,11 +42,11 @@ pub fn prepare(module: &Module, inlining: Inlining) {
         Inlining::All => {
             // Symbols are resolved by now, so even a weak alias cannot be replaced any more.
             module.defined_functions().flat_map(Global::calls).for_each(Call::bypass_aliases);
-            force(module, module.defined_functions().filter(is_users));
+            force(module, module.defined_functions().filter(is_user_code));
         }
         Inlining::None => module
             .defined_functions()
-            .filter(|function| is_users(function) && !function.has(Attribute::AlwaysInline))
+            .filter(|function| is_user_code(function) && !function.has(Attribute::AlwaysInline))
             .for_each(|function| function.set(Attribute::NoInline, true)),
     }
 }
@@ -76,7 +78,7 @@ pub fn force<'m>(module: &Module, functions: impl Iterator<Item = Global<'m>>) {
 }
 
 /// Inlines the functions of these names ahead of the pipeline, and no others: OpenMPOpt must still find the runtime's.
-pub fn inline_only(machine: &TargetMachine, module: &mut Module, names: &[Box<[u8]>]) -> Result<()> {
+pub fn inline_only(machine: &TargetMachine, module: &mut Module, names: &[Name]) -> Result<()> {
     let is_chosen = |function: &Global| names.contains(&function.name());
     let others = module.defined_functions().filter(|each| each.has(Attribute::AlwaysInline) && !is_chosen(each));
     let others: Vec<_> = others.inspect(|each| each.set(Attribute::AlwaysInline, false)).map(Global::name).collect();

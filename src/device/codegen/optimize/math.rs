@@ -15,8 +15,8 @@ pub fn relax(module: &Module, math: Math) {
     if flags == 0 {
         return;
     }
-    let is_users = |function: &Global| !LIBRARY_PREFIXES.iter().any(|prefix| function.name_starts_with(prefix));
-    let instructions = module.defined_functions().filter(is_users).flat_map(Global::instructions);
+    let is_user_code = |function: &Global| !LIBRARY_PREFIXES.iter().any(|prefix| function.name_starts_with(prefix));
+    let instructions = module.defined_functions().filter(is_user_code).flat_map(Global::instructions);
     for operation in instructions.filter_map(FloatOperation::new) {
         // Most library code was inlined when it was compiled. It rounds with `(x + c) - c` and finds rounding errors
         // with `(a + b) - a`, which reassociation would cancel.

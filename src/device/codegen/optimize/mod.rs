@@ -11,6 +11,7 @@ pub use inlining::inline_only;
 use super::openmp::has_own_runtime;
 use super::workarounds::{hidden_inputs, shared_memory, stray_guards, tables, task_privates};
 use crate::cli::controls::{Code, Inlining, Level};
+use crate::device::abi::LIBC_PRINT;
 use crate::device::settings::Optimization;
 use crate::ffi::llvm::{Attribute, Module, TargetMachine};
 use anyhow::{Context, Result};
@@ -20,8 +21,6 @@ const SWEEP: &str = "elim-avail-extern,globaldce";
 /// Has loads and stores through a kernel's arguments name global memory, which is faster than naming any memory.
 /// LLVM does that for HIP when it compiles a file, but not for OpenMP, whose regions are not yet inlined then.
 const USE_GLOBAL_MEMORY: &str = "function(amdgpu-promote-kernel-arguments)";
-/// What LLVM's runtime prints with on amdgcn. Only a GPU libc has it.
-const LIBC_PRINT: &str = "rpc_fprintf";
 
 pub fn run(machine: &TargetMachine, module: &mut Module, optimization: &Optimization) -> Result<()> {
     let Code { level, math, inlining, remarks, .. } = &optimization.code;

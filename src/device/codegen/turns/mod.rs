@@ -5,9 +5,9 @@
 
 mod held;
 
-use super::call_graph::callees;
 use super::optimize::inline_only;
 use super::supply::supply;
+use crate::device::draft::call_graph::callees;
 use crate::ffi::llvm::{
     Attribute, Block, Call, Context, Global, GlobalKind, Llvm, LoopControl, Module, Region, TargetMachine, Value,
     ValueKind,
@@ -178,23 +178,23 @@ fn may_meet(region: &Region) -> bool {
     let mut pending: Vec<_> =
         region.blocks.iter().flat_map(|block| block.instructions()).map(|each| (each, false)).collect();
     let mut seen = FxHashSet::default();
-    while let Some((instruction, is_runtimes)) = pending.pop() {
+    while let Some((instruction, is_in_runtime)) = pending.pop() {
         let ValueKind::Call(call) = instruction.kind() else { continue };
         let starts_with_one = |callee: Global, names: &[&str]| names.iter().any(|name| callee.name_starts_with(name));
         match (call.callee().as_global(), call.callee().as_inline_assembly()) {
             (Some(callee), _) if starts_with_one(callee, &MEETINGS) => return true,
             // Such as a ballot or a read of another lane, whose result depends on who takes part.
             (Some(callee), _) if callee.name_starts_with("llvm.") && callee.has(Attribute::Convergent) => {
-                if !is_runtimes && !callee.name_starts_with("llvm.amdgcn.wave.barrier") {
+                if !is_in_runtime && !callee.name_starts_with("llvm.amdgcn.wave.barrier") {
                     return true;
                 }
             }
             (Some(callee), _) if callee.kind() == GlobalKind::Function => {
-                let is_runtimes = is_runtimes || starts_with_one(callee, &FOR_ANY_LANES);
-                let body = seen.insert((callee, is_runtimes)).then(|| callee.instructions());
-                pending.extend(body.into_iter().flatten().map(|each| (each, is_runtimes)));
+                let is_in_runtime = is_in_runtime || starts_with_one(callee, &FOR_ANY_LANES);
+                let body = seen.insert((callee, is_in_runtime)).then(|| callee.instructions());
+                pending.extend(body.into_iter().flatten().map(|each| (each, is_in_runtime)));
             }
-            (_, Some(text)) if is_runtimes || text.trim_ascii().is_empty() => {}
+            (_, Some(text)) if is_in_runtime || text.trim_ascii().is_empty() => {}
             _ => return true,
         }
     }

@@ -6,7 +6,7 @@
 //! a pointer if its type is not the callee's.
 
 use crate::device::abi::SHARED_MEMORY;
-use crate::device::codegen::call_graph::{self, Globals, reach, reach_by};
+use crate::device::draft::call_graph::{self, Globals, reach, reach_by};
 use crate::ffi::llvm::{Call, Global, Linkage, Module, TargetMachine, Value, ValueKind};
 use anyhow::Result;
 use std::ffi::CStr;

@@ -6,15 +6,15 @@
 //! OpenMPOpt run again by itself, so that its guards can be seen. If a guard is in such a function, the passes are
 //! repeated with the kernel held generic.
 
-use crate::device::abi::Name;
-use crate::device::codegen::call_graph::{Globals, callees, reach_by};
-use crate::device::codegen::openmp::{self, ALIGNED_BARRIER, Use};
+use crate::device::abi::{ALIGNED_BARRIER, Name, PARALLEL_PREFIX, RUNTIME_PREFIX};
+use crate::device::codegen::openmp::{self, Use};
+use crate::device::draft::call_graph::{Globals, callees, reach_by};
 use crate::ffi::llvm::{Attribute, Global, Linkage, Module, TargetMachine};
 use anyhow::Result;
 use std::ffi::CStr;
 
 /// OpenMPOpt knows these entries of the runtime, and does not look into them.
-const KNOWN_PREFIXES: [&str; 4] = ["__kmpc_", "omp_get_", "omp_in_", "omp_is_"];
+const KNOWN_PREFIXES: [&str; 4] = [RUNTIME_PREFIX, "omp_get_", "omp_in_", "omp_is_"];
 const OBSTACLE: &CStr = c"offlink.obstacle";
 
 /// A function that would get guards if a generic kernel were turned SPMD, and that also runs outside that kernel.
@@ -82,7 +82,7 @@ fn risks(module: &Module) -> Vec<Risk> {
     let is_generic = |kernel: &Global| openmp::is_generic(module, &kernel.name());
     let generic: Vec<_> = module.kernels().filter(is_generic).map(|kernel| (kernel, reach([kernel]))).collect();
     // A kernel without regions is turned by letting just one thread run it.
-    let has_region = |function: &Global| callees(*function).any(|it| it.name_starts_with("__kmpc_parallel_"));
+    let has_region = |function: &Global| callees(*function).any(|it| it.name_starts_with(PARALLEL_PREFIX));
     let mut guarding = generic.iter().filter(|(_, reached)| reached.iter().any(has_region)).peekable();
     if guarding.peek().is_none() {
         return Vec::new();

@@ -205,8 +205,8 @@ impl Chooser<'_> {
     fn is_heavy(&self, node: Node, weight: u64) -> bool {
         let (symbol, (calls, _)) = (self.program.symbol(node), self.calls[node]);
         let is_called_enough = calls > u32::from(!symbol.as_callee.is_never_inlined);
-        let is_users = symbol.is_emitted() && !symbol.is_kernel && !self.facts.is_runtime(node);
-        is_users
+        let is_user_code = symbol.is_emitted() && !symbol.is_kernel && !self.facts.is_runtime(node);
+        is_user_code
             && stays_out_of_line(self.program, node)
             && is_called_enough
             && (weight >= LIGHTEST || self.rules.is_finest())

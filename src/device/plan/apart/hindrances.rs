@@ -1,6 +1,6 @@
 //! What keeps a function from being compiled apart from its callers.
 
-use crate::device::abi::RUNTIME_PREFIX;
+use crate::device::abi::{is_runtime_name, starts_with_any};
 use crate::device::plan::facts::Facts;
 use crate::device::plan::pins::Pins;
 use crate::device::plan::reach::Reach;
@@ -9,7 +9,8 @@ use crate::device::program::{Node, Pin, Program, UseKind};
 use crate::ffi::llvm::GlobalKind;
 use index_vec::IndexVec;
 
-const OPENMP_PREFIXES: [&str; 5] = [RUNTIME_PREFIX, "omp_", "ompx_", "llvm_omp_", "__llvm_omp_"];
+/// Start the names of LLVM's extensions to the OpenMP runtime's interface.
+const EXTENSION_PREFIXES: [&str; 2] = ["llvm_omp_", "__llvm_omp_"];
 /// Functions of offlink's runtime that have an OpenMP prefix but mean the same in any part, and so hinder nothing.
 const EMPTY_FUNCTIONS: [&str; 2] = ["__kmpc_link_side_effect", "__kmpc_link_clobber"];
 
@@ -66,8 +67,9 @@ impl Hindrances {
         // OpenMPOpt recognizes the runtime's entry points, and folds its state in shared memory. The rest of the
         // runtime, such as `free`, is ordinary code.
         let is_openmp = |&node: &Node| {
-            let starts = |prefix: &&str| program.symbol(node).name.starts_with(prefix.as_bytes());
-            let is_entry = || OPENMP_PREFIXES.iter().any(starts) && !EMPTY_FUNCTIONS.iter().any(starts);
+            let name = &program.symbol(node).name;
+            let is_interface = || is_runtime_name(name) || starts_with_any(name, &EXTENSION_PREFIXES);
+            let is_entry = || is_interface() && !starts_with_any(name, &EMPTY_FUNCTIONS);
             facts.is_runtime(node) && (facts.is_shared_memory(node) || is_entry())
         };
         found.spread(pins, live().filter(is_openmp).map(|node| (Hindrance::Runtime, node)));

@@ -3,7 +3,7 @@
 use super::scan::Scan;
 use super::symbols::{AsCallee, Depth, Pin, StructorEntry, Summary, Symbol, SymbolId};
 use super::{assembly, bounds, known, large, library_calls, lowering, scans};
-use crate::device::abi::{FEATURES_ATTRIBUTE, WAVE_FEATURE};
+use crate::device::abi::{FEATURES_ATTRIBUTE, WAVE_FEATURE, starts_with_any};
 use crate::ffi::llvm::{
     Attribute, Context, Global, GlobalKind, Linkage, Llvm, Module, StructorList, Value, Visibility,
 };
@@ -162,8 +162,7 @@ fn has_opencl_printf(module: &Module, symbols: &IndexVec<SymbolId, Symbol>) -> b
 }
 
 fn is_in_many_files(symbol: &Symbol) -> bool {
-    let is_compilers =
-        ["__omp_rtl_", "__openmp_", "__oclc_"].iter().any(|prefix| symbol.name.starts_with(prefix.as_bytes()));
+    let is_generated = starts_with_any(&symbol.name, &["__omp_rtl_", "__openmp_", "__oclc_"]);
     let is_weak = matches!(symbol.linkage, Linkage::Weak | Linkage::WeakOdr | Linkage::LinkOnceOdr);
-    is_compilers && is_weak && symbol.kind == GlobalKind::Variable && symbol.references.is_empty()
+    is_generated && is_weak && symbol.kind == GlobalKind::Variable && symbol.references.is_empty()
 }

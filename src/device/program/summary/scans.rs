@@ -1,5 +1,6 @@
 //! Finds the scans that clang compiles wrongly for GPUs. Their buffer is an array on the stack, which threads cannot share.
 
+use crate::device::abi::PARALLEL_PREFIX;
 use crate::ffi::llvm::{Global, Module, Value};
 
 /// The functions that make such an array, and start a parallel region with a loop and a part for one thread.
@@ -13,7 +14,7 @@ pub fn find<'m>(module: &'m Module) -> Vec<Global<'m>> {
         with_callees(region).any(|body| calls(body, "__kmpc_master") && calls(body, "__kmpc_for_static_init"))
     };
     let starts_scan = |function: &Global<'m>| {
-        let is_parallel = |callee: Global| callee.name_starts_with("__kmpc_parallel_");
+        let is_parallel = |callee: Global| callee.name_starts_with(PARALLEL_PREFIX);
         let starts = function.calls().filter(|call| call.callee().as_global().is_some_and(is_parallel));
         starts.flat_map(|call| call.arguments()).filter_map(Value::as_global).any(is_scan)
     };

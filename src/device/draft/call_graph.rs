@@ -1,6 +1,6 @@
-//! Who calls whom in a module.
+//! Who calls whom in a part's module, before or after it is optimized.
 
-use crate::ffi::llvm::{Global, GlobalKind, Value};
+use crate::ffi::llvm::{Global, GlobalKind, Value, ValueKind};
 use rustc_hash::FxHashSet;
 
 pub type Globals<'m> = FxHashSet<Global<'m>>;
@@ -22,6 +22,7 @@ pub fn reach<'m>(functions: impl IntoIterator<Item = Global<'m>>) -> Globals<'m>
     reach_by(functions, callees)
 }
 
+/// Like `reach`, with `callees` to say where each function leads.
 pub fn reach_by<'m, Next: Iterator<Item = Global<'m>>>(
     functions: impl IntoIterator<Item = Global<'m>>,
     callees: impl Fn(Global<'m>) -> Next,
@@ -45,4 +46,15 @@ pub fn users(global: Global<'_>) -> Globals<'_> {
         }
     }
     found
+}
+
+/// The constants that calls pass as the argument at `position`. None unless every use of the function is such a call.
+pub fn values_passed(function: Global, position: usize) -> Option<Vec<u64>> {
+    let value = |user: Value| match user.kind() {
+        ValueKind::Call(call) if call.arguments().all(|argument| argument != function.value()) => {
+            call.arguments().nth(position)?.as_integer()
+        }
+        _ => None,
+    };
+    function.value().users().map(value).collect()
 }
