@@ -1,10 +1,9 @@
 //! What to do about an undefined device symbol, by where it comes from.
 
-use crate::cli::Line;
 use crate::device::abi::{LIBC_PRINT, PARALLEL_PREFIX, RUNTIME_PREFIX};
 use crate::device::environment::Environment;
-use crate::device::program::LibraryPiece;
-use crate::input::{self, HostObject};
+use crate::device::program::{LibraryPiece, has_nvcc_code};
+use crate::input;
 use crate::select::{TargetId, Vendor};
 use object::{Object, ObjectSymbol};
 use rustc_hash::FxHashMap;
@@ -85,7 +84,7 @@ impl<'a> Adviser<'a> {
         fixed
             .map(String::from)
             .or_else(|| self.in_shared_library(symbol))
-            .or_else(|| self.in_nvccs())
+            .or_else(|| self.in_nvcc_object())
             .unwrap_or(DEFINE.into())
     }
 
@@ -119,13 +118,12 @@ impl<'a> Adviser<'a> {
     }
 
     /// nvcc compresses its device code, so whether such an object has the symbol is not known.
-    fn in_nvccs(&self) -> Option<String> {
-        let is_nvccs = |member| HostObject::read(member, &Line::default()).is_ok_and(|object| object.is_nvccs());
+    fn in_nvcc_object(&self) -> Option<String> {
         let find = || {
-            let is_toolkits =
+            let is_from_toolkit =
                 |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"libcuda"));
-            let mut files = self.environment.host.files.iter().filter(|path| !is_toolkits(path));
-            let found = files.find(|path| input::members_of(path).unwrap_or_default().into_iter().any(is_nvccs));
+            let mut files = self.environment.host.files.iter().filter(|path| !is_from_toolkit(path));
+            let found = files.find(|path| has_nvcc_code(path).unwrap_or(false));
             found.map(|path| path.display().to_string())
         };
         let file = self.nvcc_object.get_or_init(|| (self.vendor == Some(Vendor::Nvidia)).then(find)?).as_ref()?;

@@ -22,7 +22,7 @@ pub fn impose(link: &TargetLink, image: &mut [u8]) -> bool {
     let is_called = |&node: &_| program.nodes().any(|own| own != node && program.resolved(own) == node);
     let units = program.units.iter_enumerated();
     let scans: Vec<_> =
-        units.flat_map(|(id, unit)| unit.summary.scans.iter().map(move |&own| program.node(id, own))).collect();
+        units.flat_map(|(id, unit)| unit.summary.faulty_scans.iter().map(move |&own| program.node(id, own))).collect();
     let loops: Vec<_> = loops.filter(is_called).collect();
     if loops.is_empty() && scans.is_empty() {
         return false;

@@ -5,7 +5,7 @@
 use super::advice::Adviser;
 use super::references::{References, Vertex};
 use crate::device::environment::Environment;
-use crate::device::program::{ADAPTOR_PREFIX, Node, Program, is_vendors_math};
+use crate::device::program::{ADAPTOR_PREFIX, Node, Program, Supplier, is_vendors_math};
 use crate::device::target_link::TargetLink;
 use crate::ffi::llvm::{Context, Location, Value};
 use crate::image::{function_name, kernel_name};
@@ -51,7 +51,7 @@ fn named_in(program: &Program, messages: &str) -> BTreeSet<Node> {
 
 fn is_user_code(references: &References, vertex: Vertex) -> bool {
     let (name, unit) = (references.name(vertex), &references.program.units[references.unit(vertex)]);
-    !(unit.is_offlinks()
+    !(unit.supplier == Supplier::Offlink
         || name.starts_with(ADAPTOR_PREFIX.as_bytes())
         || is_vendors_math(name)
         || name.starts_with(b"__internal_"))

@@ -121,11 +121,6 @@ impl<'a> Facts<'a> {
         }
     }
 
-    /// Whether it is a definition that we compile.
-    pub fn is_bitcode(&self, node: Node) -> bool {
-        self.program.symbol(node).is_defined && !self.program.is_ready_made(node)
-    }
-
     /// The function behind any number of aliases. For all else, the node itself.
     pub fn body(&self, mut node: Node) -> Node {
         let is_alias = |node| self.program.symbol(node).kind == GlobalKind::Alias && self.program.symbol(node).is_code;
@@ -138,7 +133,11 @@ impl<'a> Facts<'a> {
     /// What a part with these roots compiles. The search does not enter ready-made objects, since all that they refer
     /// to is exported anyway. A `Separation::Declared` symbol is included, but is followed only if it is in `roots`.
     pub fn closure(&self, reach: &mut Reach, roots: impl IntoIterator<Item = Node>) -> Vec<Node> {
-        reach.until(roots, |node| self.is_bitcode(node), |node| self.of[node].separation == Separation::Declared)
+        reach.until(
+            roots,
+            |node| self.program.is_bitcode(node),
+            |node| self.of[node].separation == Separation::Declared,
+        )
     }
 
     /// Like `closure`, plus `kernel_support` if a root is a kernel.
@@ -163,11 +162,13 @@ impl<'a> Facts<'a> {
         let section = &self.program.symbol(node).section;
         let is_unordered = |name: &&str| matches!(section.strip_prefix(name.as_bytes()), Some([] | [b'.', ..]));
         let is_walked = || self.program.named(&[b"__start_", &section[..]].concat()).is_some();
-        !section.is_empty() && self.is_bitcode(node) && (!UNORDERED_SECTIONS.iter().any(is_unordered) || is_walked())
+        !section.is_empty()
+            && self.program.is_bitcode(node)
+            && (!UNORDERED_SECTIONS.iter().any(is_unordered) || is_walked())
     }
 
     pub fn is_kernel(&self, node: Node) -> bool {
-        self.program.symbol(node).is_kernel && self.is_bitcode(node)
+        self.program.symbol(node).is_kernel && self.program.is_bitcode(node)
     }
 
     pub fn is_shared_memory(&self, node: Node) -> bool {

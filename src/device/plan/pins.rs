@@ -51,7 +51,7 @@ fn pin_of(program: &Program, facts: &Facts, node: Node) -> Option<Pin> {
         (fact.is_read_by_compiler && !facts.is_copyable(node), Pin::ReadByCompiler),
     ];
     let pin = fact.pin.or(pins.into_iter().find_map(|(applies, pin)| applies.then_some(pin)));
-    pin.filter(|_| facts.is_bitcode(node))
+    pin.filter(|_| program.is_bitcode(node))
 }
 
 /// A function has one address, and a kernel needs the shared memory and the registers of whatever it calls through a
@@ -74,7 +74,7 @@ impl FunctionPointers {
         for &node in live {
             // A kernel is never copied, so its address is safe.
             let is_copyable_code =
-                |to: Node| program.symbol(to).is_code && facts.is_bitcode(to) && !facts.is_kernel(to);
+                |to: Node| program.symbol(to).is_code && program.is_bitcode(to) && !facts.is_kernel(to);
             let before = targets.len();
             targets.extend(
                 program

@@ -3,7 +3,7 @@
 use super::graph::{Node, Program};
 use super::summary::UseKind;
 use super::unit::Unit;
-use crate::device::abi::WAVE_FEATURE;
+use crate::device::abi::{CODE_OBJECT_VERSION, WAVE_FEATURE};
 use crate::report::diagnostics::demangle;
 use crate::select::{TargetId, Vendor};
 use anyhow::{Result, bail, ensure};
@@ -31,7 +31,11 @@ impl Agreed {
     }
 }
 
-pub fn image_flags<'a>(units: impl IntoIterator<Item = &'a Unit>) -> Result<BTreeMap<String, u32>> {
+pub fn code_object_version<'a>(units: impl IntoIterator<Item = &'a Unit>) -> Result<Option<u32>> {
+    Ok(image_flags(units)?.get(CODE_OBJECT_VERSION).copied())
+}
+
+fn image_flags<'a>(units: impl IntoIterator<Item = &'a Unit>) -> Result<BTreeMap<String, u32>> {
     let mut flags = BTreeMap::new();
     for unit in units {
         for (name, value) in &unit.summary.image_flags {
@@ -62,15 +66,15 @@ pub fn unusual_wave_size<'a>(units: impl IntoIterator<Item = &'a Unit>, processo
 /// Kernels may differ in their wave size, but code for one size masks the wrong lanes when it is called with the other.
 fn check_wave_sizes(program: &Program, unnamed: u32) -> Result<()> {
     let size = |node: Node| program.symbol(node).wave_size.unwrap_or(unnamed);
-    let is_compiled = |node: Node| program.symbol(node).is_defined && !program.is_ready_made(node);
-    let is_kernel = |node: Node| program.symbol(node).is_kernel && is_compiled(node) && program.resolved(node) == node;
+    let is_kernel =
+        |node: Node| program.symbol(node).is_kernel && program.is_bitcode(node) && program.resolved(node) == node;
     let mut pending: Vec<_> = program.nodes().filter(|&node| is_kernel(node)).map(|kernel| (kernel, kernel)).collect();
     let mut reached = [program.per_node(false), program.per_node(false)];
     while let Some((kernel, caller)) = pending.pop() {
         for edge in program.edges(caller).iter().filter(|edge| edge.kind != UseKind::Address) {
             let callee = program.symbol(edge.to);
             let is_reached = &mut reached[usize::from(size(kernel) == unnamed)][edge.to];
-            if !callee.is_code || !is_compiled(edge.to) || std::mem::replace(is_reached, true) {
+            if !callee.is_code || !program.is_bitcode(edge.to) || std::mem::replace(is_reached, true) {
                 continue;
             }
             // An alias has no code of its own.

@@ -107,6 +107,11 @@ impl Program {
         self.units[self.unit_of[node]].summary.is_ready_made
     }
 
+    /// Whether it is a definition that we compile.
+    pub fn is_bitcode(&self, node: Node) -> bool {
+        self.symbol(node).is_defined && !self.is_ready_made(node)
+    }
+
     pub fn resolved(&self, node: Node) -> Node {
         self.resolved[node]
     }

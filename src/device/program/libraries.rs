@@ -1,24 +1,25 @@
-//! Device libraries that are not on the host line: those of `--device-linker`, and the OpenMP runtime.
+//! Completes a target's inputs with the libraries that are not on the host's line: those of `--device-linker`, the
+//! runtimes and the support library.
 
-use super::agreement;
 use super::extract::Extraction;
-use super::runtime;
+use super::library_files::{self, has_nvcc_code};
+use super::runtime::LibraryPiece;
+use super::runtime_choice::RuntimeChooser;
 use super::support::{Support, is_printing};
-use super::unit::Unit;
+use super::unit::{Supplier, Unit};
+use super::weak;
 use crate::cli::{DeviceRuntime, Line, Source};
-use crate::device::abi::{CODE_OBJECT_VERSION, LIBC_PRINT, is_cuda_runtime_name, is_runtime_name};
+use crate::device::abi::{Name, is_cuda_runtime_name};
 use crate::device::environment::Environment;
 use crate::device::settings::Settings;
-use crate::format::{Format, bitcode};
-use crate::input::{self, HostObject, Search};
+use crate::input::Search;
 use crate::report::diagnostics;
-use crate::select::{self, DeviceInput, TargetId, Vendor};
-use anyhow::{Context, Result, bail, ensure};
+use crate::select::{DeviceInput, TargetId, Vendor};
+use anyhow::{Result, bail};
+use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-/// The file of LLVM's device runtime: a host archive up to LLVM 20, and a device archive since.
-const RUNTIME_FILES: [&str; 2] = ["libomptarget.devicertl.a", "libompdevice.a"];
 const FORTRAN_RUNTIME: &str = "flang_rt.runtime";
 const CUDA_RUNTIME: &str = "libcudadevrt.a";
 
@@ -29,7 +30,7 @@ pub struct Libraries<'a> {
 }
 
 impl Libraries<'_> {
-    /// All inputs of the target's link: `own`, and what they need from libraries. Then the files that are left to nvlink.
+    /// Returns `own` with what it needs from libraries, and the files that are left for nvlink to read.
     pub fn complete(&self, mut own: Vec<DeviceInput>) -> Result<(Vec<Unit>, Vec<PathBuf>)> {
         let mut for_nvlink = Vec::new();
         let device_line = Line::parse(&self.settings.linker_inputs);
@@ -48,20 +49,15 @@ impl Libraries<'_> {
                     ),
                 },
             };
-            if self.target.vendor() == Some(Vendor::Nvidia) && self.is_nvccs(&path)? {
+            if self.target.vendor() == Some(Vendor::Nvidia) && has_nvcc_code(&path)? {
                 for_nvlink.push(path);
             } else {
-                own.extend(self.read(&path, input.state.is_whole_archive)?);
+                own.extend(library_files::read(&path, self.target, input.state.is_whole_archive)?);
             }
         }
         let choice = &self.environment.session.options.device_runtime;
         let mut extraction = self.extract(own.clone(), choice, &search)?;
-        let is_unfit = || {
-            self.has_runtime_for_other_waves(&extraction)
-                || has_runtime_that_cannot_print(&extraction)
-                || has_runtime_with_gaps(&extraction, self.environment.toolchain.llvm.major)
-        };
-        if matches!(choice, DeviceRuntime::Auto) && is_unfit() {
+        if matches!(choice, DeviceRuntime::Auto) && self.runtime_chooser().is_unfit(&extraction) {
             extraction = self.extract(own, &DeviceRuntime::Bundled, &search)?;
         }
         extraction.warn_of_unused_overrides();
@@ -74,11 +70,11 @@ impl Libraries<'_> {
             self.warn_of_displaced_definitions(&extraction, &unread);
         }
         if self.target.vendor() != Some(Vendor::Cpu) {
-            extraction.settle_absent_weak_symbols(!unread.is_empty())?;
+            weak::settle_absent(self.environment.toolchain.llvm, &mut extraction, !unread.is_empty())?;
         }
         let units = extraction.finish(&self.settings.kept_symbols);
         for runtime in units.iter().filter(|unit| unit.is_runtime()) {
-            self.check_release(runtime)?;
+            self.runtime_chooser().check_release(runtime)?;
             if self.environment.session.options.verbose {
                 diagnostics::print(format_args!(" # {} uses {}", self.target, runtime.input.origin));
             }
@@ -93,31 +89,35 @@ impl Libraries<'_> {
         extraction.add(own)?;
         extraction.require(&self.settings.kept_symbols)?;
         for path in self.environment.session.options.builtin_bitcode.for_triple(&self.target.triple) {
-            extraction.add_fallbacks(self.read(path.as_ref(), true)?)?;
+            extraction.add_fallbacks(library_files::read(path.as_ref(), self.target, true)?, Supplier::Vendor)?;
         }
         if is_gpu {
             if extraction.missing().any(|(_, name)| name.starts_with(b"_Fortran"))
-                && let Some(toolchains) = search.library(FORTRAN_RUNTIME.as_ref(), true)
+                && let Some(library) = search.library(FORTRAN_RUNTIME.as_ref(), true)
             {
-                extraction.add(self.read(&toolchains, false)?)?;
+                extraction.add(library_files::read(&library, self.target, false)?)?;
             }
-            self.add_runtime(&mut extraction, choice, search)?;
+            self.runtime_chooser().add(&mut extraction, choice, search)?;
             let cuda_path = self.settings.cuda_path.as_deref();
             Support { environment: self.environment, target: self.target, cuda_path }.add(&mut extraction)?;
         }
         Ok(extraction)
     }
 
-    fn warn_of_displaced_definitions(&self, extraction: &Extraction, nvccs: &[&PathBuf]) {
-        let mut names = extraction.left_to_fallbacks();
-        names.retain(|name| runtime::LibraryPiece::providing(name).is_some() && !is_printing(name));
+    fn runtime_chooser(&self) -> RuntimeChooser<'_> {
+        RuntimeChooser { environment: self.environment, target: self.target }
+    }
+
+    fn warn_of_displaced_definitions(&self, extraction: &Extraction, nvcc_files: &[&PathBuf]) {
+        let mut names = left_to_fallbacks(extraction);
+        names.retain(|name| LibraryPiece::providing(name).is_some() && !is_printing(name));
         if !names.is_empty() {
             diagnostics::warning(format_args!(
                 "{}: offlink's support library supplies {}, even if nvcc's code in {} has a definition: to use such a \
                  definition, rename it or compile it with clang",
                 self.target,
                 diagnostics::some_of(names.iter().map(|name| diagnostics::demangle(name))),
-                diagnostics::some_of(nvccs.iter().map(|path| path.display()))
+                diagnostics::some_of(nvcc_files.iter().map(|path| path.display()))
             ));
         }
     }
@@ -127,12 +127,6 @@ impl Libraries<'_> {
     fn cuda_runtime(&self, extraction: &Extraction) -> Option<PathBuf> {
         let library = self.environment.host.files.iter().find(|path| path.ends_with(CUDA_RUNTIME))?;
         extraction.missing().any(|(_, name)| is_cuda_runtime_name(name)).then(|| library.clone())
-    }
-
-    /// LLVM 19 has a runtime for each GPU, for its usual wave size alone.
-    fn has_runtime_for_other_waves(&self, extraction: &Extraction) -> bool {
-        let (processor, program) = (&self.target.processor, extraction.units().filter(|unit| !unit.is_runtime()));
-        agreement::unusual_wave_size(program, processor) != agreement::unusual_wave_size(extraction.units(), processor)
     }
 
     fn search(&self, device_line: &Line) -> Search {
@@ -146,111 +140,14 @@ impl Libraries<'_> {
         }
         search
     }
-
-    fn add_runtime(&self, extraction: &mut Extraction, choice: &DeviceRuntime, search: &Search) -> Result<()> {
-        if let Some(linked) = extraction.runtime() {
-            let origin = &linked.input.origin;
-            ensure!(
-                !extraction.skips_runtimes,
-                "{origin} is an OpenMP device runtime: leave it or --device-runtime out"
-            );
-        }
-        let Some(user) = extraction.user_of_missing_runtime().map(str::to_owned) else { return Ok(()) };
-        let need = format!("{user} needs the OpenMP device runtime");
-        let folders = [
-            search.folders.clone(),
-            self.environment.host.library_folders.clone(),
-            self.environment.toolchain.library_folders(),
-        ]
-        .concat();
-        let files = match choice {
-            DeviceRuntime::Bundled => Vec::new(),
-            DeviceRuntime::Path(file) => vec![file.clone()],
-            _ => {
-                let places = folders.iter().flat_map(|folder| RUNTIME_FILES.map(|name| folder.join(name)));
-                places.filter(|file| file.is_file()).collect()
-            }
-        };
-        extraction.skips_runtimes = false;
-        for file in &files {
-            extraction.add(self.read(file, false)?)?;
-            if extraction.user_of_missing_runtime().is_none() {
-                return Ok(());
-            }
-        }
-        match (choice, files.first()) {
-            (DeviceRuntime::Auto | DeviceRuntime::Bundled, _) => self.add_bundled_runtime(extraction).context(need),
-            (_, Some(file)) => bail!(
-                "{need}, and {} holds none for {}: use an LLVM that supports this GPU, or --device-runtime=bundled",
-                file.display(),
-                self.target
-            ),
-            (_, None) => bail!(
-                "{need} of LLVM {}: install it (Debian has one only for LLVM 19, in libomp-19-dev), name its folder \
-                 with -L, or use --device-runtime=bundled. Looked for {} in:{}",
-                self.environment.toolchain.llvm.major,
-                RUNTIME_FILES.join(" and "),
-                diagnostics::places(&folders)
-            ),
-        }
-    }
-
-    fn add_bundled_runtime(&self, extraction: &mut Extraction) -> Result<()> {
-        let needs = runtime::RuntimeNeeds {
-            has_structors: extraction.has_structors(),
-            code_object_version: agreement::image_flags(extraction.units())?.get(CODE_OBJECT_VERSION).copied(),
-            prints_through_host: self.target.vendor() == Some(Vendor::Amd)
-                && extraction.missing().any(|(_, name)| is_printing(name)),
-        };
-        extraction.add_fallbacks(vec![runtime::bundled(self.environment, self.target, needs)?])
-    }
-
-    /// OpenMPOpt knows the runtime's functions and variables only as its own release has them.
-    fn check_release(&self, runtime: &Unit) -> Result<()> {
-        let (own, origin) = (self.environment.toolchain.llvm.major, &runtime.input.origin);
-        let major = bitcode::llvm_major(runtime.input.code).unwrap_or(own);
-        ensure!(
-            major == own,
-            "the OpenMP device runtime {origin} is from LLVM {major}, and the program from LLVM {own}: name the folder \
-             of LLVM {own}'s runtime with -L, compile with clang {major}, or use --device-runtime=bundled"
-        );
-        Ok(())
-    }
-
-    /// Whether the file has device code from nvcc, as CUDA's `libcudadevrt.a` does.
-    fn is_nvccs(&self, path: &Path) -> Result<bool> {
-        let read = |member| HostObject::read(member, &Line::default());
-        Ok(input::members_of(path)?.into_iter().any(|member| read(member).is_ok_and(|object| object.is_nvccs())))
-    }
-
-    /// A member holds device code either as it is, or embedded in a host object.
-    fn read(&self, path: &Path, is_whole_archive: bool) -> Result<Vec<DeviceInput>> {
-        let mut inputs = Vec::new();
-        for member in input::members_of(path)? {
-            let is_lazy = member.is_in_archive && !is_whole_archive;
-            let object = HostObject::read(member.clone(), &Line::default())?;
-            if !object.images.is_empty() {
-                inputs.extend(select::device_inputs(&object, self.target, is_lazy));
-            } else if !member.is_in_archive || Format::of(member.bytes) != Format::Other {
-                inputs.push(DeviceInput { origin: member.origin, code: member.bytes, features: Vec::new(), is_lazy });
-            }
-        }
-        Ok(inputs)
-    }
 }
 
-/// LLVM's runtime lacks some routines, and on amdgcn has a heap that cannot tell a block's size.
-fn has_runtime_with_gaps(extraction: &Extraction, major: u32) -> bool {
-    let is_toolchains =
-        |runtime: &Unit| !runtime.is_offlinks() && bitcode::llvm_major(runtime.input.code) == Some(major);
-    runtime::serves(major)
-        && extraction.runtime().is_some_and(is_toolchains)
-        && extraction.missing().any(|(unit, name)| (is_runtime_name(name) || name == b"realloc") && !unit.is_runtime())
-}
-
-/// On amdgcn, LLVM 19's runtime leaves printing to a GPU C library, which the link may lack.
-fn has_runtime_that_cannot_print(extraction: &Extraction) -> bool {
-    let mut symbols = extraction.units().filter(|unit| !unit.is_runtime()).flat_map(|unit| &unit.summary.symbols);
-    extraction.missing().any(|(unit, name)| unit.is_runtime() && name == LIBC_PRINT.as_bytes())
-        && symbols.any(|symbol| symbol.is_required() && is_printing(&symbol.name))
+/// The names that the program refers to, and that only fallbacks define.
+fn left_to_fallbacks(extraction: &Extraction) -> BTreeSet<Name> {
+    let own = || extraction.units().filter(|unit| unit.is_own());
+    let fallbacks = extraction.units().filter(|unit| unit.is_fallback());
+    let mut offered: FxHashSet<_> = fallbacks.flat_map(Unit::definitions).collect();
+    own().flat_map(Unit::definitions).for_each(|name| _ = offered.remove(name));
+    let names = own().flat_map(|unit| &unit.summary.symbols).map(|symbol| &symbol.name);
+    names.filter(|name| offered.contains(name)).cloned().collect()
 }

@@ -4,16 +4,20 @@ mod agreement;
 mod extract;
 mod graph;
 mod libraries;
+mod library_files;
 mod runtime;
+mod runtime_choice;
 mod summary;
 mod support;
 mod unit;
+mod weak;
 
 pub use agreement::Agreed;
 pub use graph::{Node, Program};
 pub use libraries::Libraries;
+pub use library_files::has_nvcc_code;
 pub use runtime::{LibraryPiece, is_vendors_math, write_runtime_stand_ins};
 pub use summary::{ADAPTOR_PREFIX, Bounds, Digest, InitialValue, LARGE_VARIABLE, Pin, UseKind};
 #[cfg(test)]
 pub use summary::{AsCallee, StructorEntry, Summary, Symbol, SymbolId, SymbolUse};
-pub use unit::{Unit, UnitId};
+pub use unit::{Supplier, Unit, UnitId};

@@ -3,12 +3,14 @@
 use super::agreement;
 use super::extract::Extraction;
 use super::runtime::{self, LibraryPiece, PieceNeeds};
-use crate::device::abi::{CODE_OBJECT_VERSION, Name, RPC_CLIENTS, is_nvidia_driver_name};
+use super::unit::Supplier;
+use crate::device::abi::{Name, RPC_CLIENTS, is_nvidia_driver_name};
 use crate::device::environment::Environment;
 use crate::image::KERNEL_PREFIX;
 use crate::report::diagnostics::{self, some_of};
 use crate::select::{TargetId, Vendor};
 use anyhow::Result;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -32,14 +34,15 @@ impl Support<'_> {
     pub fn add(&self, extraction: &mut Extraction) -> Result<()> {
         let (mut taken, mut has_sought_math) = (BTreeSet::new(), false);
         loop {
-            let needed = extraction.needed(|name| self.may_provide(name));
+            let needed = needed_names(extraction, |name| self.may_provide(name));
             let mut pieces: BTreeSet<_> = needed.iter().filter_map(|name| LibraryPiece::providing(name)).collect();
             // If an input defines `malloc` or `free`, our heap is left out: functions of two heaps cannot be mixed.
             let has_heap = [&b"malloc"[..], b"free"].iter().any(|name| extraction.defines(name));
             pieces.retain(|piece| !(taken.contains(piece) || *piece == LibraryPiece::HEAP && has_heap));
             if !has_sought_math && needed.iter().any(|name| runtime::is_vendors_math(name)) {
                 has_sought_math = true;
-                extraction.add_fallbacks(runtime::vendors_math(self.environment, self.target, self.cuda_path)?)?;
+                let math = runtime::vendors_math(self.environment, self.target, self.cuda_path)?;
+                extraction.add_fallbacks(math, Supplier::Vendor)?;
                 continue;
             }
             // Whether the program prints is known only once the other pieces are there.
@@ -50,11 +53,11 @@ impl Support<'_> {
                 return Ok(());
             }
             let needs = PieceNeeds {
-                code_object_version: agreement::image_flags(extraction.units())?.get(CODE_OBJECT_VERSION).copied(),
+                code_object_version: agreement::code_object_version(extraction.units())?,
                 prints_through_host: pieces.iter().any(|piece| piece.prints()) && self.prints(extraction, &needed),
             };
             match runtime::pieces(self.environment, self.target, &pieces, &needs) {
-                Ok(inputs) => extraction.add_fallbacks(inputs)?,
+                Ok(inputs) => extraction.add_fallbacks(inputs, Supplier::Offlink)?,
                 // The optimizer may yet remove the calls, as it does in the stock link.
                 Err(error) => diagnostics::warning(format_args!("{}: {error:#}", self.target)),
             }
@@ -82,7 +85,7 @@ impl Support<'_> {
         if PRINTING.iter().any(|name| needed.contains(name.as_bytes())) {
             let is_stream =
                 |name: &[u8]| LibraryPiece::providing(name) == Some(LibraryPiece("c/streams.cpp")) || is_printing(name);
-            let writers = extraction.program().filter(|unit| {
+            let writers = extraction.units().filter(|unit| unit.is_own()).filter(|unit| {
                 unit.summary.symbols.iter().any(|symbol| symbol.is_required() && is_stream(&symbol.name))
             });
             diagnostics::warning(format_args!(
@@ -94,4 +97,43 @@ impl Support<'_> {
         }
         false
     }
+}
+
+/// The missing names that `is_wanted` accepts, without those that only unused code of a library refers to.
+fn needed_names(extraction: &Extraction, is_wanted: impl Fn(&[u8]) -> bool) -> BTreeSet<Name> {
+    let is_needed = |name: &[u8]| !extraction.defines(name) && is_wanted(name);
+    // LLVM adds the calls that attributes name as it generates code.
+    let is_hook = |word: &&Name| word.starts_with(b"__cyg_profile_") || ***word == *b"mcount";
+    let hooks = extraction.symbols().flat_map(|(_, symbol)| &symbol.assembly).filter(is_hook);
+    let mut needed: BTreeSet<_> = hooks.filter(|name| is_needed(name)).cloned().collect();
+    if !extraction.missing().any(|(_, name)| is_wanted(name)) {
+        return needed;
+    }
+    // The search starts at the program's declarations, and goes on through the libraries' definitions.
+    let units = Vec::from_iter(extraction.units());
+    let (mut pending, mut in_libraries) = (Vec::new(), FxHashMap::default());
+    for (at, unit) in units.iter().enumerate() {
+        let is_own = unit.is_own();
+        for (id, symbol) in unit.summary.symbols.iter_enumerated() {
+            if is_own && !symbol.is_emitted() {
+                pending.push((at, id));
+            } else if !is_own && symbol.is_global_definition() {
+                in_libraries.entry(&symbol.name).or_insert((at, id));
+            }
+        }
+    }
+    let mut seen = FxHashSet::default();
+    while let Some((at, id)) = pending.pop() {
+        let symbol = &units[at].summary.symbols[id];
+        // LLVM's runtime names `stdout` in assertions that fold away. Adding our `stdout` for those would make every
+        // program seem to print.
+        let is_for_assertions = *symbol.name == *b"stdout" && units[at].is_runtime();
+        if symbol.is_required() && is_needed(&symbol.name) && !is_for_assertions {
+            needed.insert(symbol.name.clone());
+        }
+        let definition = in_libraries.get(&symbol.name).copied().filter(|_| !symbol.is_emitted());
+        let references = symbol.references.iter().map(|reference| (at, reference.symbol));
+        pending.extend(references.chain(definition).filter(|&next| seen.insert(next)));
+    }
+    needed
 }

@@ -51,7 +51,7 @@ pub fn choose(program: &Program, facts: &Facts, pins: &Pins, rules: &Rules, mut 
     let PointerChoice { apart, is_all, hindered } = pointers::choose(program, facts, pins, rules, &mut hindrances);
     let mut functions =
         Functions { pointer_targets: apart, are_pointers_free: is_all, hindered, ..Functions::default() };
-    let is_heavy = |node: &Node| facts.is_bitcode(*node) && stays_out_of_line(program, *node);
+    let is_heavy = |node: &Node| program.is_bitcode(*node) && stays_out_of_line(program, *node);
     if functions.pointer_targets.is_empty() && !pins.live.iter().any(is_heavy) {
         return functions;
     }
@@ -104,7 +104,7 @@ fn count_calls(program: &Program, facts: &Facts) -> IndexVec<Node, (u32, u64)> {
 /// parts do not see.
 fn callees_first(program: &Program, facts: &Facts, pins: &Pins, are_pointers_free: bool) -> Vec<Vec<Node>> {
     let is_seen =
-        |&node: &Node| facts.is_bitcode(node) && !variables::is_costly(program, facts, node, are_pointers_free);
+        |&node: &Node| program.is_bitcode(node) && !variables::is_costly(program, facts, node, are_pointers_free);
     let (mut graph, mut indices) = (DiGraph::<Node, ()>::new(), program.per_node(None::<NodeIndex>));
     pins.live.iter().copied().filter(is_seen).for_each(|node| indices[node] = Some(graph.add_node(node)));
     for from in graph.node_indices() {

@@ -103,6 +103,6 @@ fn choose_functions(
     let functions =
         functions::choose(program, facts, pins, rules, Hindrances::find(program, facts, pins, rules, forbidden));
     let mut reached = Reach::new(program).from(functions.separations.iter().map(|&(node, _)| node));
-    reached.retain(|&node| facts.is_shared_memory(node) && facts.is_bitcode(node));
+    reached.retain(|&node| facts.is_shared_memory(node) && program.is_bitcode(node));
     (functions, reached)
 }

@@ -15,7 +15,7 @@ pub fn is_costly(program: &Program, facts: &Facts, node: Node, are_pointers_free
     let symbol = program.symbol(node);
     let is_plain = symbol.kind == GlobalKind::Variable
         && symbol.is_emitted()
-        && facts.is_bitcode(node)
+        && program.is_bitcode(node)
         && !facts.is_shared_memory(node);
     let is_table = || {
         let functions = program.edges(node).iter().filter(|edge| program.symbol(edge.to).is_code).count();

@@ -2,7 +2,7 @@
 
 use crate::device::abi::SHARED_MEMORY;
 use crate::device::program::{
-    AsCallee, Node, Pin, Program, StructorEntry, Summary, Symbol, SymbolId, SymbolUse, Unit, UseKind,
+    AsCallee, Node, Pin, Program, StructorEntry, Summary, Supplier, Symbol, SymbolId, SymbolUse, Unit, UseKind,
 };
 use crate::ffi::llvm::{GlobalKind, Linkage};
 use crate::select::DeviceInput;
@@ -169,6 +169,7 @@ pub fn program_of(names: &[Named]) -> Program {
                 structors: [(0..names.len()).filter(is_constructor).map(entry).collect(), Vec::new()],
                 ..Summary::default()
             },
+            supplier: Supplier::Build,
         }
     };
     Program::new((0..UNITS).map(unit).collect()).unwrap()

@@ -60,7 +60,7 @@ impl<'a> LibraryCompiler<'a> {
                 if session.options.verbose {
                     diagnostics::print(format_args!(" # compiling {origin} with {}", self.clang.display()));
                 }
-                let code = timing::step("compile runtime", || output_of(clang, input))
+                let code = timing::step("compile runtime", || run_on(clang, input))
                     .with_context(|| format!("cannot compile {origin} with {}", self.clang.display()))?;
                 session.cache()?.keep_runtime(key, &code);
                 code
@@ -77,7 +77,8 @@ fn key(clang: &Command, llvm: Option<&Path>, input: &[u8]) -> io::Result<Key> {
     Ok(Key::of(&(clang.get_program(), Vec::from_iter(clang.get_args()), stamps, serde_bytes::Bytes::new(input))))
 }
 
-fn output_of(mut clang: Command, input: &[u8]) -> Result<Vec<u8>> {
+/// Gives clang `input` on its standard input, and returns its standard output.
+fn run_on(mut clang: Command, input: &[u8]) -> Result<Vec<u8>> {
     let mut file = tempfile::tempfile().context("cannot create a file: set TMPDIR to a writable folder")?;
     file.write_all(input)?;
     file.rewind()?;

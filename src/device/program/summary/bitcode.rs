@@ -1,8 +1,8 @@
 //! Summarizes a bitcode module.
 
-use super::scan::Scan;
 use super::symbols::{AsCallee, Depth, Pin, StructorEntry, Summary, Symbol, SymbolId};
-use super::{assembly, bounds, known, large, library_calls, lowering, scans};
+use super::uses::UseFinder;
+use super::{assembly, bounds, faulty_scans, known, large, library_calls, lowering};
 use crate::device::abi::{FEATURES_ATTRIBUTE, WAVE_FEATURE, starts_with_any};
 use crate::ffi::llvm::{
     Attribute, Context, Global, GlobalKind, Linkage, Llvm, Module, StructorList, Value, Visibility,
@@ -41,9 +41,9 @@ pub fn summarize(llvm: &Llvm, code: &[u8], depth: Depth) -> Result<Summary> {
 
     let indices: FxHashMap<_, _> = globals.iter().copied().zip(symbols.indices()).collect();
     let index = |global: Option<Global>| indices.get(&global?).copied();
-    let mut scan = Scan::new(&indices, &mut symbols, vendor);
-    globals.iter().for_each(|&global| scan.global(global));
-    let defining_assembly = scan.defining_assembly;
+    let mut finder = UseFinder::new(&indices, &mut symbols, vendor);
+    globals.iter().for_each(|&global| finder.global(global));
+    let defining_assembly = finder.defining_assembly;
     for (symbol, global) in symbols.iter_mut().zip(&globals) {
         symbol.text = is_in_many_files(symbol).then(|| global.value().to_text());
     }
@@ -83,7 +83,7 @@ pub fn summarize(llvm: &Llvm, code: &[u8], depth: Depth) -> Result<Summary> {
         used: module.used().into_iter().filter_map(|global| index(Some(global))).collect(),
         structors,
         assembly,
-        scans: scans::find(&module).into_iter().filter_map(|function| index(Some(function))).collect(),
+        faulty_scans: faulty_scans::find(&module).into_iter().filter_map(|function| index(Some(function))).collect(),
         source: module.source_name(),
         slim: large::take_out(&module, &globals),
         ..Summary::default()

@@ -3,14 +3,14 @@
 mod assembly;
 mod bitcode;
 mod bounds;
+mod faulty_scans;
 mod known;
 mod large;
 mod library_calls;
 mod lowering;
 mod ready_made;
-mod scan;
-mod scans;
 mod symbols;
+mod uses;
 
 pub use lowering::ADAPTOR_PREFIX;
 pub use symbols::*;

@@ -38,7 +38,7 @@ pub struct Summary {
     #[serde(with = "serde_bytes")]
     pub lowered: Option<Vec<u8>>,
     /// The functions that start an OpenMP `scan` whose code is wrong for more than one thread.
-    pub scans: Vec<SymbolId>,
+    pub faulty_scans: Vec<SymbolId>,
     /// The file that it was compiled from, if it says.
     pub source: String,
 }

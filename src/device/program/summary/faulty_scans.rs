@@ -1,9 +1,10 @@
-//! Finds the scans that clang compiles wrongly for GPUs. Their buffer is an array on the stack, which threads cannot share.
+//! Finds the `scan` directives that clang compiles wrongly for GPUs. Their buffer is an array on the stack, which
+//! threads cannot share.
 
 use crate::device::abi::PARALLEL_PREFIX;
 use crate::ffi::llvm::{Global, Module, Value};
 
-/// The functions that make such an array, and start a parallel region with a loop and a part for one thread.
+/// The functions that make such an array, and start a parallel region with a loop and a block for one thread.
 pub fn find<'m>(module: &'m Module) -> Vec<Global<'m>> {
     let calls = |function: Global, prefix: &str| {
         function.calls().any(|call| call.callee().as_global().is_some_and(|callee| callee.name_starts_with(prefix)))

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// The type of the source locations that runtime calls carry. Nothing depends on their addresses.
 const LOCATION_TYPE: &str = "struct.ident_t";
 
-pub struct Scan<'a, 'm> {
+pub struct UseFinder<'a, 'm> {
     indices: &'a FxHashMap<Global<'m>, SymbolId>,
     symbols: &'a mut IndexVec<SymbolId, Symbol>,
     vendor: Option<Vendor>,
@@ -23,13 +23,13 @@ pub struct Scan<'a, 'm> {
     pub defining_assembly: Option<SymbolId>,
 }
 
-impl<'a, 'm> Scan<'a, 'm> {
+impl<'a, 'm> UseFinder<'a, 'm> {
     pub fn new(
         indices: &'a FxHashMap<Global<'m>, SymbolId>,
         symbols: &'a mut IndexVec<SymbolId, Symbol>,
         vendor: Option<Vendor>,
     ) -> Self {
-        Scan {
+        UseFinder {
             indices,
             symbols,
             vendor,
