@@ -3,7 +3,7 @@
 use super::prune;
 use crate::device::abi::FEATURES_ATTRIBUTE;
 use crate::device::plan::Role;
-use crate::device::plan::recipe::{Finish, Ingredient, Recipe, Treatment};
+use crate::device::plan::recipe::{FinalForm, Ingredient, Recipe, Treatment};
 use crate::device::program::{Agreed, Unit};
 use crate::ffi::llvm::{Attribute, Context, Global, Linkage, Module, StructorList};
 use anyhow::{Context as _, Result};
@@ -19,15 +19,15 @@ pub fn import<'c>(context: &'c Context, recipe: &Recipe, sources: &[&'c Unit]) -
     if !recipe.ordered_variables.is_empty() {
         module.move_variables_to_end(&recipe.ordered_variables)?;
     }
-    module.resize_declarations(|name| recipe.finishes.get(name)?.size);
+    module.resize_declarations(|name| recipe.final_forms.get(name)?.size);
     if !recipe.aliases.is_empty() {
         module.redirect_declarations(|name| recipe.aliases.get(name).map(|name| &**name));
     }
-    apply(&recipe.agreed, &mut module);
+    apply_agreed(&recipe.agreed, &mut module);
     for global in module.globals().into_iter().filter(|global| !global.linkage().is_local()) {
         let name = global.name();
         recipe.alignments.get(&name).into_iter().for_each(|&bytes| global.raise_alignment(bytes));
-        recipe.finishes.get(&name).into_iter().for_each(|each| finish(global, each));
+        recipe.final_forms.get(&name).into_iter().for_each(|form| give_form(global, form));
     }
     // The host looks variables up by name, and in a cubin would find a local one as readily as the exported one.
     for variable in module.globals().into_iter().filter(|global| !global.is_code()) {
@@ -45,25 +45,26 @@ pub fn import<'c>(context: &'c Context, recipe: &Recipe, sources: &[&'c Unit]) -
     Ok(module)
 }
 
-fn finish(global: Global, finish: &Finish) {
-    global.set_linkage(finish.linkage);
-    finish.new_name.iter().for_each(|name| global.set_name(name));
-    finish.visibility.into_iter().for_each(|visibility| global.set_visibility(visibility));
-    finish.attributes.iter().for_each(|(key, value)| global.set_text_attribute(key, value.as_bytes()));
-    if finish.never_changes {
+fn give_form(global: Global, form: &FinalForm) {
+    global.set_linkage(form.linkage);
+    form.new_name.iter().for_each(|name| global.set_name(name));
+    form.visibility.into_iter().for_each(|visibility| global.set_visibility(visibility));
+    form.attributes.iter().for_each(|(key, value)| global.set_text_attribute(key, value.as_bytes()));
+    if form.never_changes {
         global.make_constant();
     }
-    if finish.is_nonrecursive {
+    if form.is_nonrecursive {
         global.set(Attribute::NoRecurse, true);
     }
-    if let Some(address) = finish.address {
+    if let Some(address) = form.address {
         global.make_opaque();
         global.set_fixed_address(address);
+        // As much alignment as the address has, up to 16, so that the variable can be read in wide pieces.
         global.raise_alignment(1 << (address | 16).trailing_zeros());
     }
 }
 
-fn apply(agreed: &Agreed, module: &mut Module) {
+fn apply_agreed(agreed: &Agreed, module: &mut Module) {
     agreed.flags.iter().for_each(|(name, &value)| module.add_flag(name, value));
     let Some(wave) = &agreed.wave_feature else { return };
     // A function's own features replace those of the target machine.

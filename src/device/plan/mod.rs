@@ -2,7 +2,11 @@
 //!
 //! `facts` finds what must be emitted and how each symbol is used, `pins` what can be neither copied nor shared,
 //! `apart` what is compiled once for all parts, `atoms` what must stay together, `pack` how large the parts should be,
-//! and `roles` what each part does with each definition that it reaches. `docs/internals/parts.md` has the rules.
+//! `roles` what each part does with each definition that it reaches, and `calls` what it calls in other parts. `recipe`
+//! turns a part into instructions for its draft. `docs/internals/parts.md` has the rules.
+//!
+//! A *root* is a definition that the image must hold though nothing in it may refer to it, such as a kernel. A part's
+//! *members* are the definitions that its roots reach.
 
 mod apart;
 mod atoms;
@@ -19,7 +23,7 @@ mod rules;
 mod tests;
 mod twins;
 
-pub use apart::Apart;
+pub use apart::{Apart, Hindered};
 pub use part::{Part, PartId};
 pub use roles::Role;
 pub use rules::Rules;
@@ -74,6 +78,7 @@ pub fn plan(program: &Program, rules: &Rules) -> Plan {
         let has_twins = rules.partition != Partition::None;
         let twins = if has_twins { twins::substitute(program, &kernels, &mut members) } else { Vec::new() };
         let calls = calls::find(program, &facts, roots, &members, rules);
+        // `Facts::weight` counts nothing for a function that other parts only declare, but this part compiles it.
         let own_weight: u64 =
             calls.entries.iter().map(|&entry| program.symbol(entry).weight - facts.weight(entry)).sum();
         let cost = own_weight + pack::cost(&facts, kernels.len(), members.iter().map(|member| member.node));

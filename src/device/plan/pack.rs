@@ -21,7 +21,7 @@ const MOST_KERNELS_PER_PART: usize = 48;
 const KERNEL_WEIGHT: u64 = 400;
 /// Less shared code than this is always copied.
 const HEAVY: u64 = 4000;
-/// How much work, in percent, the copies of shared code may add when a cluster is cut into several parts.
+/// How much work, in percent, the copies of shared code may add when a pool is cut into several parts.
 const MOST_COPYING: u64 = 100;
 
 /// Roots that will share a part.
@@ -70,12 +70,12 @@ pub fn pack(
     let mut seeds: Vec<_> = files.iter().flat_map(chunks).collect();
     let light = [packer.add_heavy_roots(&mut seeds, without), apart.variables.clone()].concat();
     if partition == Partition::Auto {
-        seeds = packer.clusters(seeds).iter().flat_map(|cluster| packer.cut(cluster)).collect();
+        seeds = packer.pools(seeds).iter().flat_map(|pool| packer.cut(pool)).collect();
     }
-    let kept_apart: Vec<_> =
+    let apart_roots: Vec<_> =
         apart.groups.iter().cloned().chain(apart.filled.iter().map(|&variable| vec![variable])).collect();
-    let may_join = kept_apart.is_empty();
-    let mut parts: Vec<_> = seeds.into_iter().map(|seed| seed.roots).chain(kept_apart).collect();
+    let may_join = apart_roots.is_empty();
+    let mut parts: Vec<_> = seeds.into_iter().map(|seed| seed.roots).chain(apart_roots).collect();
     match &mut parts[..] {
         [only] if may_join => only.extend(light),
         // What belongs to no kernel in particular gets a part of its own, so that edits to it disturb no other.
@@ -168,38 +168,38 @@ impl Packer<'_> {
         light
     }
 
-    /// Adds each seed to the earlier cluster with which it shares the most code, if its shared code is heavy and at
-    /// least half of its cost. Any other seed starts a cluster.
-    fn clusters(&mut self, seeds: Vec<Seed>) -> Vec<Vec<Seed>> {
-        let mut clusters = Vec::<Vec<Seed>>::new();
-        let mut first_cluster = self.program.per_node(None);
+    /// Sorts the seeds into *pools*, whose seeds consist mostly of the same code. A seed joins the earlier pool with which
+    /// it shares the most, if its shared code is heavy and at least half of its cost. Any other seed starts a pool.
+    fn pools(&mut self, seeds: Vec<Seed>) -> Vec<Vec<Seed>> {
+        let mut pools = Vec::<Vec<Seed>>::new();
+        let mut first_pool = self.program.per_node(None);
         for seed in seeds {
             let reached = self.facts.closure(&mut self.reach, seed.roots.iter().copied());
             let mut shared = BTreeMap::<usize, u64>::new();
-            for (cluster, node) in reached.iter().filter_map(|&node| Some((first_cluster[node]?, node))) {
-                *shared.entry(cluster).or_default() += self.facts.weight(node);
+            for (pool, node) in reached.iter().filter_map(|&node| Some((first_pool[node]?, node))) {
+                *shared.entry(pool).or_default() += self.facts.weight(node);
             }
             let whole = cost(self.facts, seed.kernels, reached.iter().copied());
             let is_worth_joining = shared.values().sum::<u64>() >= HEAVY.max(whole / 2);
             let best = shared.into_iter().max_by_key(|&(_, weight)| weight).filter(|_| is_worth_joining);
-            let cluster = best.map_or(clusters.len(), |(cluster, _)| cluster);
-            reached.into_iter().for_each(|node| _ = first_cluster[node].get_or_insert(cluster));
-            clusters.resize_with(clusters.len().max(cluster + 1), Vec::new);
-            clusters[cluster].push(seed);
+            let pool = best.map_or(pools.len(), |(pool, _)| pool);
+            reached.into_iter().for_each(|node| _ = first_pool[node].get_or_insert(pool));
+            pools.resize_with(pools.len().max(pool + 1), Vec::new);
+            pools[pool].push(seed);
         }
-        clusters
+        pools
     }
 
-    /// Cuts a cluster into as many pieces as the limit on copying allows.
-    fn cut(&mut self, cluster: &[Seed]) -> Vec<Seed> {
-        let whole = Seed::join(cluster);
+    /// Cuts a pool into as many pieces as the limit on copying allows.
+    fn cut(&mut self, pool: &[Seed]) -> Vec<Seed> {
+        let whole = Seed::join(pool);
         let budget = self.cost(&whole) * (100 + MOST_COPYING) / 100;
-        let (mut fitting, mut too_many) = (whole.kernels.div_ceil(MOST_KERNELS_PER_PART).max(1), cluster.len() + 1);
+        let (mut fitting, mut too_many) = (whole.kernels.div_ceil(MOST_KERNELS_PER_PART).max(1), pool.len() + 1);
         while fitting + 1 < too_many {
             let count = fitting.midpoint(too_many);
-            let total: u64 = even_pieces(cluster, count).iter().map(|piece| self.cost(piece)).sum();
+            let total: u64 = even_pieces(pool, count).iter().map(|piece| self.cost(piece)).sum();
             if total <= budget { fitting = count } else { too_many = count }
         }
-        even_pieces(cluster, fitting)
+        even_pieces(pool, fitting)
     }
 }

@@ -1,4 +1,4 @@
-//! What a plan is made of.
+//! One part of a plan.
 
 use super::calls::Calls;
 use super::roles::PartMember;

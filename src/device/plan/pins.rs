@@ -91,8 +91,8 @@ impl FunctionPointers {
             return found;
         }
         // The runtime calls through pointers too, but only to what the same kernel has just passed it.
-        let is_programs = |node: Node| !program.symbol(node).name.starts_with(RUNTIME_PREFIX.as_bytes());
-        let outside_runtime = reach.through(facts.roots.iter().copied(), is_programs);
+        let is_outside_runtime = |node: Node| !program.symbol(node).name.starts_with(RUNTIME_PREFIX.as_bytes());
+        let outside_runtime = reach.through(facts.roots.iter().copied(), is_outside_runtime);
         found.users.extend(outside_runtime.into_iter().filter(|&node| program.symbol(node).calls_indirectly));
 
         // All names of a function have one address.

@@ -1,4 +1,4 @@
-//! How to build a part's module from the inputs. `import` sees nothing else, so equal recipes give equal modules.
+//! How to build a part's module from the inputs. `draft` sees nothing else, so equal recipes give equal modules.
 
 use super::apart::Apart;
 use super::part::Part;
@@ -15,7 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub struct Recipe {
     pub inputs: Vec<Ingredient>,
     /// Keyed by each member's name in the merged module.
-    pub finishes: BTreeMap<Name, Finish>,
+    pub final_forms: BTreeMap<Name, FinalForm>,
     /// For each alias of another part's function, that function. Both go by their names in the merged module.
     pub aliases: BTreeMap<Name, Name>,
     /// The names of the part's variables that no public symbol or ready-made object has. A local variable with any
@@ -37,6 +37,7 @@ pub struct Ingredient {
     pub digest: Digest,
     /// Whether to read `Summary::slim`, which lacks the contents of large variables, in place of the input.
     pub is_slim: bool,
+    /// For each entry of `Summary::used` and of `Summary::structors`, whether this part emits it.
     pub keeps_used: Vec<bool>,
     pub keeps_structors: [Vec<bool>; 2],
     pub keeps_debug_info: bool,
@@ -44,28 +45,24 @@ pub struct Ingredient {
     pub treatments: Vec<Treatment>,
 }
 
+/// What is done to one symbol of an input before the inputs are merged.
 #[derive(Serialize)]
 pub enum Treatment {
     /// The input only declares the symbol, so nothing needs to change.
     Leave,
     /// Another input's definition wins, or another part compiles this one.
-    Declare {
-        new_name: Option<Name>,
-    },
+    Declare { new_name: Option<Name> },
+    /// The part does not reach the definition.
     Drop,
-    TakeIfReferredTo {
-        never_changes: bool,
-    },
-    Take {
-        never_changes: bool,
-        role: Role,
-        new_name: Option<Name>,
-    },
+    /// A local definition that stays local. LLVM's linker brings it along with what refers to it.
+    TakeIfReferredTo { never_changes: bool },
+    /// A definition that is external while the inputs are merged, so that LLVM's linker takes it in any case.
+    Take { never_changes: bool, role: Role, new_name: Option<Name> },
 }
 
 /// What a member becomes once the merged module has one symbol of each name.
 #[derive(Serialize)]
-pub struct Finish {
+pub struct FinalForm {
     pub linkage: Linkage,
     pub visibility: Option<Visibility>,
     /// The true size of a variable that another part defines. An input may declare another size, which nvlink refuses.
@@ -104,7 +101,7 @@ pub fn write(
         alignments: nodes.filter_map(alignment).collect(),
         agreed: agreed.clone(),
         inputs: units.iter().map(|&unit| writer.input(unit)).collect(),
-        finishes: part.members.iter().filter_map(|member| writer.finish(member)).collect(),
+        final_forms: part.members.iter().filter_map(|member| writer.final_form(member)).collect(),
         aliases: part.members.iter().filter_map(|member| writer.alias(member)).collect(),
         unambiguous_variables: variables.filter(|name| !is_ambiguous(name)).cloned().collect(),
         // `--partition=none` compiles what the stock wrapper would, so that it can serve as the reference.
@@ -202,7 +199,7 @@ impl RecipeWriter<'_> {
         Some((self.name_in_merge(member)?, self.name_in_merge(self.part.member(member.alias_of?)?)?))
     }
 
-    fn finish(&self, member: &PartMember) -> Option<(Name, Finish)> {
+    fn final_form(&self, member: &PartMember) -> Option<(Name, FinalForm)> {
         let (symbol, name_in_merge) = (self.program.symbol(member.node), self.name_in_merge(member)?);
         let linkage = match member.role {
             Role::Private if symbol.linkage.is_local() => symbol.linkage,
@@ -212,7 +209,7 @@ impl RecipeWriter<'_> {
             Role::Borrowed => Linkage::AvailableExternally,
         };
         let visibility = if member.is_promoted { Visibility::Hidden } else { symbol.visibility };
-        let finish = Finish {
+        let form = FinalForm {
             never_changes: member.never_changes && member.is_elsewhere,
             is_nonrecursive: member.is_owned && self.apart.nonrecursive.contains(&member.node),
             attributes: self.attributes(member),
@@ -225,7 +222,7 @@ impl RecipeWriter<'_> {
                 false => (name_in_merge != symbol.name).then(|| symbol.name.clone()),
             },
         };
-        Some((name_in_merge, finish))
+        Some((name_in_merge, form))
     }
 
     fn attributes(&self, member: &PartMember) -> Vec<(&'static str, String)> {

@@ -1,6 +1,6 @@
 //! `--explain`: why kernels share a part, and why heavy functions are not compiled apart.
 
-use crate::device::plan::Tie;
+use crate::device::plan::{Hindered, Tie};
 use crate::device::program::{Node, Program};
 use crate::device::target_link::TargetLink;
 use crate::report::diagnostics::{self, demangle, some_of};
@@ -22,10 +22,10 @@ pub fn explain(TargetLink { id, program, plan, .. }: &TargetLink) {
         ));
     }
     let mut hindered: Vec<_> = plan.apart.hindered.iter().collect();
-    hindered.sort_by_key(|&&(function, hindrance, _)| (hindrance, Reverse(program.symbol(function).weight)));
+    hindered.sort_by_key(|each| (each.hindrance, Reverse(program.symbol(each.function).weight)));
     let name = |node: Node| format!("{} of {}", demangle(&program.symbol(node).name), program.origin(node));
-    for alike in hindered.chunk_by(|one, other| one.1 == other.1) {
-        let &(function, hindrance, culprit) = alike[0];
+    for alike in hindered.chunk_by(|one, other| one.hindrance == other.hindrance) {
+        let &Hindered { function, hindrance, culprit } = alike[0];
         let others = all_but_first(alike);
         let subject = if culprit == function { "it".into() } else { format!("it reaches {}, which", name(culprit)) };
         diagnostics::print(format_args!(

@@ -1,6 +1,6 @@
 //! Chooses the functions that are compiled apart, and groups them into parts.
 
-use super::hindrances::{Hindrance, Hindrances};
+use super::hindrances::{Hindered, Hindrance, Hindrances};
 use super::pointers::{self, PointerChoice, WORTHWHILE};
 use super::variables;
 use crate::device::abi::name_fields;
@@ -24,6 +24,7 @@ const PART_WEIGHT: u64 = 2000;
 /// Up to this weight a function keeps the callees that nothing else calls, since a call within a part costs less.
 const HEAVIEST_FAMILY: u64 = 2500;
 
+/// The choice. `Apart` and `Facts` describe its fields.
 #[derive(Default)]
 pub struct Functions {
     pub separations: Vec<(Node, Separation)>,
@@ -32,7 +33,7 @@ pub struct Functions {
     pub pointer_targets: Vec<Node>,
     pub are_pointers_free: bool,
     pub nonrecursive: FxHashSet<Node>,
-    pub hindered: Vec<(Node, Hindrance, Node)>,
+    pub hindered: Vec<Hindered>,
 }
 
 /// A strongly connected component of the graph of references. Most have just one symbol.
@@ -70,7 +71,8 @@ pub fn choose(program: &Program, facts: &Facts, pins: &Pins, rules: &Rules, mut 
     if total < WORTHWHILE && !rules.is_finest() {
         cycles = chooser.choose(&mut functions, false).0;
     }
-    if hindered.iter().map(|&(node, ..)| program.symbol(node).weight).sum::<u64>() >= WORTHWHILE || rules.is_finest() {
+    if hindered.iter().map(|each| program.symbol(each.function).weight).sum::<u64>() >= WORTHWHILE || rules.is_finest()
+    {
         functions.hindered.extend(hindered);
     }
     cycles.retain(|cycle| !cycle.chosen.is_empty());
@@ -131,7 +133,7 @@ struct Chooser<'a> {
 impl Chooser<'_> {
     /// Chooses the targets of pointers, and also heavy functions if `takes_heavy`. The second result has the heavy
     /// functions that a hindrance rules out.
-    fn choose(&self, functions: &mut Functions, takes_heavy: bool) -> (Vec<Cycle>, Vec<(Node, Hindrance, Node)>) {
+    fn choose(&self, functions: &mut Functions, takes_heavy: bool) -> (Vec<Cycle>, Vec<Hindered>) {
         let (mut cycles, mut hindered) = (Vec::<Cycle>::new(), Vec::new());
         let mut cycle_of = self.program.per_node(None);
         for members in &self.order {
@@ -148,7 +150,7 @@ impl Chooser<'_> {
                     cycle.chosen.push(node);
                 } else if takes_heavy && self.is_heavy(node, cycle.weight) {
                     match self.hindrance(node) {
-                        Some((hindrance, culprit)) => hindered.push((node, hindrance, culprit)),
+                        Some(why) => hindered.push(why),
                         None => cycle.chosen.push(node),
                     }
                 }
@@ -212,11 +214,12 @@ impl Chooser<'_> {
             && (weight >= LIGHTEST || self.rules.is_finest())
     }
 
-    fn hindrance(&self, node: Node) -> Option<(Hindrance, Node)> {
+    fn hindrance(&self, node: Node) -> Option<Hindered> {
         // A function that never returns, such as `__assert_fail`, need not be fast.
         let minds_speed = self.program.symbol(node).as_callee.may_return && !self.rules.is_finest();
         let is_specialized = self.calls[node].1 != 0 && !self.facts.of[node].is_exported && minds_speed;
-        self.hindrances.of(node).or(is_specialized.then_some((Hindrance::ConstantArgument, node)))
+        let by_argument = Hindered { function: node, hindrance: Hindrance::ConstantArgument, culprit: node };
+        self.hindrances.of(node).or(is_specialized.then_some(by_argument))
     }
 }
 

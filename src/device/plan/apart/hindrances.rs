@@ -46,6 +46,15 @@ impl Hindrance {
     }
 }
 
+/// A function that would gain from being compiled apart, and why it is not.
+#[derive(Clone, Copy)]
+pub struct Hindered {
+    pub function: Node,
+    pub hindrance: Hindrance,
+    /// The symbol that is to blame: the function itself, or one that it reaches.
+    pub culprit: Node,
+}
+
 /// For each node, a hindrance and the symbol that is to blame for it.
 pub struct Hindrances {
     /// Hindrances that pass from a symbol to everything that reaches it.
@@ -58,11 +67,17 @@ impl Hindrances {
         Hindrances { spreading: program.per_node(None), own: program.per_node(None) }
     }
 
+    /// Hinders only what reaches a pinned symbol.
+    pub fn of_pins(program: &Program, pins: &Pins) -> Hindrances {
+        let mut found = Hindrances::none(program);
+        found.spread(pins, pins.pinned.iter().map(|&(pin, node)| (Hindrance::Pinned(pin), node)));
+        found
+    }
+
     /// Finds all hindrances except function pointers, which `pointers::choose` adds. `forbidden` is shared memory that
     /// a function compiled apart must not use.
     pub fn find(program: &Program, facts: &Facts, pins: &Pins, rules: &Rules, forbidden: &[Node]) -> Hindrances {
-        let mut found = Hindrances::none(program);
-        found.spread(pins, pins.pinned.iter().map(|&(pin, node)| (Hindrance::Pinned(pin), node)));
+        let mut found = Hindrances::of_pins(program, pins);
         let live = || pins.live.iter().copied();
         // OpenMPOpt recognizes the runtime's entry points, and folds its state in shared memory. The rest of the
         // runtime, such as `free`, is ordinary code.
@@ -103,15 +118,16 @@ impl Hindrances {
             }
             // nvlink fails on an exported alias that nothing uses.
             if is_alias && !rules.is_amdgcn && facts.of[node].is_exported {
-                found.own[facts.body(node)] = Some(Hindrance::Aliased);
+                found.own[function] = Some(Hindrance::Aliased);
             }
         }
         facts.structors.iter().for_each(|&node| found.own[facts.body(node)] = Some(Hindrance::Structor));
         found
     }
 
-    pub fn of(&self, node: Node) -> Option<(Hindrance, Node)> {
-        self.spreading[node].or(self.own[node].map(|hindrance| (hindrance, node)))
+    pub fn of(&self, node: Node) -> Option<Hindered> {
+        let (hindrance, culprit) = self.spreading[node].or(self.own[node].map(|hindrance| (hindrance, node)))?;
+        Some(Hindered { function: node, hindrance, culprit })
     }
 
     /// Hinders all that reaches a user of function pointers. Needed unless every target is compiled apart.
@@ -127,7 +143,7 @@ impl Hindrances {
         }
     }
 
-    pub fn spread(&mut self, pins: &Pins, culprits: impl Iterator<Item = (Hindrance, Node)>) {
+    fn spread(&mut self, pins: &Pins, culprits: impl Iterator<Item = (Hindrance, Node)>) {
         let mut pending: Vec<_> = culprits.map(|culprit| (culprit.1, culprit)).collect();
         while let Some((node, culprit)) = pending.pop() {
             if self.spreading[node].is_none() {

@@ -9,13 +9,15 @@ mod pointers;
 mod shared_memory;
 mod variables;
 
+pub use hindrances::Hindered;
+
 use super::facts::{Facts, Separation};
 use super::pins::Pins;
 use super::reach::Reach;
 use super::rules::Rules;
 use crate::device::program::{Bounds, Node, Program, UnitId};
 use functions::Functions;
-use hindrances::{Hindrance, Hindrances};
+use hindrances::Hindrances;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Default)]
@@ -23,6 +25,7 @@ pub struct Apart {
     /// One list for each part of functions compiled apart: the functions, then their aliases that must be emitted. A
     /// part calls only into earlier ones.
     pub groups: Vec<Vec<Node>>,
+    /// The variables that other parts only declare. They go into the part of the shared variables.
     pub variables: Vec<Node>,
     /// The inputs that parts read without the contents of their large variables.
     pub slim_units: FxHashSet<UnitId>,
@@ -32,14 +35,13 @@ pub struct Apart {
     pub pointer_targets: Vec<Node>,
     /// For a function compiled apart, the launch bounds that it inherits from the kernels that reach it.
     pub bounds: FxHashMap<Node, Bounds>,
-    /// On AMD GPUs, the functions compiled apart that cannot call themselves, even indirectly.
+    /// On AMD GPUs, functions that cannot call themselves, even indirectly. It has all such that are compiled apart.
     pub nonrecursive: FxHashSet<Node>,
     /// On AMD GPUs, the address of each variable in shared memory that is used by functions compiled apart.
     pub addresses: FxHashMap<Node, u64>,
     /// For each kernel, how many bytes of shared memory, from address 0, it reserves for the variables in `addresses`.
     pub reserved: FxHashMap<Node, u64>,
-    /// Functions that would gain from being apart, with what hinders each and the symbol that is to blame.
-    pub hindered: Vec<(Node, Hindrance, Node)>,
+    pub hindered: Vec<Hindered>,
 }
 
 /// Records the choice in `facts` too.
@@ -52,7 +54,7 @@ pub fn choose(program: &Program, facts: &mut Facts, pins: &Pins, rules: &Rules) 
                 Some(layout) => (apart.addresses, apart.reserved) = layout,
                 None => {
                     (functions, shared) =
-                        choose_functions(program, facts, pins, rules, &shared_memory::all(facts, pins))
+                        choose_functions(program, facts, pins, rules, &shared_memory::all_variables(facts, pins))
                 }
             }
         }
@@ -69,12 +71,9 @@ pub fn choose(program: &Program, facts: &mut Facts, pins: &Pins, rules: &Rules) 
     }
     apart.variables = variables::choose(program, facts, pins);
     apart.variables.iter().for_each(|&node| facts.of[node].separation = Separation::Declared);
-    let taken_out = pins.live.iter().copied().filter(|&node| program.initial_value(node).is_some());
-    let (separate, others): (Vec<_>, Vec<_>) =
-        taken_out.partition(|&node| facts.of[node].separation != Separation::None);
-    apart.slim_units = program.units.indices().filter(|&unit| program.units[unit].summary.slim.is_some()).collect();
-    others.iter().for_each(|&node| _ = apart.slim_units.remove(&program.unit_of(node)));
-    let is_filled = |node: &Node| separate.contains(node) && apart.slim_units.contains(&program.unit_of(*node));
+    apart.slim_units = variables::slim_units(program, facts, pins);
+    let is_filled =
+        |&node: &Node| program.initial_value(node).is_some() && apart.slim_units.contains(&program.unit_of(node));
     (apart.filled, apart.variables) = apart.variables.iter().copied().partition(is_filled);
     apart
 }

@@ -1,6 +1,6 @@
 //! Chooses the targets of function pointers that are compiled apart.
 
-use super::hindrances::{Hindrance, Hindrances};
+use super::hindrances::{Hindered, Hindrances};
 use crate::device::plan::facts::Facts;
 use crate::device::plan::pins::Pins;
 use crate::device::plan::reach::Reach;
@@ -18,8 +18,8 @@ pub struct PointerChoice {
     pub apart: Vec<Node>,
     /// Whether `apart` has all the targets. If not, the others share a part with all code that makes or calls pointers.
     pub is_all: bool,
-    /// The targets that cannot be compiled apart, each with its hindrance and the symbol that causes it.
-    pub hindered: Vec<(Node, Hindrance, Node)>,
+    /// The targets that cannot be compiled apart.
+    pub hindered: Vec<Hindered>,
 }
 
 /// Unless all targets are compiled apart, this adds the users of pointers to `hindrances`, since they must share a
@@ -45,8 +45,7 @@ pub fn choose(
         if unhindered(hindrances) == *targets {
             return PointerChoice { apart: targets.clone(), is_all: true, ..choice };
         }
-        let hindered = |&target: &Node| hindrances.of(target).map(|(hindrance, culprit)| (target, hindrance, culprit));
-        choice.hindered = targets.iter().filter_map(hindered).collect();
+        choice.hindered = targets.iter().filter_map(|&target| hindrances.of(target)).collect();
     }
     hindrances.add_pointer_users(pins);
     choice.apart = Some(unhindered(hindrances)).filter(|free| are_heavy(free)).unwrap_or_default();

@@ -10,11 +10,12 @@ use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 
 /// The padding that a kernel may have: a percentage of its variables' sizes, plus some bytes for alignment.
-const MOST_WASTE: (u64, u64) = (5, 32);
+const WASTE_PERCENT: u64 = 5;
+const WASTE_BYTES: u64 = 32;
 
 type Numbers = FxHashMap<Node, u64>;
 
-pub fn all(facts: &Facts, pins: &Pins) -> Vec<Node> {
+pub fn all_variables(facts: &Facts, pins: &Pins) -> Vec<Node> {
     pins.live.iter().copied().filter(|&node| facts.is_shared_memory(node)).collect()
 }
 
@@ -60,7 +61,7 @@ pub fn lay_out(program: &Program, facts: &Facts, pins: &Pins, variables: &[Node]
             *sizes.entry(kernel).or_default() += symbol.size.next_multiple_of(alignment.min(16));
         }
     }
-    let is_tight = ends.iter().all(|(kernel, &end)| end <= sizes[kernel] * (100 + MOST_WASTE.0) / 100 + MOST_WASTE.1);
+    let is_tight = ends.iter().all(|(kernel, &end)| end <= sizes[kernel] * (100 + WASTE_PERCENT) / 100 + WASTE_BYTES);
     is_tight.then_some((addresses, ends))
 }
 

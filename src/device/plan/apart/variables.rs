@@ -1,10 +1,11 @@
 //! Chooses the variables that other parts only declare, even if they never change.
 
-use super::hindrances::{Hindrance, Hindrances};
-use crate::device::plan::facts::Facts;
+use super::hindrances::Hindrances;
+use crate::device::plan::facts::{Facts, Separation};
 use crate::device::plan::pins::Pins;
-use crate::device::program::{LARGE_VARIABLE, Node, Program};
+use crate::device::program::{LARGE_VARIABLE, Node, Program, UnitId};
 use crate::ffi::llvm::GlobalKind;
+use rustc_hash::FxHashSet;
 
 /// Other parts do not look into a constant table of more functions than this.
 const LARGEST_BORROWED_TABLE: usize = 64;
@@ -29,13 +30,24 @@ pub fn choose(program: &Program, facts: &Facts, pins: &Pins) -> Vec<Node> {
     let mut chosen = pins.live.clone();
     chosen.retain(|&node| is_costly(program, facts, node, facts.are_pointers_free));
     if !chosen.is_empty() {
-        let mut bound = Hindrances::none(program);
-        bound.spread(pins, pins.pinned.iter().map(|&(pin, node)| (Hindrance::Pinned(pin), node)));
+        let mut hindrances = Hindrances::of_pins(program, pins);
         if !facts.are_pointers_free {
-            bound.add_pointer_users(pins);
+            hindrances.add_pointer_users(pins);
         }
-        chosen.retain(|&node| bound.of(node).is_none() && !facts.is_runtime(node));
+        chosen.retain(|&node| hindrances.of(node).is_none() && !facts.is_runtime(node));
     }
     chosen.sort_unstable();
     chosen
+}
+
+/// The inputs whose large variables were taken out by the summary, and are all either unused or compiled apart.
+pub fn slim_units(program: &Program, facts: &Facts, pins: &Pins) -> FxHashSet<UnitId> {
+    let mut slim: FxHashSet<_> =
+        program.units.indices().filter(|&unit| program.units[unit].summary.slim.is_some()).collect();
+    for &node in &pins.live {
+        if program.initial_value(node).is_some() && facts.of[node].separation == Separation::None {
+            slim.remove(&program.unit_of(node));
+        }
+    }
+    slim
 }

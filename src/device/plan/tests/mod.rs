@@ -87,8 +87,8 @@ impl Planned {
     /// What the linker of the image sees of a node in a part. None if that is nothing.
     fn global_name(&self, part: usize, node: Node) -> Option<Name> {
         let name = &self.program.symbol(node).name;
-        let finish = self.parts[part].1.finishes.get(name).filter(|_| self.program.resolved(node) == node)?;
-        (!finish.linkage.is_local()).then(|| finish.new_name.clone().unwrap_or(name.clone()))
+        let form = self.parts[part].1.final_forms.get(name).filter(|_| self.program.resolved(node) == node)?;
+        (!form.linkage.is_local()).then(|| form.new_name.clone().unwrap_or(name.clone()))
     }
 }
 
