@@ -1,4 +1,4 @@
-//! What the steps of a device link draw on.
+//! What every step of a device link is given: the session, the tools, and the facts about the host's link.
 
 use crate::host_link::HostLink;
 use crate::session::Session;

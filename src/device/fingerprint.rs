@@ -1,6 +1,5 @@
 //! Tools and files as the cache's keys see them: by their contents, so that keys hold on any machine.
 
-use super::environment::Environment;
 use crate::cache::{EntryKind, Key};
 use crate::cli::response;
 use crate::ffi;
@@ -33,11 +32,7 @@ pub struct OwnCode {
     pub llvm: Key,
 }
 
-pub fn of_own_code(environment: &Environment) -> Result<OwnCode> {
-    of_code_in_use(environment.session, environment.toolchain.llvm)
-}
-
-pub fn of_code_in_use(session: &Session, llvm: &Llvm) -> Result<OwnCode> {
+pub fn of_own_code(session: &Session, llvm: &Llvm) -> Result<OwnCode> {
     static KNOWN: Mutex<Option<OwnCode>> = Mutex::new(None);
     let mut known = KNOWN.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
     if let Some(code) = *known {
@@ -109,6 +104,7 @@ fn are_needed(session: &Session) -> Result<bool> {
     Ok(session.shares_work() || session.cache()?.is_on())
 }
 
+/// The answer to a question about a file. The cache keeps it until the file changes.
 fn once_per_version<T: Serialize + DeserializeOwned>(
     session: &Session,
     path: &Path,

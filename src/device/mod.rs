@@ -46,7 +46,10 @@ pub fn link(environment: &Environment, groups: &[Group]) -> Result<Vec<LinkedIma
     Settings::warn_of_absent_targets(session.options, links.iter().map(|link| &link.id));
     for TargetLink { id, settings, program, .. } in &links {
         settings.warn_of_ready_made(id, program.ready_made_units().map(|unit| &*unit.input.origin));
-        codegen::describe(environment, id, settings)?;
+        settings.warn_of_idle_controls(id);
+        if settings.reports.prints_pipeline {
+            codegen::print_pipeline(environment, id, settings)?;
+        }
     }
 
     let parts = timing::phase("compile parts", || schedule::finish_parts(environment, &links))?;
@@ -61,6 +64,9 @@ pub fn link(environment: &Environment, groups: &[Group]) -> Result<Vec<LinkedIma
     for (TargetLink { id, settings, .. }, image) in links.iter().zip(&images) {
         finish::resources::check(session, id, settings, &image.bytes).with_context(|| for_target(id))?;
     }
-    groups.iter().zip(&images).for_each(|(group, image)| finish::loadable::warn(environment, group, &image.bytes));
+    groups
+        .iter()
+        .zip(&images)
+        .for_each(|(group, image)| finish::warnings::of_unloadable_image(environment, group, &image.bytes));
     Ok(images)
 }

@@ -1,7 +1,7 @@
 //! The link for one target, planned: what the cache, the compiler and the image's linker work from.
 
 use super::abi::{CODE_MODEL, CODE_OBJECT_VERSION, WAVE_FEATURE, amd_registers};
-use super::codegen::{self, BackEnd, Machine, OwnTools};
+use super::codegen::{self, BackEnd, Machine, OwnTools, Workshop};
 use super::environment::Environment;
 use super::plan::{self, PartId, Plan, Rules};
 use super::program::{Agreed, Libraries, Program};
@@ -59,6 +59,13 @@ impl TargetLink {
         Ok(TargetLink { id: id.clone(), stem, settings, program, agreed, machine, ptxas, tools, plan })
     }
 
+    /// The tools that compile its parts. `stem` starts the names of their files.
+    pub fn workshop<'a>(&'a self, environment: &'a Environment, stem: String) -> Workshop<'a> {
+        let (ptxas, tools) = (self.ptxas.as_deref(), self.tools.as_ref());
+        Workshop { session: environment.session, llvm: environment.toolchain.llvm, ptxas, tools, stem }
+    }
+
+    /// What messages call a part.
     pub fn describe(&self, id: PartId) -> String {
         let (part, program) = (&self.plan.parts[id], &self.program);
         let named = [&part.kernels, &part.calls.entries, part.filled.as_slice()].concat();

@@ -26,10 +26,11 @@ static FIELD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&patterns.join("|")).expect("the patterns are valid")
 });
 
+/// The name with each field replaced by what `replacement` makes of it.
 pub fn replace(name: &[u8], mut replacement: impl FnMut(&[u8]) -> String) -> Box<[u8]> {
-    let is_kernels = memmem::find(name, KERNEL_PREFIX.as_bytes()).is_some();
+    let is_of_kernel = memmem::find(name, KERNEL_PREFIX.as_bytes()).is_some();
     let replace_one = |found: &Captures| match found.extract() {
-        (whole, [b"_l", _]) if !is_kernels => whole.to_vec(),
+        (whole, [b"_l", _]) if !is_of_kernel => whole.to_vec(),
         (_, [before, field]) => [before, replacement(field).as_bytes()].concat(),
     };
     // Names of templates are long, and the pattern is slow.

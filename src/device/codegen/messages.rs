@@ -1,7 +1,6 @@
 //! What LLVM says about a part. Messages are values, so that a cached part shows the same as a fresh one.
 
 use crate::cli::controls::Remarks;
-use crate::device::settings::Optimization;
 use crate::ffi::llvm::{Context, Remark};
 use crate::image::function_name;
 use anyhow::Result;
@@ -72,21 +71,11 @@ impl RemarkFilter {
     }
 }
 
-pub struct Listener<'c> {
-    context: &'c Context,
-    filter: RemarkFilter,
-}
-
-impl<'c> Listener<'c> {
-    pub fn start(context: &'c Context, optimization: &Optimization) -> Result<Self> {
-        Ok(Listener { context, filter: RemarkFilter::new(&optimization.code.remarks)? })
-    }
-
-    pub fn finish(self) -> Result<Vec<Message>> {
-        let (warnings, mut remarks) = self.context.take_warnings_and_remarks();
-        remarks.retain(|remark| self.filter.prints(remark) || self.filter.records(remark));
-        Ok(warnings.into_iter().map(Message::Warning).chain(remarks.into_iter().map(Message::Remark)).collect())
-    }
+/// The warnings that LLVM has given in this context, and then the remarks that the user wants.
+pub fn take(context: &Context, filter: &RemarkFilter) -> impl Iterator<Item = Message> {
+    let (warnings, mut remarks) = context.take_warnings_and_remarks();
+    remarks.retain(|remark| filter.prints(remark) || filter.records(remark));
+    warnings.into_iter().map(Message::Warning).chain(remarks.into_iter().map(Message::Remark))
 }
 
 #[test]

@@ -1,12 +1,12 @@
-//! Compiles one part, from its request alone.
+//! Compiles one part, from its request alone. `compile` has the steps in order.
 
 mod crossing;
-mod describe;
 mod interface;
 mod messages;
 mod openmp;
 mod optimize;
 mod own_tools;
+mod pipeline_text;
 mod places;
 mod ptxas;
 mod request;
@@ -15,17 +15,16 @@ mod supply;
 mod turns;
 mod workarounds;
 
-pub use describe::describe;
 pub use interface::{Interface, Needs};
 pub use messages::{Message, RemarkFilter, in_users_terms};
 pub use own_tools::{OwnTools, has_post_link_pipeline};
+pub use pipeline_text::print_pipeline;
 pub use request::*;
 
 use crate::ffi::llvm::{Context, FileType, Llvm, Module, StructorList, TargetMachine};
 use crate::report::timing;
 use crate::session::Session;
 use anyhow::{Result, ensure};
-use messages::Listener;
 use own_tools::Children;
 use std::path::Path;
 use workarounds::{computed_gotos, cycles, long_doubles, structor_kernels};
@@ -50,7 +49,7 @@ pub fn compile(workshop: &Workshop, request: &CompileRequest) -> Result<(Compile
     // A context of its own, so that nothing but the bitcode can decide the result.
     let context = Context::new(llvm);
     context.discard_value_names();
-    let listener = Listener::start(&context, optimization)?;
+    let wanted_remarks = RemarkFilter::new(&optimization.code.remarks)?;
     let mut warnings = Vec::new();
     let mut module = timing::step("import", || context.parse_bitcode(bitcode))?;
     let children = workshop.tools.map(|tools| Children::new(session, tools, &method.machine, &method.options));
@@ -86,7 +85,8 @@ pub fn compile(workshop: &Workshop, request: &CompileRequest) -> Result<(Compile
         module.fill_only_variable(contents)?;
     }
     let mut code = timing::step("generate code", || emit(method.machine.back_end, &machine, module))?;
-    let messages = warnings.into_iter().map(Message::Warning).chain(listener.finish()?).collect();
+    let messages =
+        warnings.into_iter().map(Message::Warning).chain(messages::take(&context, &wanted_remarks)).collect();
     crossing::after_generating(&mut code, &mut findings, &method.machine)?;
     let ptx = (workshop.ptxas.is_some() && session.options.save_temps).then(|| code.clone());
     let mut object = assemble(workshop, method, neighbours.register_limit, code)?;
@@ -122,6 +122,6 @@ pub fn assemble(
 ) -> Result<PartObject> {
     match workshop.ptxas {
         Some(program) => ptxas::assemble(workshop.session, program, method, register_limit, &workshop.stem, &code),
-        None => Ok(PartObject { bytes: code.to_vec(), ..PartObject::default() }),
+        None => Ok(PartObject { bytes: code, ..PartObject::default() }),
     }
 }

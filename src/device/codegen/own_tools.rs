@@ -133,6 +133,7 @@ impl OtherLlvm for Children<'_> {
         command.args(["-disable-free", "-fno-verbose-asm", "-mrelocation-model", "pic", "-pic-level", "2"]);
         command.arg(format!("-O{}", self.options.optimization.code_level()));
         command.arg(if matches!(file_type, FileType::Object) { "-emit-obj" } else { "-S" });
+        // The module flag numbers these two models 3 and 4. The others need no option.
         command.args(
             code_model.and_then(|model| ["-mcmodel=medium", "-mcmodel=large"].get(model.checked_sub(3)? as usize)),
         );

@@ -28,7 +28,7 @@ pub fn of(function: Global) -> Place {
         {
             Some(Place::InPlainRegion)
         }
-        // flang's lie inside the region. Any other caller's place mixes with that of a region, or is unknown.
+        // These run where their caller does. That holds for a teams reduction too if it is inside a region, as flang's are.
         Use::Call | Use::LoopBody | Use::Combiner | Use::TeamsCombiner => None,
         _ => Some(Place::Anywhere),
     };

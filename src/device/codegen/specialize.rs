@@ -28,7 +28,7 @@ pub fn specialize<'c>(llvm: &Llvm, context: &'c Context, machine: &TargetMachine
     }
     let text = text + &empty_assembly(BEFORE_FENCE, "readwrite", ",ompx_spmd_amenable");
     supply(llvm, context, machine, part, &text, LINK_PREFIX)?;
-    fences::pin(part, part.named(BEFORE_FENCE).expect("just linked"));
+    fences::protect(part, part.named(BEFORE_FENCE).expect("just linked"));
     tell_wave_size(part);
     part.named(ALIGNED_BARRIER).into_iter().flat_map(Global::calls).for_each(|barrier| barrier.mark(ALIGNED_MARK));
     // Marks them as OpenMP kernels, which the runtime's C++ source cannot do. Otherwise the state that they store would
@@ -63,6 +63,7 @@ fn tell_wave_size(part: &Module) {
     }
 }
 
+/// The IR that defines those of the `LINK_PREFIX` symbols that the part declares.
 fn definitions(globals: &[Global], knows_places: bool) -> String {
     let named = |name: &str| globals.iter().copied().find(|global| *global.name() == *name.as_bytes());
     let entry = PARALLEL_ENTRIES.into_iter().find_map(named);
@@ -112,6 +113,7 @@ fn argument_counts(entry: Global) -> BTreeSet<u64> {
     seen.into_iter().flatten().chain(unseen.into_iter().flatten()).collect()
 }
 
+/// The most bytes that one variable on a stack has. If `user` is exported, ready-made code may pass it one too.
 fn largest_local(globals: &[Global], user: Option<Global>) -> u64 {
     let unseen = user.filter(|user| !user.linkage().is_local()).map(|_| LARGEST_UNSEEN_LOCAL);
     let instructions = globals.iter().flat_map(|function| function.instructions());

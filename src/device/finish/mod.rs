@@ -1,15 +1,15 @@
 //! From a target's compiled parts to its image, and what the user is told about them.
 
 mod advice;
-mod coverage;
+mod descriptors;
 mod linker;
-pub mod loadable;
 mod messages;
 mod record;
 mod references;
 pub mod resources;
 mod solo_teams;
 mod undefined;
+pub mod warnings;
 
 pub use linker::find as find_linker;
 
@@ -44,7 +44,7 @@ pub fn link_image(environment: &Environment, link: &TargetLink, linker: &Path, p
         objects.push(path);
     }
     // The linker's messages name our temporary files, which the user has never seen.
-    let in_users_terms =
+    let with_origins =
         |text: &str| origins.iter().fold(text.to_owned(), |text, (path, origin)| text.replace(path, origin));
 
     let image = &session.file(&format!("{}.img", link.stem))?;
@@ -52,32 +52,18 @@ pub fn link_image(environment: &Environment, link: &TargetLink, linker: &Path, p
     let messages = session.run_tool(linker::command(environment, link, linker, files)).map_err(|error| {
         let Some(failure) = error.downcast_ref::<ToolFailure>() else { return error };
         let explained = undefined::explain(environment, link, &failure.messages);
-        anyhow!(explained.unwrap_or_else(|| in_users_terms(&failure.to_string())))
+        anyhow!(explained.unwrap_or_else(|| with_origins(&failure.to_string())))
     })?;
-    diagnostics::relay(in_users_terms(&messages));
+    diagnostics::relay(with_origins(&messages));
     let mut bytes = session.read(image)?;
-    coverage::check(&bytes, parts, &link.machine.processor)?;
+    // Needs are recorded only for AMD kernels that may reach functions compiled apart.
+    if parts.iter().any(|part| !part.kernel_needs.is_empty()) {
+        descriptors::check(&bytes, parts, &link.machine.processor)?;
+        warnings::of_oversized_kernels(&bytes)?;
+    }
     if !session.options.dry_run && solo_teams::impose(link, &mut bytes) {
         session.save(&format!("{}.img", link.stem), || bytes.clone())?;
     }
-    warn_if_idle(environment, link, &bytes);
+    warnings::of_missing_kernels(environment, link, &bytes);
     Ok(bytes)
-}
-
-fn warn_if_idle(environment: &Environment, link: &TargetLink, image: &[u8]) {
-    let has_compiled_kernels = link.plan.parts.iter().any(|part| !part.kernels.is_empty());
-    let lacks_others = || {
-        link.program.ready_made_units().next().is_none()
-            || crate::image::read(image).is_ok_and(|it| it.kernels.is_empty())
-    };
-    // Without a host link, this is a step in compiling one file, and many files have no kernel.
-    let Environment { host, session, .. } = environment;
-    let is_final = !host.files.is_empty() && !host.is_relocatable && !session.options.emit_fatbin_only;
-    if is_final && !has_compiled_kernels && lacks_others() {
-        diagnostics::warning(format_args!(
-            "the image for {} has no kernels, and no other image can call its functions: check that the files with \
-             kernels are compiled for this target",
-            link.id
-        ));
-    }
 }

@@ -29,16 +29,17 @@ pub fn explain(environment: &Environment, link: &TargetLink, messages: &str) -> 
             units.extend(declarers);
         }
         let files = some_of(units.iter().map(|&unit| &program.units[unit].input.origin));
-        let need = need(&references, &users, (index < MOST_LOCATED).then_some(environment)).unwrap_or_default();
+        let user = user_line(&references, &users, (index < MOST_LOCATED).then_some(environment)).unwrap_or_default();
         by_advice
             .entry(adviser.advice(name))
             .or_default()
-            .insert(format!("\n  {}, used in {files}{need}", demangle(name)));
+            .insert(format!("\n  {}, used in {files}{user}", demangle(name)));
     }
     let group = |(advice, symbols)| format!("undefined device symbols; {advice}:{}", String::from_iter(symbols));
     (!by_advice.is_empty()).then(|| Vec::from_iter(by_advice.into_iter().map(group)).join("\n"))
 }
 
+/// The undefined symbols that a linker's messages complain of.
 fn named_in(program: &Program, messages: &str) -> BTreeSet<Node> {
     let complaints = messages.lines().filter(|line| line.contains("ndefined") || line.contains("isn't defined"));
     let last_word = |line: &str| {
@@ -57,8 +58,9 @@ fn is_user_code(references: &References, vertex: Vertex) -> bool {
         || name.starts_with(b"__internal_"))
 }
 
-/// One of the users, if possible one that a kernel reaches. Without an environment it gets no place in the source.
-fn need(references: &References, users: &[(Vertex, Vertex)], environment: Option<&Environment>) -> Option<String> {
+/// The line that names one user of a symbol, if possible one that a kernel reaches. Without an environment it gives no
+/// place in the source.
+fn user_line(references: &References, users: &[(Vertex, Vertex)], environment: Option<&Environment>) -> Option<String> {
     let with_kernels = |&(user, used): &(Vertex, Vertex)| (user, used, references.kernels_reaching(user));
     let mut users = users.iter().map(with_kernels);
     let (user, used, kernels) = users.clone().find(|user| !user.2.is_empty()).or_else(|| users.next())?;

@@ -1,6 +1,6 @@
 //! `--explain`: why each part was compiled, judged by a record of the last link of the same output.
 
-use super::job::{Finished, Job};
+use super::job::{Finished, PartJob};
 use super::method;
 use crate::cache::{EntryKind, Key};
 use crate::device::abi::{Name, name_fields};
@@ -25,7 +25,8 @@ struct Record {
     runtime: Option<Digest>,
 }
 
-pub fn explain(environment: &Environment, jobs: &[Job], finished: &[Finished]) -> Result<()> {
+/// Records this link in any case, so that the next can be explained.
+pub fn explain(environment: &Environment, jobs: &[PartJob], finished: &[Finished]) -> Result<()> {
     let (options, cache) = (environment.session.options, environment.session.cache()?);
     let output = Key::of(&std::path::absolute(&environment.host.output).ok().map(PathBuf::into_os_string));
     let records: Vec<_> = jobs.iter().zip(finished).map(|(job, finished)| Record::of(job, finished)).collect();
@@ -49,7 +50,7 @@ pub fn explain(environment: &Environment, jobs: &[Job], finished: &[Finished]) -
 }
 
 impl Record {
-    fn of(job: &Job, finished: &Finished) -> Record {
+    fn of(job: &PartJob, finished: &Finished) -> Record {
         let program = &job.link.program;
         let units = || job.part().units.iter().map(|&unit| &program.units[unit]);
         let inputs = units().filter(|unit| !unit.is_runtime());

@@ -37,10 +37,10 @@ pub struct Finished {
 #[derive(Clone, Copy)]
 pub enum Venue<'a> {
     Here,
-    Remote(&'a dyn Fn(&Job, &CompileRequest) -> Attempt<Compiled>),
+    Remote(&'a dyn Fn(&PartJob, &CompileRequest) -> Attempt<Compiled>),
 }
 
-pub struct Job<'a> {
+pub struct PartJob<'a> {
     environment: &'a Environment<'a>,
     pub link: &'a TargetLink,
     pub method: &'a Method,
@@ -55,13 +55,13 @@ pub struct Job<'a> {
     bitcode: Mutex<Option<Vec<u8>>>,
 }
 
-impl<'a> Job<'a> {
+impl<'a> PartJob<'a> {
     pub fn new(environment: &'a Environment, link: &'a TargetLink, id: PartId, method: &'a Method) -> Result<Self> {
         let (TargetLink { program, plan, agreed, .. }, partition) = (link, environment.session.options.partition);
         let (recipe, units) = recipe::write(program, &plan.parts[id], &plan.apart, agreed, partition);
         let shortcut = Key::of(&(method, &recipe, names_under(method)));
         environment.session.cache()?.prefetch(EntryKind::Shortcut, shortcut, Duration::ZERO);
-        Ok(Job {
+        Ok(PartJob {
             environment,
             link,
             method,
@@ -89,7 +89,7 @@ impl<'a> Job<'a> {
     }
 
     fn with_real_names(self) -> Result<Self> {
-        Job { shortcut: Key::of(&(self.method, &self.recipe, Names::Real)), ..self }.with_names(Names::Real)
+        PartJob { shortcut: Key::of(&(self.method, &self.recipe, Names::Real)), ..self }.with_names(Names::Real)
     }
 
     fn with_names(mut self, names: Names) -> Result<Self> {
@@ -105,7 +105,7 @@ impl<'a> Job<'a> {
         let Draft { bitcode, placeholders } = self.draft(names)?;
         let bitcode_key = Key(blake3::hash(&bitcode).into());
         cache.share(EntryKind::Shortcut, shortcut, &(bitcode_key, &placeholders));
-        Ok(Job { bitcode_key, placeholders, bitcode: Mutex::new(Some(bitcode)), ..self })
+        Ok(PartJob { bitcode_key, placeholders, bitcode: Mutex::new(Some(bitcode)), ..self })
     }
 
     fn draft(&self, names: Names) -> Result<Draft> {
@@ -161,7 +161,7 @@ impl<'a> Job<'a> {
             cache.wait_for(key);
         }
         let found = cached();
-        let _slot = (found.is_none() && matches!(venue, Venue::Here)).then(|| session.job_slot());
+        let slot = (found.is_none() && matches!(venue, Venue::Here)).then(|| session.job_slot());
         let claim = found.is_none().then(|| cache.try_claim(key));
         if matches!(claim, Some(None)) && !waits && self.may_be_reused() {
             return Ok(Attempt::PutOff);
@@ -179,9 +179,10 @@ impl<'a> Job<'a> {
         } else {
             cache.share(EntryKind::Part, key, &compiled);
         }
-        drop((claim, _slot));
+        drop((claim, slot));
         match self.finish(compiled, neighbours, is_reused)? {
-            None => Job::new(self.environment, self.link, self.id, self.method)?
+            // The object has a neutral name where it cannot be replaced, so the part is compiled with its real names.
+            None => PartJob::new(self.environment, self.link, self.id, self.method)?
                 .with_real_names()?
                 .run(neighbours, true, venue),
             Some(finished) => Ok(Attempt::Done(finished)),
@@ -241,9 +242,7 @@ impl<'a> Job<'a> {
     }
 
     fn workshop(&self) -> Workshop<'_> {
-        let Environment { session, toolchain, .. } = self.environment;
-        let (ptxas, tools) = (self.link.ptxas.as_deref(), self.link.tools.as_ref());
-        Workshop { session, llvm: toolchain.llvm, ptxas, tools, stem: self.stem() }
+        self.link.workshop(self.environment, self.stem())
     }
 
     fn stem(&self) -> String {

@@ -10,7 +10,7 @@ use anyhow::Result;
 use std::ffi::OsStr;
 
 pub fn of(environment: &Environment, link: &TargetLink) -> Result<Method> {
-    let (Environment { session, toolchain, .. }, settings) = (environment, &link.settings);
+    let settings = &link.settings;
     let options = CompileOptions {
         optimization: settings.optimization.clone(),
         keeps_lines: settings.debug,
@@ -18,8 +18,7 @@ pub fn of(environment: &Environment, link: &TargetLink) -> Result<Method> {
         ptxas: settings.ptxas_arguments.clone(),
         files: Vec::new(),
     };
-    let (ptxas, tools, stem) = (link.ptxas.as_deref(), link.tools.as_ref(), link.stem.clone());
-    with_tools_of(&Workshop { session, llvm: toolchain.llvm, ptxas, tools, stem }, link.machine.clone(), options)
+    with_tools_of(&link.workshop(environment, link.stem.clone()), link.machine.clone(), options)
 }
 
 /// Adds the hashes of the workshop's tools, and of the files that the options name.
@@ -27,7 +26,7 @@ pub fn with_tools_of(workshop: &Workshop, machine: Machine, mut options: Compile
     let session = workshop.session;
     let arguments = options.llvm.iter().map(OsStr::new).chain(options.ptxas.iter().map(OsStr::new));
     options.files = fingerprint::of_named_files(session, arguments)?;
-    let own_code = fingerprint::of_code_in_use(session, workshop.llvm)?;
+    let own_code = fingerprint::of_own_code(session, workshop.llvm)?;
     let tools = workshop.tools.map(|tools| fingerprint::of_programs(session, tools.programs())).transpose()?;
     let method = Method { own_code, tools, assembler: None, machine, options };
     let assembler = workshop.ptxas.map(|ptxas| assembler::key(workshop, ptxas, &method));

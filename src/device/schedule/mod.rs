@@ -1,9 +1,10 @@
 //! Gets each part's object at the least cost: from the cache, from another link that is compiling it, or by compiling.
 //!
-//! A part's key is the hash of its request, which holds its draft. Making a draft takes time, so a shortcut
-//! leads from the hash of a recipe to the key.
+//! A part's key is the hash of its request, which holds its draft. Making a draft takes time, so a *shortcut*
+//! leads from the hash of a recipe to the hash of its draft.
 
 mod assembler;
+mod batch;
 mod cluster;
 mod estimate;
 mod explain;
@@ -13,7 +14,6 @@ mod method;
 mod neighbours;
 mod queue;
 mod ties;
-mod turn;
 
 pub use cluster::run_worker;
 pub use job::Finished;
@@ -26,13 +26,13 @@ use crate::report::progress::Progress;
 use crate::report::tally::Tally;
 use crate::select::Vendor;
 use anyhow::{Context, Result};
+use batch::Batch;
 use cluster::Cluster;
-use job::{Job, Venue};
+use job::{PartJob, Venue};
 use queue::{Capacity, Queue};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
-use turn::JobTurn;
 
 /// Returns the finished parts of each of `links`.
 pub fn finish_parts(environment: &Environment, links: &[TargetLink]) -> Result<Vec<Vec<Finished>>> {
@@ -40,10 +40,10 @@ pub fn finish_parts(environment: &Environment, links: &[TargetLink]) -> Result<V
     let methods: Vec<_> = links.iter().map(|link| method::of(environment, link)).collect::<Result<_>>()?;
     let places = links.iter().zip(&methods);
     let places: Vec<_> = places.flat_map(|place| place.0.plan.parts.indices().map(move |id| (place, id))).collect();
-    let new_job = |((link, method), id)| Job::new(environment, link, id, method);
+    let new_job = |((link, method), id)| PartJob::new(environment, link, id, method);
     // All recipes first, so that the team cache is asked for their shortcuts while the first drafts are made.
     let jobs = in_order(places.into_par_iter().with_max_len(1).map(new_job).collect())?;
-    let jobs = in_order(jobs.into_par_iter().with_max_len(1).map(Job::with_key).collect())?;
+    let jobs = in_order(jobs.into_par_iter().with_max_len(1).map(PartJob::with_key).collect())?;
 
     let finished = run(environment, &jobs, Cluster::new(environment, links, &methods))?;
     let kernels = |is_reused| {
@@ -59,7 +59,7 @@ pub fn finish_parts(environment: &Environment, links: &[TargetLink]) -> Result<V
 }
 
 /// Each target's jobs must be adjacent in `jobs`, in the order of its parts.
-fn run(environment: &Environment, jobs: &[Job], cluster: Option<Cluster>) -> Result<Vec<Finished>> {
+fn run(environment: &Environment, jobs: &[PartJob], cluster: Option<Cluster>) -> Result<Vec<Finished>> {
     let results: Vec<OnceLock<Finished>> = jobs.iter().map(|_| OnceLock::new()).collect();
     let (session, progress) = (environment.session, Progress::start(jobs.len()));
     let here = Capacity::here(session.memory_for_parts());
@@ -67,15 +67,15 @@ fn run(environment: &Environment, jobs: &[Job], cluster: Option<Cluster>) -> Res
     for options in BTreeSet::from_iter(jobs.iter().map(|job| &job.method.options.llvm)) {
         llvm_options::apply(environment, options)?;
         let alike = jobs.iter().zip(&results).filter(|(job, _)| job.method.options.llvm == *options);
-        let turn = JobTurn::new(alike.collect(), session.cache()?, &progress);
-        let tasks = turn.tasks();
-        let queue = Queue::new(&tasks, &turn);
+        let batch = Batch::new(alike.collect(), session.cache()?, &progress);
+        let tasks = batch.tasks();
+        let queue = Queue::new(&tasks, &batch);
         // A thread that waits for the jobserver must not keep a part from the cluster meanwhile.
         let slot = || cluster.is_some().then(|| session.job_slot());
-        let serve = || queue.serve(&here, || true, slot, |at, waits| turn.work(at, waits, Venue::Here));
+        let serve = || queue.serve(&here, || true, slot, |at, waits| batch.work(at, waits, Venue::Here));
         let work_here = || _ = rayon::broadcast(|_| serve());
         match &cluster {
-            Some(cluster) => cluster.assist(&turn, &queue, work_here),
+            Some(cluster) => cluster.assist(&batch, &queue, work_here),
             None => work_here(),
         }
         queue.outcome()?;

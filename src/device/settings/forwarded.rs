@@ -4,6 +4,7 @@
 use crate::cli::controls::{Controls, Level, Pipeline, Remarks};
 use crate::cli::ld_syntax::{self, Argument};
 use crate::cli::{Choice, Options};
+use crate::device::abi::Name;
 use crate::select::{TargetId, Vendor};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -38,7 +39,7 @@ pub struct Forwarded {
     pub features: Vec<String>,
     /// Describes each option that offlink does not implement.
     pub unsupported: Vec<String>,
-    pub kept_symbols: Vec<Box<[u8]>>,
+    pub kept_symbols: Vec<Name>,
 }
 
 impl Forwarded {

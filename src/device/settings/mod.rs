@@ -7,6 +7,7 @@ pub use optimization::Optimization;
 
 use crate::cli::Options;
 use crate::cli::controls::{self, Code, Controls, Reports};
+use crate::device::abi::Name;
 use crate::report::diagnostics;
 use crate::select::TargetId;
 use forwarded::Forwarded;
@@ -32,7 +33,7 @@ pub struct Settings {
     pub linker_inputs: Vec<OsString>,
     pub linker_arguments: Vec<OsString>,
     /// The symbols that the device linker's `-u` options name.
-    pub kept_symbols: Vec<Box<[u8]>>,
+    pub kept_symbols: Vec<Name>,
     /// The user's controls that act only on code that is still to be compiled.
     compiler_controls: BTreeSet<&'static str>,
 }
@@ -101,6 +102,10 @@ impl Settings {
                 diagnostics::warning(format_args!("{name} is meant for {wanted}, but this link is for {all}"));
             }
         }
+    }
+
+    pub fn warn_of_idle_controls(&self, target: &TargetId) {
+        self.optimization.idle_controls().iter().for_each(|why| diagnostics::warning(format_args!("{target}: {why}")));
     }
 
     /// `origins` name the inputs whose code was finished when they were compiled.

@@ -12,6 +12,7 @@ const O4_UNROLL_THRESHOLD: u32 = 3000;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Optimization {
     pub code: Code,
+    /// Unlike `BackEnd::Amdgcn`, this holds with `--embed-bitcode` too.
     pub is_amdgcn: bool,
     is_nvptx: bool,
 }
@@ -64,7 +65,7 @@ impl Optimization {
     }
 
     /// The controls that have no effect because of other controls, and why.
-    pub fn idle_controls(&self) -> Vec<&'static str> {
+    pub(super) fn idle_controls(&self) -> Vec<&'static str> {
         let Code { level, splits_cold_code, inlining, .. } = self.code;
         let has_threshold = self.code.inline_threshold.is_some();
         let is_custom = matches!(self.code.pipeline, Some(Pipeline::Custom(_)));

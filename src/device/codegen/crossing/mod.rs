@@ -14,7 +14,7 @@ use crate::ffi::llvm::{Attribute, Call, Linkage, Module};
 use anyhow::{Context, Result};
 use needs::{Survey, callee_of, marked};
 
-/// What a part tells the rest of the link.
+/// What a part tells the rest of the link, and what `after_generating` must take out of its object.
 #[derive(Default)]
 pub struct Findings {
     pub entries: Vec<Interface>,
@@ -24,12 +24,14 @@ pub struct Findings {
     stand_ins: Vec<Name>,
 }
 
+/// Gives the functions of other parts the attributes that LLVM inferred for them there.
 pub fn before_optimizing(module: &Module, neighbours: &Neighbours) {
     for function in module.globals() {
         callee_of(function, neighbours).into_iter().for_each(|callee| function.set_promises(&callee.promises));
     }
 }
 
+/// Finds the interfaces of the part's entries. On AMD, also adds the probes and stand-ins.
 pub fn before_generating(module: &Module, neighbours: &Neighbours, machine: &Machine) -> Findings {
     let (entries, is_amdgcn) = (marked(module, ENTRY_MARK), machine.back_end == BackEnd::Amdgcn);
     let has_neighbours = !neighbours.callees.is_empty() || neighbours.pointer_targets != Needs::default();
@@ -67,6 +69,7 @@ pub fn before_generating(module: &Module, neighbours: &Neighbours, machine: &Mac
     findings
 }
 
+/// Reads the probes, and takes them and the stand-ins out of the object.
 pub fn after_generating(object: &mut [u8], findings: &mut Findings, machine: &Machine) -> Result<()> {
     if !findings.probes.is_empty() {
         let measured = probes::take(object, &findings.probes, &machine.processor)?;

@@ -25,6 +25,7 @@ pub fn callee_of<'a>(function: Global, neighbours: &'a Neighbours) -> Option<&'a
     neighbours.callees.get(mark(function, CALLEE_MARK).filter(|_| !function.linkage().is_local())?)
 }
 
+/// The calls within a part, with what each function needs for other parts' code.
 pub struct Survey<'m> {
     /// For each function, what it needs by itself, and those that it calls.
     functions: FxHashMap<Global<'m>, (Needs, Vec<Global<'m>>)>,

@@ -80,6 +80,7 @@ fn code_by_name(object: &[u8]) -> Option<FxHashMap<&[u8], &[u8]>> {
     symbols.map(|it| Some((it.name_bytes().ok()?, section.data_range(it.address(), it.size()).ok()??))).collect()
 }
 
+/// The needs that the note of a first probe shows.
 fn read(kernel: &Value, processor: &str) -> Option<Needs> {
     let (all, accumulation_registers) = (kernel[".vgpr_count"].as_u64()?, kernel[".agpr_count"].as_u64().unwrap_or(0));
     let scalar_registers = kernel[".sgpr_count"].as_u64()?.saturating_sub(amd_registers::special(processor, true).1);
@@ -110,6 +111,8 @@ fn held_registers(first: &[u8], second: &[u8]) -> Option<u128> {
     held.filter(|_| second.len() - LIST_BYTES <= first.len())
 }
 
+/// Narrows `needs` by what the second probe shows: the registers that the function leaves alone, and whether it uses
+/// flat scratch.
 fn refine(needs: Needs, held: u128, holder: &Value, processor: &str) -> Option<Needs> {
     let numbered = needs.scalar_registers.max((u128::BITS - held.leading_zeros()).into());
     let special = holder[".sgpr_count"].as_u64()?.checked_sub(numbered)?;

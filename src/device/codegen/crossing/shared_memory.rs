@@ -25,18 +25,19 @@ pub fn fixed<'m>(module: &'m Module) -> impl Iterator<Item = (Global<'m>, u64)> 
         .map(|(variable, address)| (variable, address + variable.size()))
 }
 
+/// Moves LLVM's variables above those that the planner placed, and adds the difference to each kernel's size.
 pub fn reserve<'m>(module: &'m Module, kernels: &[(Global<'m>, Needs)]) {
-    let (ours, llvms): (Vec<_>, Vec<_>) =
+    let (ours, others): (Vec<_>, Vec<_>) =
         laid_out(module).partition(|(variable, _)| variable.is_externally_initialized());
     // The back end refuses an initial value.
     ours.iter().for_each(|(variable, _)| variable.remove_initializer());
-    let alignment = llvms.iter().map(|(variable, _)| variable.alignment().into()).fold(ALIGNMENT, u64::max);
+    let alignment = others.iter().map(|(variable, _)| variable.alignment().into()).fold(ALIGNMENT, u64::max);
     let mut reserved: FxHashMap<_, _> = kernels.iter().map(|&(kernel, needs)| (kernel, needs.shared_memory)).collect();
     // LLVM packs its variables into blocks, and each kernel refers to those that it has. Only one block is common to
     // several kernels. It is moved first, by the most that any of them reserves.
     let owners = |variable| Vec::from_iter(users(variable).into_iter().filter(|user| reserved.contains_key(user)));
     let mut blocks: Vec<_> =
-        llvms.into_iter().map(|(variable, address)| (variable, address, owners(variable))).collect();
+        others.into_iter().map(|(variable, address)| (variable, address, owners(variable))).collect();
     blocks.sort_by_key(|(.., owners)| Reverse(owners.len()));
     for (variable, address, owners) in blocks {
         let shift = owners.iter().map(|owner| reserved[owner]).max().unwrap_or(0).next_multiple_of(alignment);

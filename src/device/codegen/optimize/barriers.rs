@@ -36,7 +36,7 @@ fn is_barrier(instruction: Value) -> bool {
 }
 
 /// NVIDIA's barrier needs no fences, so a fence beside it is the program's own.
-fn is_nvidias(barrier: Value) -> bool {
+fn is_nvidia_barrier(barrier: Value) -> bool {
     barrier.operands().last().and_then(Value::as_global).is_some_and(|callee| callee.name_starts_with("llvm.nvvm."))
 }
 
@@ -45,14 +45,14 @@ fn events(block: Block<'_>) -> Vec<Event<'_>> {
     let (mut events, mut rest) = (Vec::new(), &instructions[..]);
     while !rest.is_empty() {
         let has = |at: usize, effect| rest.get(at).is_some_and(|each| each.effect() == effect);
-        let at = usize::from(has(0, Effect::Release) && rest.get(1).is_some_and(|&next| !is_nvidias(next)));
+        let at = usize::from(has(0, Effect::Release) && rest.get(1).is_some_and(|&next| !is_nvidia_barrier(next)));
         let Some(barrier) = rest.get(at).filter(|&&each| is_barrier(each)) else {
             events.push(Event::Access);
             rest = &rest[1..];
             continue;
         };
-        let length = at + 1 + usize::from(has(at + 1, Effect::Acquire) && !is_nvidias(*barrier));
-        let is_whole = length == 3 || is_nvidias(*barrier);
+        let length = at + 1 + usize::from(has(at + 1, Effect::Acquire) && !is_nvidia_barrier(*barrier));
+        let is_whole = length == 3 || is_nvidia_barrier(*barrier);
         events.push(Event::Barrier { instructions: rest[..length].to_vec(), is_whole });
         rest = &rest[length..];
     }

@@ -1,4 +1,4 @@
-//! `--split-cold-code`.
+//! `--split-cold-code`: moves seldom-run blocks into functions of their own.
 
 use super::inlining;
 use crate::ffi::llvm::{Attribute, Global, Module, TargetMachine};

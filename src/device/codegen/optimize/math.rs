@@ -1,4 +1,4 @@
-//! `--device-math`.
+//! `--device-math`: sets fast-math flags on the program's own operations.
 
 use crate::cli::controls::Math;
 use crate::ffi::llvm::fast_math::*;

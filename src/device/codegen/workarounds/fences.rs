@@ -6,7 +6,7 @@ use crate::ffi::llvm::{Effect, Global, Module, Value, ValueKind};
 const AMD_BARRIER: &str = "llvm.amdgcn.s.barrier";
 
 /// Puts a call of `access`, a function that seems to touch memory, before each fence that is not part of a barrier.
-pub fn pin(module: &Module, access: Global) {
+pub fn protect(module: &Module, access: Global) {
     let is_barrier = |each: Option<&Value>| match each.map(|each| each.kind()) {
         Some(ValueKind::Call(call)) => call.callee().as_global().is_some_and(|it| it.name_starts_with(AMD_BARRIER)),
         _ => false,

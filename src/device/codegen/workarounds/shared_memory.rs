@@ -1,4 +1,4 @@
-//! Makes up for faults in how LLVM 19 lays out amdgcn's shared memory (LDS).
+//! Makes up for faults in how LLVM before 22 lays out amdgcn's shared memory (LDS).
 //!
 //! It notices a call through a pointer only in a kernel and in the functions that the kernel calls itself, and then
 //! allows only for the variables that the possible callees use themselves. Code beyond those traps, or silently uses
@@ -14,8 +14,10 @@ use std::ffi::CStr;
 const FIRST_RELEASE_SEEN_RIGHT: u32 = 22;
 /// Starts the names of the tables that give each kernel's address of a variable.
 const TABLE_PREFIXES: [&str; 2] = ["llvm.amdgcn.lds.", "llvm.amdgcn.dynlds."];
+/// A function that calls all targets of pointers directly, and that the kernels call while the memory is laid out.
 const RELAY: &CStr = c"offlink.indirect_calls";
 
+/// Whether this release of LLVM has the faults.
 pub fn is_missed_by(machine: &TargetMachine) -> bool {
     machine.llvm_major() < FIRST_RELEASE_SEEN_RIGHT
 }

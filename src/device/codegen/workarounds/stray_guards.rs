@@ -15,6 +15,7 @@ use std::ffi::CStr;
 
 /// OpenMPOpt knows these entries of the runtime, and does not look into them.
 const KNOWN_PREFIXES: [&str; 4] = [RUNTIME_PREFIX, "omp_get_", "omp_in_", "omp_is_"];
+/// The weak function that `run_holding` has kernels call.
 const OBSTACLE: &CStr = c"offlink.obstacle";
 
 /// A function that would get guards if a generic kernel were turned SPMD, and that also runs outside that kernel.

@@ -17,6 +17,7 @@ pub fn permit(machine: &TargetMachine, part: &mut Module) {
     }
 }
 
+/// Gives the functions the PTX header of a kernel with one thread.
 pub fn declare(mut ptx: Vec<u8>, llvm_major: u32) -> Vec<u8> {
     for name in NAMES.iter().filter(|_| llvm_major <= 20) {
         let header = |kind: &str| format!("\n.weak {kind} {name}()\n");

@@ -3,16 +3,16 @@
 //! nested loops advance.
 //!
 //! OpenMPOpt knows that more often in a part, where a function has fewer callers. It gives up on a variable whose
-//! address is stored where it cannot follow, so `pin` stores the address in another global. (This is unrelated to the
-//! planner's pins.) The other passes still fold loads from constants.
+//! address is stored where it cannot follow, so `leak_addresses` stores the address in another global. The other
+//! passes still fold loads from constants.
 
 use crate::device::abi::{KERNEL_ENVIRONMENT_SUFFIX, SHARED_MEMORY};
 use crate::ffi::llvm::{Global, Linkage, Module, Value, ValueKind};
 use std::ffi::CStr;
 
-const PIN: &CStr = c"offlink.pin";
+const LEAK: &CStr = c"offlink.leak";
 
-pub fn pin(module: &Module) {
+pub fn leak_addresses(module: &Module) {
     let is_at_risk = |variable: &Global| {
         // OpenMPOpt must see through a kernel's environment, whose fields have a load each.
         !variable.name().ends_with(KERNEL_ENVIRONMENT_SUFFIX)
@@ -20,13 +20,13 @@ pub fn pin(module: &Module) {
             && variable.has_nonzero_initializer()
             && !is_read_at_fixed_places(variable.value())
     };
-    module.globals().into_iter().filter(is_at_risk).for_each(|variable| _ = variable.add_pointer(PIN));
+    module.globals().into_iter().filter(is_at_risk).for_each(|variable| _ = variable.add_pointer(LEAK));
 }
 
-/// Makes the globals that `pin` added private, so that `globaldce` removes them.
-pub fn unpin(module: &Module) {
-    let pins = module.globals().into_iter().filter(|global| global.name().starts_with(PIN.to_bytes()));
-    pins.for_each(|pin| pin.set_linkage(Linkage::Private));
+/// Makes the globals that `leak_addresses` added private, so that `globaldce` removes them.
+pub fn drop_leaks(module: &Module) {
+    let leaks = module.globals().into_iter().filter(|global| global.name().starts_with(LEAK.to_bytes()));
+    leaks.for_each(|leak| leak.set_linkage(Linkage::Private));
 }
 
 fn is_read_at_fixed_places(address: Value) -> bool {

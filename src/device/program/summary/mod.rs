@@ -30,7 +30,7 @@ pub fn summarize(environment: &Environment, input: &DeviceInput, depth: Depth) -
         return read(llvm, input, depth);
     }
     let (cache, digest) = (environment.session.cache()?, *blake3::hash(input.code).as_bytes());
-    let key = Key::of(&(fingerprint::of_own_code(environment)?, digest));
+    let key = Key::of(&(fingerprint::of_own_code(environment.session, llvm)?, digest));
     if let Some(summary) = cache.get(EntryKind::Summary, key) {
         return Ok(summary);
     }

@@ -1,8 +1,9 @@
 //! Has parts compiled on other machines, through `srun` or a launcher like it. `docs/cluster.md` describes it for users.
 //!
-//! A job is a worker that stays for as long as the link has parts for it. For each of its cores the link has a thread,
-//! a feeder, which takes parts from the same queue as those that compile here. So a job that has not started holds no
-//! part. Whatever goes wrong here costs time and a warning: it never fails a link or changes its output.
+//! A *job* here is a `ClusterJob`: one run of the launcher, whose workers stay for as long as the link has parts for them.
+//! For each core of a worker the link has a thread, a *feeder*, which takes parts from the same queue as the threads that
+//! compile here. So a job that has not started holds no part. Whatever goes wrong here costs time and a warning: it
+//! never fails a link or changes its output.
 
 mod demand;
 mod exchange;
@@ -13,10 +14,10 @@ mod worker;
 
 pub use worker::run as run_worker;
 
+use super::batch::Batch;
 use super::estimate;
-use super::job::{Job, Venue};
+use super::job::{PartJob, Venue};
 use super::queue::{Attempt, Queue};
-use super::turn::JobTurn;
 use crate::cache::{Claim, Key, Presence};
 use crate::device::codegen::{CompileRequest, Compiled, Method};
 use crate::device::environment::Environment;
@@ -89,7 +90,7 @@ impl<'a> Cluster<'a> {
     }
 
     /// Helps with the queue while `work_here` serves it.
-    pub fn assist(&self, turn: &JobTurn, queue: &Queue, work_here: impl FnOnce()) {
+    pub fn assist(&self, batch: &Batch, queue: &Queue, work_here: impl FnOnce()) {
         thread::scope(|scope| {
             let (_at_work, ended) = mpsc::channel::<()>();
             let oversee = move || {
@@ -99,8 +100,8 @@ impl<'a> Cluster<'a> {
                     jobs.retain_mut(|own| self.look_after(&mut own.job));
                     let all = jobs.iter().flat_map(|own| own.job.workers());
                     let workers: Vec<_> = all.filter(|worker| worker.is_at_work()).collect();
-                    workers.iter().for_each(|worker| self.add_feeders(scope, worker, turn, queue));
-                    if let Err(error) = self.add_job(jobs, &workers, turn, queue, &mut cached) {
+                    workers.iter().for_each(|worker| self.add_feeders(scope, worker, batch, queue));
+                    if let Err(error) = self.add_job(jobs, &workers, batch, queue, &mut cached) {
                         self.give_up(error);
                     }
                     queue.wake();
@@ -140,12 +141,12 @@ impl<'a> Cluster<'a> {
         }
     }
 
-    /// At most one a tick. `cached` remembers the tasks that need no compiling.
+    /// Starts one more job if the backlog calls for it. `cached` remembers the tasks that need no compiling.
     fn add_job(
         &self,
         jobs: &mut Vec<PermittedJob>,
         workers: &[Arc<RemoteWorker>],
-        turn: &JobTurn,
+        batch: &Batch,
         queue: &Queue,
         cached: &mut BTreeSet<usize>,
     ) -> Result<()> {
@@ -161,7 +162,7 @@ impl<'a> Cluster<'a> {
         };
         let mut backlog = Backlog::default();
         let is_needed = queue.backlog().into_iter().any(|(at, task)| {
-            match if cached.contains(&at) { Presence::Present } else { turn.presence(at) } {
+            match if cached.contains(&at) { Presence::Present } else { batch.presence(at) } {
                 Presence::Present => _ = cached.insert(at),
                 Presence::Awaited => {}
                 Presence::Absent => {
@@ -193,7 +194,7 @@ impl<'a> Cluster<'a> {
         &'s self,
         scope: &'s thread::Scope<'s, '_>,
         worker: &Arc<RemoteWorker>,
-        turn: &'s JobTurn,
+        batch: &'s Batch,
         queue: &'s Queue,
     ) {
         let wanted = worker.threads + worker.threads / CORES_PER_SPARE_PART;
@@ -202,8 +203,8 @@ impl<'a> Cluster<'a> {
             worker.feeders.fetch_add(1, Relaxed);
             self.spare_threads.fetch_sub(1, Relaxed);
             let feed = move || {
-                let compile = |job: &Job, request: &CompileRequest| self.compile(&own, queue, job, request);
-                let work = |at, waits| turn.work(at, waits, Venue::Remote(&compile));
+                let compile = |part: &PartJob, request: &CompileRequest| self.compile(&own, queue, part, request);
+                let work = |at, waits| batch.work(at, waits, Venue::Remote(&compile));
                 queue.serve(&own.capacity, || own.is_at_work(), || (), work);
                 own.feeders.fetch_sub(1, Relaxed);
                 self.spare_threads.fetch_add(1, Relaxed);
@@ -215,11 +216,17 @@ impl<'a> Cluster<'a> {
         }
     }
 
-    fn compile(&self, worker: &RemoteWorker, queue: &Queue, job: &Job, request: &CompileRequest) -> Attempt<Compiled> {
-        let target = self.methods.iter().position(|method| ptr::eq(method, job.method));
+    fn compile(
+        &self,
+        worker: &RemoteWorker,
+        queue: &Queue,
+        part: &PartJob,
+        request: &CompileRequest,
+    ) -> Attempt<Compiled> {
+        let target = self.methods.iter().position(|method| ptr::eq(method, part.method));
         let (Some(site), Some(target)) = (self.site.get(), target) else { return Attempt::Recalled };
         let (folder, number) = (site.folder(), self.orders.fetch_add(1, Relaxed));
-        let due = Instant::now() + GRACE + estimate::time(job.part().cost) * OVERDUE_FACTOR;
+        let due = Instant::now() + GRACE + estimate::time(part.part().cost) * OVERDUE_FACTOR;
         let wait = |result: Receiver<String>| loop {
             match result.recv_timeout(TICK) {
                 Ok(name) => return Attempt::Done(name),
@@ -238,7 +245,7 @@ impl<'a> Cluster<'a> {
             let compiled = postcard::from_bytes(&exchange::read(folder, &name)?)?;
             [sent, name].iter().for_each(|name| _ = fs::remove_file(folder.join(name)));
             self.compiled_parts.fetch_add(1, Relaxed);
-            job.announce(&format!(", on {}", worker.host));
+            part.announce(&format!(", on {}", worker.host));
             Ok(Attempt::Done(compiled))
         };
         exchange().unwrap_or_else(|error| {

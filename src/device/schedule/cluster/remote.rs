@@ -30,11 +30,11 @@ pub struct RemoteWorker {
     /// How many of the link's threads feed it.
     pub feeders: AtomicUsize,
     silent_ticks: AtomicU32,
-    line: Arc<JobLine>,
+    channel: Arc<JobChannel>,
 }
 
-/// What the workers of a job share.
-struct JobLine {
+/// The way to the workers of a job, which they all share.
+struct JobChannel {
     /// None once the job is to end.
     orders: Mutex<Option<Sender<String>>>,
     is_closed: AtomicBool,
@@ -43,6 +43,7 @@ struct JobLine {
     has_compiled: AtomicBool,
 }
 
+/// What has come through the launcher's output.
 #[derive(Default)]
 struct Heard {
     workers: Vec<Arc<RemoteWorker>>,
@@ -51,7 +52,7 @@ struct Heard {
 
 pub struct ClusterJob {
     process: Background,
-    line: Arc<JobLine>,
+    channel: Arc<JobChannel>,
     heard: Arc<Mutex<Heard>>,
     listener: JoinHandle<()>,
     ticks_since_exit: u32,
@@ -68,18 +69,18 @@ impl ClusterJob {
         let (sender, orders) = mpsc::channel::<String>();
         // On a thread of its own, since a launcher that is stuck stops reading.
         thread::Builder::new().spawn(move || orders.iter().try_for_each(|order| input.write_all(order.as_bytes())))?;
-        let line = Arc::new(JobLine {
+        let channel = Arc::new(JobChannel {
             orders: Mutex::new(Some(sender)),
             is_closed: AtomicBool::new(false),
             awaited: Mutex::default(),
             has_compiled: AtomicBool::new(false),
         });
         let heard = Arc::<Mutex<Heard>>::default();
-        let shared = (line.clone(), heard.clone());
+        let shared = (channel.clone(), heard.clone());
         let listener = thread::Builder::new().spawn(move || {
             lines::read(BufReader::new(output)).for_each(|said| lock(&shared.1).note(said, &shared.0));
         })?;
-        Ok(ClusterJob { process, line, heard, listener, ticks_since_exit: 0, idle_ticks: 0 })
+        Ok(ClusterJob { process, channel, heard, listener, ticks_since_exit: 0, idle_ticks: 0 })
     }
 
     pub fn workers(&self) -> Vec<Arc<RemoteWorker>> {
@@ -92,11 +93,11 @@ impl ClusterJob {
     }
 
     pub fn has_compiled(&self) -> bool {
-        self.line.has_compiled.load(Relaxed)
+        self.channel.has_compiled.load(Relaxed)
     }
 
     pub fn is_dismissed(&self) -> bool {
-        self.line.is_closed.load(Relaxed)
+        self.channel.is_closed.load(Relaxed)
     }
 
     /// What the launcher and the workers printed last, as further lines of a message.
@@ -108,7 +109,7 @@ impl ClusterJob {
     pub fn tick(&mut self) -> Option<ExitStatus> {
         let workers = self.workers();
         workers.iter().for_each(|worker| _ = worker.silent_ticks.fetch_add(1, Relaxed));
-        let is_idle = !workers.is_empty() && lock(&self.line.awaited).is_empty();
+        let is_idle = !workers.is_empty() && lock(&self.channel.awaited).is_empty();
         self.idle_ticks = if is_idle { self.idle_ticks + 1 } else { 0 };
         let status = self.process.status()?;
         self.ticks_since_exit += 1;
@@ -117,7 +118,7 @@ impl ClusterJob {
 
     /// Ends the workers' input, so that they leave and the job succeeds. A job without a live worker is cancelled.
     pub fn dismiss(&mut self) {
-        self.line.close();
+        self.channel.close();
         if !self.workers().iter().any(|worker| worker.has_spoken_lately()) {
             self.process.terminate();
         }
@@ -130,11 +131,11 @@ impl ClusterJob {
 
 impl Drop for ClusterJob {
     fn drop(&mut self) {
-        self.line.close();
+        self.channel.close();
     }
 }
 
-impl JobLine {
+impl JobChannel {
     fn close(&self) {
         self.is_closed.store(true, Relaxed);
         lock(&self.orders).take();
@@ -143,7 +144,7 @@ impl JobLine {
 }
 
 impl Heard {
-    fn note(&mut self, said: Result<WorkerReport, String>, line: &Arc<JobLine>) {
+    fn note(&mut self, said: Result<WorkerReport, String>, channel: &Arc<JobChannel>) {
         let WorkerReport { worker: id, news } = match said {
             Ok(report) => report,
             Err(text) => {
@@ -162,11 +163,11 @@ impl Heard {
                 capacity: Capacity::remote(memory),
                 feeders: AtomicUsize::new(0),
                 silent_ticks: AtomicU32::new(0),
-                line: line.clone(),
+                channel: channel.clone(),
             })),
             News::Compiled { number, result } => {
-                line.has_compiled.store(true, Relaxed);
-                lock(&line.awaited).get(&number).map(|waiting| waiting.send(result));
+                channel.has_compiled.store(true, Relaxed);
+                lock(&channel.awaited).get(&number).map(|waiting| waiting.send(result));
             }
         }
     }
@@ -174,12 +175,12 @@ impl Heard {
 
 impl RemoteWorker {
     pub fn is_at_work(&self) -> bool {
-        !self.line.is_closed.load(Relaxed) && self.has_spoken_lately()
+        !self.channel.is_closed.load(Relaxed) && self.has_spoken_lately()
     }
 
     /// Ends the job that this worker belongs to.
     pub fn retire(&self) {
-        self.line.close();
+        self.channel.close();
     }
 
     fn has_spoken_lately(&self) -> bool {
@@ -189,11 +190,11 @@ impl RemoteWorker {
     /// Sends an order. `wait` is given what will receive the name of the result's file.
     pub fn ask<T>(&self, number: u64, request: &str, wait: impl FnOnce(Receiver<String>) -> T) -> T {
         let (sender, result) = mpsc::channel();
-        lock(&self.line.awaited).insert(number, sender);
+        lock(&self.channel.awaited).insert(number, sender);
         let order = lines::write(&WorkOrder { worker: self.id, number, request: request.to_owned() });
-        lock(&self.line.orders).as_ref().map(|orders| orders.send(order));
+        lock(&self.channel.orders).as_ref().map(|orders| orders.send(order));
         let outcome = wait(result);
-        lock(&self.line.awaited).remove(&number);
+        lock(&self.channel.awaited).remove(&number);
         outcome
     }
 }

@@ -54,14 +54,14 @@ fn accept(session: &Session, folder: &Path, setup: &str, source: &str) -> Result
     let llvm = Llvm::load(&path, cleanup::llvm_failed)
         .with_context(|| format!("cannot load {} (set {LIBRARY_VARIABLE} to its place there)", path.display()))?;
     for (at, target) in targets.iter().enumerate() {
-        let (tools, links) = (OwnTools::of_programs(&target.programs), &target.method);
+        let (tools, wanted) = (OwnTools::of_programs(&target.programs), &target.method);
         let workshop = workshop(session, llvm, target, tools.as_ref(), format!("target{at}"));
-        let own = method::with_tools_of(&workshop, links.machine.clone(), links.options.clone())?;
+        let own = method::with_tools_of(&workshop, wanted.machine.clone(), wanted.options.clone())?;
         ensure!(
-            Key::of(&own) == Key::of(links),
+            Key::of(&own) == Key::of(wanted),
             "between the link's machine and this one, {}: install the same tools on both, and share the files that \
              options name",
-            method::changes(links, &own).join(" and ")
+            method::changes(wanted, &own).join(" and ")
         );
     }
     Ok((llvm, targets))

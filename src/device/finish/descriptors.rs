@@ -3,8 +3,7 @@
 use crate::device::abi::amd_registers;
 use crate::device::codegen::Needs;
 use crate::device::schedule::Finished;
-use crate::image::{self, kernel_name};
-use crate::report::diagnostics;
+use crate::image::kernel_name;
 use anyhow::{Context, Result, bail};
 use object::{Object, ObjectSection, ObjectSymbol};
 use rustc_hash::FxHashMap;
@@ -12,15 +11,11 @@ use rustc_hash::FxHashMap;
 const DESCRIPTOR_BYTES: u64 = 64;
 
 pub fn check(image: &[u8], parts: &[Finished], processor: &str) -> Result<()> {
-    let mut kernels = parts.iter().flat_map(|part| &part.kernel_needs).peekable();
-    if kernels.peek().is_none() {
-        return Ok(());
-    }
     let file = object::File::parse(image)?;
     let symbols = file.dynamic_symbols().chain(file.symbols());
     let descriptors: FxHashMap<_, _> =
         symbols.filter_map(|symbol| Some((symbol.name_bytes().ok()?.strip_suffix(b".kd")?, symbol))).collect();
-    for (kernel, needs) in kernels {
+    for (kernel, needs) in parts.iter().flat_map(|part| &part.kernel_needs) {
         let descriptor = descriptors.get(&**kernel).and_then(|symbol| {
             file.section_by_index(symbol.section_index()?).ok()?.data_range(symbol.address(), DESCRIPTOR_BYTES).ok()?
         });
@@ -34,17 +29,11 @@ pub fn check(image: &[u8], parts: &[Finished], processor: &str) -> Result<()> {
             );
         }
     }
-    // A caller keeps its values in other registers than its callees use, and LLVM 19 does not always see the limit.
-    for kernel in image::read(image)?.kernels.iter().filter(|kernel| kernel.occupancy == Some(0)) {
-        diagnostics::warning(format_args!(
-            "the kernel {} needs too much for a block of {} threads: launch it with fewer, or link with --partition=none",
-            kernel.name,
-            kernel.max_threads.unwrap_or_default()
-        ));
-    }
     Ok(())
 }
 
+/// The first figure that is too low: what it counts, what the kernel has and what it needs.
+///
 /// The layout is that of LLVM's AMDGPUUsage, "Kernel Descriptor".
 fn shortfall(descriptor: &[u8], needs: &Needs, processor: &str) -> Option<(&'static str, u64, u64)> {
     let word = |at: usize| descriptor[at..at + 4].iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));

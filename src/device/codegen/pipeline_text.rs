@@ -1,17 +1,13 @@
-//! Tells the user what the controls of a target come to.
+//! `--print-pipeline`: shows the passes and options that the controls of a target come to.
 
 use crate::device::environment::Environment;
 use crate::device::settings::Settings;
-use crate::report::{diagnostics, print};
+use crate::report::print;
 use crate::select::TargetId;
 use anyhow::Result;
 use std::process::Command;
 
-pub fn describe(environment: &Environment, target: &TargetId, settings: &Settings) -> Result<()> {
-    settings.optimization.idle_controls().iter().for_each(|why| diagnostics::warning(format_args!("{target}: {why}")));
-    if !settings.reports.prints_pipeline {
-        return Ok(());
-    }
+pub fn print_pipeline(environment: &Environment, target: &TargetId, settings: &Settings) -> Result<()> {
     let passes = settings.optimization.passes();
     let lines = [
         ("passes", passes.clone()),

@@ -1,6 +1,6 @@
 //! The jobs that share one set of LLVM's options, as tasks of one queue.
 
-use super::job::{Finished, Job, Venue};
+use super::job::{Finished, PartJob, Venue};
 use super::neighbours;
 use super::queue::{Attempt, QueuedTask, Tasks};
 use crate::cache::{Cache, EntryKind, Key, Presence};
@@ -10,22 +10,22 @@ use crate::report::progress::Progress;
 use anyhow::Result;
 use std::sync::OnceLock;
 
-pub struct JobTurn<'a> {
+pub struct Batch<'a> {
     /// Each target's jobs are adjacent, in the order of its parts.
-    jobs: Vec<(&'a Job<'a>, &'a OnceLock<Finished>)>,
+    jobs: Vec<(&'a PartJob<'a>, &'a OnceLock<Finished>)>,
     /// Each job's key, set once the job can start, and only if its result may come from the cache.
     keys: Vec<OnceLock<Key>>,
     cache: &'a Cache,
     progress: &'a Progress,
 }
 
-impl<'a> JobTurn<'a> {
-    pub fn new(jobs: Vec<(&'a Job, &'a OnceLock<Finished>)>, cache: &'a Cache, progress: &'a Progress) -> Self {
-        JobTurn { keys: jobs.iter().map(|_| OnceLock::new()).collect(), jobs, cache, progress }
+impl<'a> Batch<'a> {
+    pub fn new(jobs: Vec<(&'a PartJob, &'a OnceLock<Finished>)>, cache: &'a Cache, progress: &'a Progress) -> Self {
+        Batch { keys: jobs.iter().map(|_| OnceLock::new()).collect(), jobs, cache, progress }
     }
 
     pub fn tasks(&self) -> Vec<QueuedTask> {
-        let task = |(at, (job, _)): (usize, &(&Job, _))| {
+        let task = |(at, (job, _)): (usize, &(&PartJob, _))| {
             let (cost, before) = (job.part().cost, neighbours::parts_before(&job.link.plan, job.part()));
             let after = before.into_iter().map(|part| self.place(at, part)).collect();
             QueuedTask { cost, memory: job.memory(), may_travel: job.may_be_reused(), after }
@@ -58,7 +58,7 @@ impl<'a> JobTurn<'a> {
     }
 }
 
-impl Tasks for JobTurn<'_> {
+impl Tasks for Batch<'_> {
     fn announce(&self, at: usize) {
         let job = self.jobs[at].0;
         if job.may_be_reused() && self.cache.is_on() {
