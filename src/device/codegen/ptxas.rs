@@ -99,13 +99,22 @@ fn run(
     Ok(PartObject { bytes: session.read(&cubin)?, messages, is_for_debugger })
 }
 
+/// The register limit that the user's options set. Of several, ptxas takes the last.
 fn users_limit(arguments: &[OsString]) -> Option<u32> {
-    let mut words = arguments.iter().filter_map(|argument| argument.to_str()).flat_map(|argument| argument.split('='));
-    words.find(|word| word.trim_start_matches('-') == "maxrregcount").and_then(|_| words.next()?.parse().ok())
+    let words = arguments.iter().filter_map(|argument| argument.to_str()).flat_map(|argument| argument.split('='));
+    let words = Vec::from_iter(words);
+    words.windows(2).rfind(|pair| pair[0].trim_start_matches('-') == "maxrregcount")?[1].parse().ok()
 }
 
 fn has_full_debug_info(ptx: &[u8]) -> bool {
     ptx.split(|&byte| byte == b'\n')
         .find(|line| line.starts_with(b".target"))
         .is_some_and(|line| line.ends_with(b"debug"))
+}
+
+#[test]
+fn the_last_of_the_users_register_limits_counts() {
+    let limit = |line: &str| users_limit(&Vec::from_iter(line.split(' ').map(OsString::from)));
+    assert_eq!(["-v", "-maxrregcount=32", "--maxrregcount 48 -v"].map(limit), [None, Some(32), Some(48)]);
+    assert_eq!(limit("-maxrregcount=32 -v --maxrregcount 128"), Some(128));
 }
