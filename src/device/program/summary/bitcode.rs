@@ -25,10 +25,11 @@ pub fn summarize(llvm: &Llvm, code: &[u8], depth: Depth) -> Result<Summary> {
     if let Some(gpu) = vendor.filter(|&vendor| vendor != Vendor::Cpu && depth == Depth::Full)
         && lowering::lower(llvm, &context, &mut module, gpu)?
     {
-        // Read anew, since symbols must have the order in which parts will find them.
+        // Recipes name symbols by position, so the summary must be of the very bytes that parts will read.
         let lowered = module.to_bitcode();
         let summary = summarize(llvm, &lowered, depth)?;
-        return Ok(Summary { lowered: Some(lowered), ..summary });
+        // An adaptor may itself hold an operation that is lowered, such as a conversion to a 128-bit integer.
+        return Ok(Summary { lowered: summary.lowered.or(Some(lowered)), ..summary });
     }
     let globals = module.globals();
     let mut symbols: IndexVec<SymbolId, _> = globals.iter().map(|&global| describe(global, vendor)).collect();
