@@ -28,7 +28,8 @@ pub fn of(function: Global) -> Place {
         {
             Some(Place::InPlainRegion)
         }
-        // These run where their caller does. That holds for a teams reduction too if it is inside a region, as flang's are.
+        // These run where their caller does. That holds for a teams reduction too if it is inside a region, as flang's
+        // are.
         Use::Call | Use::LoopBody | Use::Combiner | Use::TeamsCombiner => None,
         _ => Some(Place::Anywhere),
     };

@@ -168,8 +168,9 @@ impl Packer<'_> {
         light
     }
 
-    /// Sorts the seeds into *pools*, whose seeds consist mostly of the same code. A seed joins the earlier pool with which
-    /// it shares the most, if its shared code is heavy and at least half of its cost. Any other seed starts a pool.
+    /// Sorts the seeds into *pools*, whose seeds consist mostly of the same code. A seed joins the earlier pool with
+    /// which it shares the most, if its shared code is heavy and at least half of its cost. Any other seed starts a
+    /// pool.
     fn pools(&mut self, seeds: Vec<Seed>) -> Vec<Vec<Seed>> {
         let mut pools = Vec::<Vec<Seed>>::new();
         let mut first_pool = self.program.per_node(None);

@@ -76,8 +76,8 @@ impl Unit {
     }
 }
 
-/// What to call a temporary object in messages. A command that compiles and links gives us `/tmp/main-1f2e3d.o`, which is
-/// gone when the user reads about it.
+/// What to call a temporary object in messages. A command that compiles and links gives us `/tmp/main-1f2e3d.o`, which
+/// is gone when the user reads about it.
 fn source_of_temporary(origin: &str, source: &str) -> Option<String> {
     let (stem, random) = origin.strip_suffix(".o")?.rsplit_once('-')?;
     let is_random = random.len() == 6 && random.bytes().all(|byte| byte.is_ascii_hexdigit());

@@ -1,4 +1,5 @@
-//! Rewrites the weak references that no input defines. The GPUs' linkers refuse them, or leave them to a loader that does.
+//! Rewrites the weak references that no input defines. The GPUs' linkers refuse them, or leave them to a loader that
+//! does.
 
 use super::extract::Extraction;
 use crate::device::abi::{is_cuda_runtime_name, is_nvidia_driver_name, starts_with_any};

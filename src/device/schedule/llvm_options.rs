@@ -1,4 +1,5 @@
-//! `-mllvm` options. LLVM holds one set for the whole process, so targets with different ones compile one after another.
+//! `-mllvm` options. LLVM holds one set for the whole process, so targets with different ones compile one after
+//! another.
 
 use crate::device::environment::Environment;
 use anyhow::{Context, Result};

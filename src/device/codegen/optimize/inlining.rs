@@ -6,10 +6,12 @@ use crate::device::codegen::openmp;
 use crate::ffi::llvm::{Attribute, Call, Global, Module, TargetMachine};
 use anyhow::Result;
 
-/// Start the names of the inner functions of LLVM's OpenMP runtime, and of those that clang makes for a runtime to call.
+/// Start the names of the inner functions of LLVM's OpenMP runtime, and of those that clang makes for a runtime to
+/// call.
 const INNER_PREFIXES: [&str; 3] = ["_ZN4ompx", "_omp_", "__omp_"];
 
-/// False of OpenMP's functions. OpenMPOpt needs some of them inlined and others not, so the pipeline decides about those.
+/// False of OpenMP's functions. OpenMPOpt needs some of them inlined and others not, so the pipeline decides about
+/// those.
 fn is_user_code(function: &Global) -> bool {
     let name = function.name();
     !is_runtime_name(&name) && !starts_with_any(&name, &INNER_PREFIXES)

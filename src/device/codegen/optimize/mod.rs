@@ -44,8 +44,8 @@ pub fn run(machine: &TargetMachine, module: &mut Module, optimization: &Optimiza
     let original = (misses_shared_memory && optimization.is_full_lto()).then(|| module.duplicate());
     let passes = optimization.passes();
     stray_guards::run_passes(machine, module, &passes).with_context(|| format!("running the passes {passes}"))?;
-    // Only the full LTO pipeline leaves a module ready for the code generator. It also lays out shared memory, and if it
-    // may have done that wrongly, the part is optimized again by a pipeline that leaves the layout to us.
+    // Only the full LTO pipeline leaves a module ready for the code generator. It also lays out shared memory, and if
+    // it may have done that wrongly, the part is optimized again by a pipeline that leaves the layout to us.
     let mut is_ready = optimization.is_full_lto();
     if let Some(original) = original.filter(|_| shared_memory::is_incomplete(module)) {
         (*module, is_ready) = (original, false);

@@ -1,9 +1,9 @@
 //! Has parts compiled on other machines, through `srun` or a launcher like it. `docs/cluster.md` describes it for users.
 //!
-//! A *job* here is a `ClusterJob`: one run of the launcher, whose workers stay for as long as the link has parts for them.
-//! For each core of a worker the link has a thread, a *feeder*, which takes parts from the same queue as the threads that
-//! compile here. So a job that has not started holds no part. Whatever goes wrong here costs time and a warning: it
-//! never fails a link or changes its output.
+//! A *job* here is a `ClusterJob`: one run of the launcher, whose workers stay for as long as the link has parts for
+//! them. For each core of a worker the link has a thread, a *feeder*, which takes parts from the same queue as the
+//! threads that compile here. So a job that has not started holds no part. Whatever goes wrong here costs time and a
+//! warning: it never fails a link or changes its output.
 
 mod demand;
 mod exchange;
