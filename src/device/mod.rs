@@ -61,8 +61,8 @@ pub fn link(environment: &Environment, groups: &[Group]) -> Result<Vec<LinkedIma
         Ok(LinkedImage { target: link.id.clone(), bytes })
     });
     let images = timing::phase("link images", || in_order(images.collect()))?;
-    for (TargetLink { id, settings, .. }, image) in links.iter().zip(&images) {
-        finish::resources::check(session, id, settings, &image.bytes).with_context(|| for_target(id))?;
+    for (link, image) in links.iter().zip(&images) {
+        finish::resources::check(session, link, &image.bytes).with_context(|| for_target(&link.id))?;
     }
     groups
         .iter()

@@ -1,16 +1,25 @@
 //! Reports what a linked image's kernels need of the GPU, and holds them to the user's limits.
 
 use crate::cli::controls::{Reports, Style};
-use crate::device::settings::Settings;
+use crate::device::codegen::BackEnd;
+use crate::device::target_link::TargetLink;
 use crate::image::{self, Kernel};
 use crate::report::{diagnostics, print};
-use crate::select::{TargetId, Vendor};
+use crate::select::Vendor;
 use crate::session::Session;
 use anyhow::{Result, ensure};
 
-pub fn check(session: &Session, target: &TargetId, settings: &Settings, image: &[u8]) -> Result<()> {
-    let Reports { resources, most_registers, most_scratch, .. } = settings.reports;
+pub fn check(session: &Session, link: &TargetLink, image: &[u8]) -> Result<()> {
+    let target = &link.id;
+    let Reports { resources, most_registers, most_scratch, .. } = link.settings.reports;
     if session.options.dry_run || (resources, most_registers, most_scratch) == (None, None, None) {
+        return Ok(());
+    }
+    if link.machine.back_end == BackEnd::Jit {
+        diagnostics::warning(format_args!(
+            "{target}: kernels' resources cannot be shown or limited with --embed-bitcode, which leaves them to be \
+             compiled when the program runs"
+        ));
         return Ok(());
     }
     let kernels = image::read(image)?.kernels;
