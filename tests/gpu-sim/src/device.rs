@@ -7,12 +7,10 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::amdgcn::{self, CodeObject, Kernel, Packet};
-use crate::ffi::unified;
 use crate::link::{Program, link};
 use crate::load::{ParsedFile, PtxFile, check_belongs, find_ptx};
 use crate::machine::{Counts, Launch, Machine};
-use crate::memory::address::WINDOW_MASK;
-use crate::memory::{Owner, pinned};
+use crate::memory::{Owner, pinned, unified};
 use crate::run;
 
 #[derive(Clone, Copy, Debug)]
@@ -36,7 +34,7 @@ pub struct Device {
 }
 
 impl Device {
-    /// Seed 0 runs threads in ascending order.
+    /// The seed shuffles the order of threads. With 0, they run in ascending order.
     pub fn new(seed: u64) -> Self {
         let shuffler = (seed != 0).then(|| fastrand::Rng::with_seed(seed));
         Self { machine: Machine { shuffler, ..Machine::default() }, modules: Vec::new(), counts: BTreeMap::new() }
@@ -97,15 +95,14 @@ impl Device {
     }
 
     /// Where each parameter lies in a launch's arguments.
-    pub fn parameters(&self, kernel: KernelId) -> impl Iterator<Item = Range<usize>> {
-        let places: Vec<_> = match &self.modules[kernel.module] {
+    pub fn parameters(&self, kernel: KernelId) -> Vec<Range<usize>> {
+        match &self.modules[kernel.module] {
             Module::Ptx(program) => {
                 let slots = &program.functions[kernel.function].parameters;
                 slots.iter().map(|slot| slot.offset..slot.offset + slot.size).collect()
             }
             Module::Amdgcn(object) => object.kernels[kernel.function].parameters().collect(),
-        };
-        places.into_iter()
+        }
     }
 
     /// With unified memory the host may use the block too, so it must be the host's.
@@ -114,11 +111,7 @@ impl Device {
     }
 
     pub fn free(&mut self, address: u64) -> Result<()> {
-        if address & WINDOW_MASK == 0 && unified::is_on() {
-            pinned().free(address)
-        } else {
-            self.machine.memory.free(address, Owner::Host)
-        }
+        if unified::covers(address) { pinned().free(address) } else { self.machine.memory.free(address, Owner::Host) }
     }
 
     pub fn memory(&mut self, address: u64, length: usize) -> Result<&mut [u8]> {

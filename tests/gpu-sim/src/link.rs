@@ -5,11 +5,12 @@ use std::collections::hash_map::Entry;
 use anyhow::{Context, Result, bail};
 use rustc_hash::FxHashMap;
 
-use crate::code::{Builtin, Callee, Function};
+use crate::code::{Callee, Function};
 use crate::decode::decode;
 use crate::load::ParsedFile;
 use crate::memory::{GlobalMemory, Owner, SharedVariable, address, write_value};
 use crate::ptx::{Datum, Linkage, Space, Statement, Variable};
+use crate::symbols::{FileScope, Symbol, Symbols};
 
 /// A linked and decoded image.
 pub struct Program {
@@ -21,56 +22,6 @@ pub struct Program {
     pub variables: FxHashMap<String, Symbol>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Symbol {
-    /// `Generic` for a function.
-    pub space: Space,
-    /// Within `space`.
-    pub address: u64,
-    pub size: usize,
-}
-
-impl Symbol {
-    fn function(callee: Callee) -> Self {
-        Self { space: Space::Generic, address: callee.address(), size: 0 }
-    }
-}
-
-/// The names that one file sees.
-#[derive(Clone, Copy)]
-pub struct FileScope<'a> {
-    symbols: &'a Symbols<'a>,
-    file: usize,
-}
-
-impl FileScope<'_> {
-    pub fn find(self, name: &str) -> Result<Symbol> {
-        let symbol = self.symbols.private[self.file].get(name).or_else(|| self.symbols.public.get(name));
-        symbol.copied().with_context(|| format!("undefined symbol {name}"))
-    }
-
-    /// A `.shared` variable declared inside `function`.
-    pub fn find_in_function(self, function: &str, name: &str) -> Option<Symbol> {
-        self.symbols.in_functions.get(&(self.file, function, name)).copied()
-    }
-}
-
-struct Symbols<'a> {
-    public: FxHashMap<&'a str, Symbol>,
-    private: Vec<FxHashMap<&'a str, Symbol>>,
-    in_functions: FxHashMap<(usize, &'a str, &'a str), Symbol>,
-}
-
-impl<'a> Symbols<'a> {
-    fn define(&mut self, file: usize, name: &'a str, linkage: Linkage, symbol: Symbol) {
-        if linkage == Linkage::Private { &mut self.private[file] } else { &mut self.public }.insert(name, symbol);
-    }
-
-    fn seen_from(&'a self, file: usize) -> FileScope<'a> {
-        FileScope { symbols: self, file }
-    }
-}
-
 pub fn link(files: &[ParsedFile], memory: &mut GlobalMemory) -> Result<Program> {
     let winners = choose_definitions(files)?;
     let is_kept = |file, name, linkage| match linkage {
@@ -79,11 +30,7 @@ pub fn link(files: &[ParsedFile], memory: &mut GlobalMemory) -> Result<Program> 
         _ => winners.get(name) == Some(&file),
     };
 
-    let mut symbols = Symbols {
-        public: Builtin::ALL.into_iter().map(|(name, id)| (name, Symbol::function(Callee::Builtin(id)))).collect(),
-        private: vec![FxHashMap::default(); files.len()],
-        in_functions: FxHashMap::default(),
-    };
+    let mut symbols = Symbols::new(files.len());
     let mut shared_variables = Vec::new();
     let dynamic_shared = SharedVariable { name: "(dynamic)".into(), size: None }.place(&mut shared_variables)?;
     let (mut variables, mut functions) = (Vec::new(), Vec::new());
@@ -96,6 +43,7 @@ pub fn link(files: &[ParsedFile], memory: &mut GlobalMemory) -> Result<Program> 
                 symbols.define(file, variable.name, variable.linkage, symbol);
                 variables.push((file, variable, symbol));
             } else if variable.space == Space::Shared && !winners.contains_key(variable.name) {
+                // A shared variable that no file defines is the memory that the launch adds.
                 let symbol = Symbol { space: Space::Shared, address: dynamic_shared, size: 0 };
                 symbols.define(file, variable.name, Linkage::Private, symbol);
             }
@@ -106,7 +54,7 @@ pub fn link(files: &[ParsedFile], memory: &mut GlobalMemory) -> Result<Program> 
             for statement in &function.body {
                 if let Statement::Variable(variable @ Variable { space: Space::Shared, .. }) = statement {
                     let symbol = place(variable, memory, &mut shared_variables).with_context(in_this_file)?;
-                    symbols.in_functions.insert((file, function.name, variable.name), symbol);
+                    symbols.define_in_function(file, function.name, variable.name, symbol);
                 }
             }
         }

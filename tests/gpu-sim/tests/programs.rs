@@ -1,12 +1,15 @@
 //! Whole programs under `scripts/gpu-sim` and the real libomptarget.
 //! The stock wrapper links them, so that a failure here is the simulator's.
 
+mod common;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
 use assert_cmd::Command;
 use assert_cmd::assert::Assert;
+use common::assert_mentions;
 use tempfile::TempDir;
 
 fn in_crate(path: &str) -> PathBuf {
@@ -40,14 +43,8 @@ impl Project {
 }
 
 #[track_caller]
-fn assert_mentions(stream: &[u8], expected: &[&str]) {
-    let text = String::from_utf8_lossy(stream);
-    assert!(expected.iter().all(|part| text.contains(part)), "{expected:?} is not all in {text:?}");
-}
-
-#[track_caller]
 fn assert_stopped(run: Assert, expected: &[&str]) {
-    assert_mentions(&run.code(70).get_output().stderr, expected);
+    assert_mentions(&String::from_utf8_lossy(&run.code(70).get_output().stderr), expected);
 }
 
 #[test]
@@ -110,6 +107,7 @@ fn a_generated_program_passes_until_its_device_code_is_wrong() {
         let fault = "\n#if __NVPTX__ || __AMDGCN__\n#define return return 1 +\n#endif\n";
         fs::write(&helpers, fs::read_to_string(&helpers).unwrap().replacen('\n', fault, 1)).unwrap();
         project.build().env("GPU", gpu).args(sources).assert().success();
-        assert_mentions(&project.simulate().assert().failure().get_output().stdout, &["wrong result"]);
+        let failed = project.simulate().assert().failure();
+        assert_mentions(&String::from_utf8_lossy(&failed.get_output().stdout), &["wrong result"]);
     }
 }

@@ -3,11 +3,11 @@
 use rustc_apfloat::Round;
 
 use super::float::Format;
-use super::{Formula, formula};
+use super::formula::{Formula, formula};
 use crate::ptx::Type;
 
 /// `to` carries the instruction's modifiers, also where its type is an integer.
-/// `to_whole` is the rounding of `.rni` and its like.
+/// `to_whole` says how `.rni` and its like round to a whole number.
 pub fn convert(to: Format, from: Type, to_whole: Option<Round>) -> Formula {
     // `.ftz` concerns single precision alone.
     let source = Format { flush: to.flush && from == Type::F32, ..Format::nearest(from) };

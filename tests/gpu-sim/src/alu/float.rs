@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
 use rustc_apfloat::{Float, FloatConvert, Round};
 
-use super::{Formula, formula};
+use super::formula::{Formula, formula};
 use crate::ptx::{Kind, Type};
 
 /// A float type with the modifiers of one instruction.

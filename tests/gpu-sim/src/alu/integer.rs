@@ -1,6 +1,6 @@
 //! Integer, bit and predicate instructions.
 
-use super::{Formula, formula};
+use super::formula::{Formula, formula};
 use crate::ptx::Type;
 
 /// The operand count and formula of an instruction whose only modifier is its type.
@@ -46,7 +46,7 @@ pub fn multiply_wide(ty: Type) -> Formula {
     formula(move |a, b, c| ty.extend(a).wrapping_mul(ty.extend(b)).wrapping_add(c))
 }
 
-/// Like the others, from the low 24 bits of each factor.
+/// `a * b + c`, from the low 24 bits of each factor.
 pub fn multiply_24(ty: Type, high: bool) -> Formula {
     let (factor, shift) = (Type { bits: 24, ..ty }, if high { 16 } else { 0 });
     formula(move |a, b, c| (factor.extend(a).wrapping_mul(factor.extend(b)) >> shift).wrapping_add(c))

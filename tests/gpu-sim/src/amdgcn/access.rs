@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::descriptor::RegisterCounts;
 use super::wave::{Lanes, UNSET, Wave};
 use crate::machine::{Counts, Machine};
-use crate::memory::address::{LOCAL, SHARED, WINDOW_MASK};
+use crate::memory::address::{LOCAL, SHARED, is_on_host};
 use crate::memory::{GARBAGE, out_of_bounds, pinned};
 
 /// Where CDNA 2 finds the scratch memory of all waves. A wave must add its own offset.
@@ -22,7 +22,8 @@ pub fn scratch_offset(wave: &Wave) -> u64 {
 
 const CACHE_LINE: usize = 64;
 
-/// Hardware keeps it coherent with nothing, and empties it between kernels. This one never evicts a line.
+/// The cache of scalar loads. As in hardware, no store updates it, and it is emptied between kernels.
+/// This one never evicts a line.
 pub type ScalarCache = FxHashMap<u64, [u8; CACHE_LINE]>;
 
 /// What an instruction can touch, besides its wave.
@@ -30,18 +31,14 @@ pub struct Context<'a> {
     pub machine: &'a mut Machine,
     pub counts: &'a mut Counts,
     pub scalar_cache: ScalarCache,
-    /// That of the group whose turn it is.
+    /// The shared memory of the group whose turn it is.
     pub lds: Vec<u8>,
-    /// For each lane.
+    /// In bytes, for each lane.
     pub scratch_size: usize,
     pub registers: RegisterCounts,
     /// Room for an instruction's sources and results, so that it need not be cleared each time.
     pub sources: [Lanes; 3],
     pub results: [Lanes; 2],
-}
-
-fn is_hosts(address: u64) -> bool {
-    address & WINDOW_MASK == 0
 }
 
 pub fn is_private(address: u64) -> bool {
@@ -78,7 +75,7 @@ impl Context<'_> {
     /// `stack` is the lane's scratch memory.
     #[inline]
     pub fn load(&mut self, stack: &mut Vec<u8>, address: u64, into: &mut [u8]) -> Result<()> {
-        if is_hosts(address) {
+        if is_on_host(address) {
             // A wave that waits for the host is not stuck, and the host may need this core to answer.
             self.machine.progress += 1;
             let start = Instant::now();
@@ -92,7 +89,7 @@ impl Context<'_> {
 
     #[inline]
     pub fn store(&mut self, stack: &mut Vec<u8>, address: u64, from: &[u8]) -> Result<()> {
-        if is_hosts(address) {
+        if is_on_host(address) {
             return pinned().write(address, from);
         }
         let bytes = self.bytes(stack, address, from.len(), true)?;
@@ -104,7 +101,7 @@ impl Context<'_> {
 
     /// The compiler widens scalar loads, so only their first byte must be in bounds.
     pub fn load_scalars(&mut self, address: u64, is_coherent: bool, into: &mut [u32]) -> Result<()> {
-        if is_hosts(address) {
+        if is_on_host(address) {
             return into.iter_mut().zip((address & !3..).step_by(4)).try_for_each(|(word, address)| {
                 let mut bytes = [0; 4];
                 pinned().read(address, &mut bytes).map(|()| *word = u32::from_le_bytes(bytes))

@@ -16,7 +16,7 @@ const R_AMDGPU_RELATIVE64: u32 = 13;
 
 pub struct Kernel {
     pub name: String,
-    /// That of the descriptor.
+    /// The address of its descriptor.
     pub address: u64,
     pub descriptor: Descriptor,
     pub note: KernelNote,

@@ -11,7 +11,7 @@ use super::descriptor::Input;
 use super::packet::Packet;
 use super::program::Code;
 use super::wave::{EXEC, FIRST_ACCUMULATOR, MAX_LANES, State, Wave};
-use crate::machine::{Counts, Machine, Resident, coordinate, run_blocks, volume};
+use crate::machine::{Counts, Machine, Resident, check_shape, coordinate, run_blocks, volume};
 use crate::memory::{GARBAGE, Owner};
 
 pub const MAX_LDS_BYTES: usize = 64 << 10;
@@ -43,9 +43,7 @@ pub fn dispatch(
     machine: &mut Machine,
     counts: &mut Counts,
 ) -> Result<()> {
-    let (threads, limit) = (volume(packet.group_size()), kernel.note.max_threads);
-    ensure!((1..=limit).contains(&threads), "launched with {threads} threads a block, but allows 1 to {limit}");
-    ensure!(volume(packet.grid_size()) > 0, "launched with no blocks");
+    check_shape(packet.grid_size(), packet.group_size(), kernel.note.max_threads)?;
     ensure!(packet.lds_size() <= MAX_LDS_BYTES, "launched with {} bytes of LDS", packet.lds_size());
     let axes = [0, 1, 2].map(|axis| (packet.grid_size()[axis], packet.group_size()[axis]));
     ensure!(axes.iter().all(|(grid, group)| grid % group == 0), "launched with a partial block");
@@ -147,7 +145,7 @@ impl<'a> Resident<Grid<'a>> for Group<'a> {
 
 impl Grid<'_> {
     fn set_up(&self, wave: &mut Wave, group: u64) {
-        /// No kernel reads it on these GPUs. Nothing lies there, so one that does faults.
+        /// No kernel for these GPUs reads its queue. Nothing lies at this address, so one that does faults.
         const QUEUE: u64 = 0x100;
         let (descriptor, group_size) = (&self.kernel.descriptor, self.packet.group_size());
         wave.restart(self.kernel.address.wrapping_add(descriptor.entry_offset));

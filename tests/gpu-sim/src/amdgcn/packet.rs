@@ -1,6 +1,6 @@
 //! The packet that launches a kernel. libomptarget writes its own; for HIP, the runtime does.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::code_object::Kernel;
 use crate::machine::Launch;
@@ -48,8 +48,8 @@ impl Packet {
 pub fn hip_launch(kernel: &Kernel, launch: &Launch) -> Result<(Packet, Vec<u8>)> {
     const DISPATCH_IN_THREE_DIMENSIONS: [u8; 4] = [2, 0, 3, 0];
     let descriptor = &kernel.descriptor;
-    let (given, needed) = (launch.arguments.len(), kernel.parameters().last().map_or(0, |place| place.end));
-    ensure!(given >= needed, "launched with {given} bytes of arguments, but needs {needed}");
+    let needed = kernel.parameters().last().map_or(0, |place| place.end);
+    launch.check_arguments(needed)?;
     let mut arguments = launch.arguments[..needed].to_vec();
     for argument in &kernel.note.arguments {
         let Some(kind) = argument.kind.strip_prefix("hidden_") else { continue };

@@ -7,7 +7,7 @@ use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 use super::decode::{Instruction, decode};
 use super::metadata::{Elf, Target};
-use crate::ffi::disassembler::Disassembler;
+use crate::ffi::system::disassembler::Disassembler;
 
 pub struct Program {
     target: Target,

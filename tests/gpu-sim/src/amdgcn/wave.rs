@@ -15,7 +15,7 @@ const SCALAR_REGISTERS: usize = 114;
 /// Where `a0` is among the vector registers.
 pub const FIRST_ACCUMULATOR: usize = 256;
 
-/// What a register holds before it is set. Two make no valid address, and memory starts as something else.
+/// What a register holds before it is set. A pair of these is no valid address, and it differs from memory's `GARBAGE`.
 pub const UNSET: u32 = 0xA5A5_A5A7;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

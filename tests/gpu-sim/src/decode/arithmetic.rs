@@ -3,7 +3,8 @@
 use anyhow::{Result, bail, ensure};
 use rustc_apfloat::Round;
 
-use super::{Decoder, Mnemonic, exactly};
+use super::decoder::{Decoder, exactly};
+use super::mnemonic::Mnemonic;
 use crate::alu::float::{self, Format};
 use crate::alu::{Formula, convert, formula, integer};
 use crate::code::{CARRY, Op, SCRATCH, SINK, Source};
@@ -139,7 +140,7 @@ fn clamps(mnemonic: &mut Mnemonic) -> Result<bool> {
 }
 
 fn multiplication(mnemonic: &mut Mnemonic, ty: Type) -> Result<Formula> {
-    mnemonic.require(|part| match part {
+    mnemonic.require(|half| match half {
         "lo" => Some(integer::multiply_low()),
         "hi" => Some(integer::multiply_high(ty)),
         "wide" => Some(integer::multiply_wide(ty)),

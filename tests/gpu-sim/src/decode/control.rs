@@ -2,8 +2,10 @@
 
 use anyhow::{Result, bail};
 
+use super::decoder::{Binding, Decoder, exactly, padded};
 use super::memory::take_ordering;
-use super::{Binding, Decoder, Mnemonic, exactly, padded};
+use super::mnemonic::Mnemonic;
+use crate::alu::formula;
 use crate::code::{BarrierKind, Call, Op, SCRATCH, SINK, Source, WarpKind};
 use crate::ptx::{Operand, Type};
 
@@ -91,7 +93,7 @@ impl Decoder<'_> {
             }
             ("match", [to, value, mask]) => {
                 let value = self.source(value, ty)?;
-                self.compute(SCRATCH[0], crate::alu::formula(move |a, _, _| ty.truncate(a)), &[value]);
+                self.compute(SCRATCH[0], formula(move |a, _, _| ty.truncate(a)), &[value]);
                 let kind = mnemonic.require_one_of(&[("any", MatchAny), ("all", MatchAll)])?;
                 (kind, Some(to), vec![Source::register(SCRATCH[0])], Some(mask))
             }

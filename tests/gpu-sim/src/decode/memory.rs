@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Binding, Decoder, Mnemonic, exactly, padded};
+use super::decoder::{Binding, Decoder, exactly, padded};
+use super::mnemonic::Mnemonic;
 use crate::alu::float::{self, Format};
 use crate::alu::{formula, integer};
 use crate::code::{Access, FRAME_POINTER, Op, Register, SCRATCH, SINK, Source, Special};

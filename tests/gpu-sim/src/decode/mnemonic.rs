@@ -12,8 +12,8 @@ pub struct Mnemonic<'a> {
 
 impl<'a> Mnemonic<'a> {
     pub fn new(text: &'a str) -> Self {
-        let mut parts = text.split('.');
-        Self { text, opcode: parts.next().unwrap_or_default(), modifiers: parts.collect() }
+        let mut words = text.split('.');
+        Self { text, opcode: words.next().unwrap_or_default(), modifiers: words.collect() }
     }
 
     /// Takes the first modifier that `meaning` knows.

@@ -4,6 +4,7 @@
 
 mod arithmetic;
 mod control;
+mod decoder;
 mod memory;
 mod mnemonic;
 mod operands;
@@ -11,64 +12,17 @@ mod operands;
 use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashMap;
 
-use crate::alu::Formula;
-use crate::code::{FIRST_DECLARED_REGISTER, Function, Op, Register, Slot, Source, Step};
-use crate::link::{FileScope, Symbol};
+use crate::code::{Function, Op, Register, Slot, Source};
 use crate::ptx::{self, Instruction, Operand, Space, Statement, Variable};
+use crate::symbols::FileScope;
+use decoder::{Binding, Decoder};
 use mnemonic::Mnemonic;
 
 const MAX_REGISTERS: u32 = 1 << 22;
 const MAX_FRAME_SIZE: usize = 1 << 30;
 
 pub fn decode<'a>(function: &'a ptx::Function<'a>, file: &str, file_scope: FileScope<'a>) -> Result<Function> {
-    let decoder = Decoder {
-        code: Function {
-            name: function.name.into(),
-            file: file.into(),
-            max_threads: function.max_threads,
-            parameters: Vec::new(),
-            results: Vec::new(),
-            register_count: FIRST_DECLARED_REGISTER as usize,
-            frame_size: 0,
-            frame_align: 16,
-            constants: vec![0],
-            steps: Vec::new(),
-        },
-        file_scope,
-        scopes: vec![FxHashMap::default()],
-        constant_indices: FxHashMap::from_iter([(0, 0)]),
-        label_positions: Vec::new(),
-        frame_top: 0,
-        line: 0,
-    };
-    decoder.function(function).with_context(|| format!("{file}: in {}", function.name))
-}
-
-/// What a name stands for.
-#[derive(Clone, Copy)]
-enum Binding<'a> {
-    Register(Register),
-    /// The registers `name0` to `name{count - 1}`.
-    Numbered {
-        first: Register,
-        count: u32,
-    },
-    Frame(Slot),
-    Symbol(Symbol),
-    /// An index into `label_positions`.
-    Label(usize),
-    BranchTargets(&'a [&'a str]),
-}
-
-struct Decoder<'a> {
-    /// Until the end, its branches hold labels and not positions.
-    code: Function,
-    file_scope: FileScope<'a>,
-    scopes: Vec<FxHashMap<&'a str, Binding<'a>>>,
-    constant_indices: FxHashMap<u64, u32>,
-    label_positions: Vec<usize>,
-    frame_top: usize,
-    line: u32,
+    Decoder::new(function, file, file_scope).function(function).with_context(|| format!("{file}: in {}", function.name))
 }
 
 impl<'a> Decoder<'a> {
@@ -198,30 +152,4 @@ impl<'a> Decoder<'a> {
             _ => self.arithmetic(mnemonic, operands),
         }
     }
-
-    fn new_label(&mut self) -> usize {
-        self.label_positions.push(0);
-        self.label_positions.len() - 1
-    }
-
-    fn place_label(&mut self, label: usize) {
-        self.label_positions[label] = self.code.steps.len();
-    }
-
-    fn emit(&mut self, op: Op) {
-        self.code.steps.push(Step { op, line: self.line, starts_instruction: false });
-    }
-
-    /// Operands that `from` leaves out are zero.
-    fn compute(&mut self, to: Register, formula: Formula, from: &[Source]) {
-        self.emit(Op::Compute { formula, to, from: padded(from, Source::ZERO) });
-    }
-}
-
-fn padded<T: Copy, const N: usize>(items: &[T], filler: T) -> [T; N] {
-    std::array::from_fn(|index| items.get(index).copied().unwrap_or(filler))
-}
-
-fn exactly<'o, 'a, const N: usize>(operands: &'o [Operand<'a>]) -> Result<&'o [Operand<'a>; N]> {
-    operands.try_into().ok().with_context(|| format!("expected {N} operands, found {}", operands.len()))
 }

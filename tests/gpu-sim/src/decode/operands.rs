@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::{Binding, Decoder};
+use super::decoder::{Binding, Decoder};
 use crate::alu::formula;
 use crate::code::{Register, SINK, Slot, Source};
 use crate::ptx::{Operand, Type};

@@ -1,13 +1,4 @@
-//! The only unsafe code: the driver calls that this library exports, and its own calls to C and LLVM.
+//! All unsafe code. `system` lies below the rest of the simulator, and `exports` above it.
 
-pub mod disassembler;
-mod driver;
-mod floats;
-mod hip;
-mod hsa;
-mod registration;
-mod runtime;
-mod session;
-pub mod stdio;
-mod trivial;
-pub mod unified;
+mod exports;
+pub mod system;

@@ -2,11 +2,14 @@
 
 use anyhow::{Context, Result, ensure};
 
+use super::cubin::elf_size;
+use crate::memory::read_value;
+
 pub const FAT_BINARY_HEADER_SIZE: usize = 16;
 
 fn field(bytes: &[u8], start: usize, length: usize) -> Result<usize> {
     let field = bytes.get(start..start + length).context("the fat binary is cut short")?;
-    Ok(field.iter().rfold(0, |high, &byte| high << 8 | usize::from(byte)))
+    Ok(read_value(field) as usize)
 }
 
 pub fn fat_binary_size(header: &[u8]) -> Result<usize> {
@@ -24,7 +27,7 @@ pub fn cubin_for_sm_80(fat_binary: &[u8]) -> Result<&[u8]> {
         let (image, later) = split.context("an image lies past the end of the fat binary")?;
         if kind == CUBIN && field(rest, 28, 4)? == 80 {
             // The size includes padding.
-            return image.get(..super::elf_size(image)?).context("the cubin is cut short");
+            return image.get(..elf_size(image)?).context("the cubin is cut short");
         }
         rest = later;
     }

@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use rustc_hash::FxHashSet;
 
-use super::PtxFile;
-use super::image::{ELF_HEADER_SIZE, definitions};
+use super::cubin::{ELF_HEADER_SIZE, definitions};
+use super::ptx_file::PtxFile;
 
 const TRIPLE: &str = "nvptx64-nvidia-cuda";
 
@@ -15,8 +15,8 @@ const TRIPLE: &str = "nvptx64-nvidia-cuda";
 pub fn find_ptx(folder: &Path, image: &[u8]) -> Result<Vec<PtxFile>> {
     let folder = Folder::list(folder)?;
     // Links with different output names can leave identical images, and any of them will do.
-    let saved = folder.names.iter().filter_map(|name| Some((name, name.strip_suffix(".img")?)));
-    let (_, stem) = saved.into_iter().find(|(name, _)| folder.holds_cubin(name, image)).with_context(|| {
+    let mut saved = folder.names.iter().filter_map(|name| Some((name, name.strip_suffix(".img")?)));
+    let (_, stem) = saved.find(|(name, _)| folder.holds_cubin(name, image)).with_context(|| {
         let place = folder.path.display();
         format!("no .img file in {place} matches the program's image: link there with -Wl,--save-temps")
     })?;
@@ -51,7 +51,7 @@ impl<'a> Folder<'a> {
         Ok(files)
     }
 
-    /// The wrapper names a ready-made cubin after its object file alone, so the image's symbols have to tell which
+    /// The stock wrapper names a ready-made cubin after its object file alone, so the image's symbols have to tell which
     /// ones were part of this link.
     fn stock_files(&self, output: &str, arch: &str, image: &[u8]) -> Result<Vec<String>> {
         let exports = |cubin: &[u8]| -> Result<FxHashSet<String>> {
@@ -82,8 +82,8 @@ impl<'a> Folder<'a> {
     /// `clang -save-temps` leaves a cubin and its PTX side by side.
     fn ptx_of_cubin(&self, cubin: &str) -> Result<String> {
         let bytes = self.read(cubin)?;
-        let twins = self.names.iter().filter(|name| self.holds_cubin(name, &bytes));
-        let mut beside = twins.filter_map(|twin| Some(format!("{}.s", twin.rsplit_once('.')?.0)));
+        let copies = self.names.iter().filter(|name| self.holds_cubin(name, &bytes));
+        let mut beside = copies.filter_map(|copy| Some(format!("{}.s", copy.rsplit_once('.')?.0)));
         beside.find(|name| self.has(name)).with_context(|| {
             format!("no PTX for the ready-made {cubin}: compile it in {} with -save-temps", self.path.display())
         })

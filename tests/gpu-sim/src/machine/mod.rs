@@ -4,7 +4,7 @@ mod livelock;
 
 use std::hash::Hash;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use fastrand::Rng;
 use serde::Serialize;
 
@@ -23,6 +23,14 @@ pub struct Launch<'a> {
     pub dynamic_shared_size: usize,
     /// The kernel's parameters, packed with their natural alignment.
     pub arguments: &'a [u8],
+}
+
+impl Launch<'_> {
+    pub(crate) fn check_arguments(&self, needed: usize) -> Result<()> {
+        let given = self.arguments.len();
+        ensure!(given >= needed, "launched with {given} bytes of arguments, but needs {needed}");
+        Ok(())
+    }
 }
 
 /// Events summed over all threads, or on AMD over all waves.
@@ -69,6 +77,16 @@ pub trait Resident<Grid>: Hash + Sized {
     fn is_finished(&self) -> bool;
     /// One line for each place where threads are.
     fn describe_threads(&self) -> String;
+}
+
+pub fn check_shape(grid: [u32; 3], block: [u32; 3], thread_limit: u64) -> Result<()> {
+    let threads = volume(block);
+    ensure!(
+        (1..=thread_limit).contains(&threads),
+        "launched with {threads} threads a block, but allows 1 to {thread_limit}"
+    );
+    ensure!(volume(grid) > 0, "launched with no blocks");
+    Ok(())
 }
 
 pub fn run_blocks<Grid: AsMut<Machine>, Block: Resident<Grid>>(grid: &mut Grid, count: u64) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use anyhow::anyhow;
 
-use super::GARBAGE_WORD;
+use super::bytes::GARBAGE_WORD;
 use crate::ptx::Space;
 
 pub const WINDOW_MASK: u64 = 0xF << 60;
@@ -14,6 +14,11 @@ pub const FUNCTIONS: u64 = 4 << 60;
 
 /// The local address of a stack's first byte. It keeps null invalid and suits every alignment.
 pub const STACK_START: u64 = 1 << 16;
+
+#[inline]
+pub fn is_on_host(address: u64) -> bool {
+    address & WINDOW_MASK == 0
+}
 
 /// What to add to an address in `space` to make it generic.
 pub fn window_start(space: Space) -> u64 {

@@ -5,13 +5,14 @@ use std::collections::VecDeque;
 use anyhow::{Result, anyhow, ensure};
 
 use super::address::{GLOBAL, WINDOW_MASK, stray};
-use super::{GARBAGE, out_of_bounds};
-use crate::ffi::unified;
+use super::bytes::{GARBAGE, out_of_bounds};
+use super::unified;
 
 /// An address is the window, an allocation's index, and this many bits of offset.
 const OFFSET_BITS: u32 = 36;
 const MAX_ALLOCATIONS: usize = 1 << (60 - OFFSET_BITS);
-/// Later allocations lie lower, as Linux maps them. LLVM 19's `malloc` for AMD traps if its heap lies above its image.
+/// An index is stored with these bits flipped, so later allocations lie lower, as Linux maps them.
+/// LLVM 19's `malloc` for AMD traps if its heap lies above its image.
 const DESCENDING: usize = MAX_ALLOCATIONS - 1;
 /// How many freed addresses stay invalid before the oldest is used again.
 const QUARANTINE: usize = 1 << 16;

@@ -7,8 +7,9 @@ use std::sync::{Mutex, MutexGuard};
 use anyhow::{Context, Result};
 
 use super::address::stray;
-use super::{GlobalMemory, out_of_bounds};
-use crate::ffi::unified;
+use super::bytes::out_of_bounds;
+use super::global::GlobalMemory;
+use super::unified;
 
 const PAGE: usize = 4096;
 

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::{GARBAGE, out_of_bounds};
+use super::bytes::{GARBAGE, out_of_bounds};
 
 /// A shared address has 32 bits: one more than the variable's index, and this many bits of offset.
 const OFFSET_BITS: u32 = 18;

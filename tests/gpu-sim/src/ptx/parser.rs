@@ -4,7 +4,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use rustc_hash::FxHashMap;
 
 use super::lexer::{Lexer, Token};
-use super::{Alias, Datum, Function, Instruction, Linkage, Literal, Module, Operand, Space, Statement, Type, Variable};
+use super::syntax::{Alias, Datum, Function, Instruction, Linkage, Module, Operand, Space, Statement, Variable};
+use super::types::{Literal, Type};
 
 /// Bounds the parser's recursion.
 const MAX_NESTING: u32 = 64;

@@ -1,6 +1,6 @@
 //! The syntax tree of one PTX file. Names borrow from its text.
 
-use super::{Literal, Type};
+use super::types::{Literal, Type};
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Module<'a> {

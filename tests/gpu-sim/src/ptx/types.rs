@@ -1,4 +1,4 @@
-//! PTX's scalar types and literals.
+//! PTX's scalar types and literals. AMD's instructions use these types too.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -17,12 +17,20 @@ pub struct Type {
 }
 
 impl Type {
-    pub const U32: Self = Self { kind: Kind::Unsigned, bits: 32 };
-    pub const U64: Self = Self { kind: Kind::Unsigned, bits: 64 };
+    pub const U32: Self = Self::unsigned(32);
+    pub const U64: Self = Self::unsigned(64);
     pub const F16: Self = Self { kind: Kind::Float, bits: 16 };
     pub const F32: Self = Self { kind: Kind::Float, bits: 32 };
     pub const F64: Self = Self { kind: Kind::Float, bits: 64 };
     pub const PREDICATE: Self = Self { kind: Kind::Predicate, bits: 1 };
+
+    pub const fn unsigned(bits: u8) -> Self {
+        Self { kind: Kind::Unsigned, bits }
+    }
+
+    pub fn integer_of(bits: u8, is_signed: bool) -> Self {
+        Self { kind: if is_signed { Kind::Signed } else { Kind::Unsigned }, bits }
+    }
 
     pub fn named(name: &str) -> Option<Self> {
         match name {

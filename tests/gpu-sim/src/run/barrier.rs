@@ -2,8 +2,9 @@
 
 use anyhow::{Result, ensure};
 
-use super::{MAX_THREADS_PER_BLOCK, WARP_SIZE};
+use super::warp::WARP_SIZE;
 use crate::code::{BarrierKind, Register};
+use crate::machine::MAX_THREADS_PER_BLOCK;
 
 pub const BARRIER_COUNT: usize = 16;
 

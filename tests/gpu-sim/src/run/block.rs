@@ -6,11 +6,11 @@ use std::hash::{Hash, Hasher};
 use anyhow::{Result, ensure};
 
 use super::barrier::{Arrival, BARRIER_COUNT, Barrier};
+use super::grid::Grid;
 use super::thread::{Pause, Thread};
-use super::warp::Request;
-use super::{Grid, WARP_SIZE, lanes, volume};
+use super::warp::{Request, WARP_SIZE, lanes};
 use crate::code::{BarrierKind, WarpKind};
-use crate::machine::Resident;
+use crate::machine::{Resident, volume};
 use crate::memory::SharedMemory;
 
 /// `activemask` waits for the rest of its warp to stop, so that lanes converge. Since they may be spinning on a lock

@@ -3,11 +3,11 @@
 use anyhow::{Result, ensure};
 
 use super::view::{Place, View};
-use crate::ffi::stdio::{Conversion, Value};
+use crate::ffi::system::stdio::{Conversion, Value};
 use crate::memory::read_value;
-use crate::ptx::{Kind, Type};
+use crate::ptx::Type;
 
-/// The widest field that is taken for more than garbage.
+/// A wider field most likely comes from an argument that was never set.
 const MAX_WIDTH: u32 = 1 << 20;
 
 /// Returns the number of arguments used, as CUDA's does.
@@ -49,8 +49,8 @@ impl<'p> Printer<'p, '_, '_> {
         let Some(&letter) = self.rest.split_off_first() else { return Ok(None) };
         let value = match letter {
             b'%' => return Ok(Some(vec![b'%'])),
-            b'd' | b'i' => Value::Integer(self.argument(Type { kind: Kind::Signed, bits })?),
-            b'u' | b'o' | b'x' | b'X' => Value::Integer(self.argument(Type { kind: Kind::Unsigned, bits })?),
+            b'd' | b'i' => Value::Integer(self.argument(Type::integer_of(bits, true))?),
+            b'u' | b'o' | b'x' | b'X' => Value::Integer(self.argument(Type::unsigned(bits))?),
             b'c' => Value::Character(self.argument(Type::U32)? as u8),
             b'p' => Value::Pointer(self.argument(Type::U64)?),
             b's' => Value::String(match self.argument(Type::U64)? {

@@ -5,11 +5,13 @@ use std::hash::{Hash, Hasher};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::barrier::Arrival;
+use super::builtins;
+use super::grid::Grid;
 use super::stack::Stack;
 use super::view::{Place, View};
-use super::warp::Request;
-use super::{Grid, Launch, WARP_SIZE, builtins, coordinate};
+use super::warp::{Request, WARP_SIZE};
 use crate::code::{Builtin, Call, Callee, FRAME_POINTER, Function, Op, Register, Source, Special};
+use crate::machine::{Launch, coordinate};
 use crate::memory::{GARBAGE_WORD, SharedMemory, read_value, write_value};
 use crate::ptx::Space;
 

@@ -1,5 +1,5 @@
-//! Runs small hand-written kernels.
-#![allow(dead_code, reason = "each test file uses a part")]
+//! Runs small kernels that a test gives as PTX text.
+#![allow(dead_code, reason = "each test file uses only some helpers")]
 
 use anyhow::{Context, Result};
 use gpu_sim::load::PtxFile;
@@ -58,7 +58,12 @@ pub fn run(threads: u32, body: &str) -> Result<Vec<u64>> {
 #[track_caller]
 pub fn assert_fails<T>(outcome: Result<T>, expected: &[&str]) {
     let message = format!("{:#}", outcome.err().expect("an error"));
-    for part in expected {
-        assert!(message.contains(part), "{part:?} is not in {message:?}");
+    assert_mentions(&message, expected);
+}
+
+#[track_caller]
+pub fn assert_mentions(text: &str, expected: &[&str]) {
+    for words in expected {
+        assert!(text.contains(words), "{words:?} is not in {text:?}");
     }
 }

@@ -2,11 +2,12 @@
 
 use anyhow::{Result, bail};
 
-use super::{Decoder, Flow, Step, plain_step, step, unknown};
+use super::decoder::{Decoder, unknown};
+use super::step::{Flow, Step, plain_step, step};
 use crate::amdgcn::syntax::{Statement, integer};
 use crate::amdgcn::wave::{EXEC, VCC, Wave};
 
-/// Every instruction has finished before the next starts, vector memory has no cache, and subnormals are always kept.
+/// These do nothing here: each instruction ends before the next, vector memory has no cache, and subnormals are kept.
 const WITHOUT_EFFECT: [&str; 14] = [
     "s_nop",
     "v_nop",

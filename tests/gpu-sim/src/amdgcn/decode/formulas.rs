@@ -2,8 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::number::{Carried, Float, Half, Number, Operation, binary, ternary, unary};
-use super::type_named;
+use super::number::{Carried, Float, Half, Number, Operation, binary, ternary, type_named, unary};
 use crate::alu::convert::convert;
 use crate::alu::float::Format;
 use crate::ptx::Type;
@@ -100,8 +99,8 @@ macro_rules! integer_tables {
 integer_tables!(integer_u16: u16, integer_u32: u32, integer_u64: u64,);
 integer_tables!(integer_i16: i16, integer_i32: i32, integer_i64: i64,);
 
-/// The approximate instructions give the host's result, which is at least as close. So a division needs no scaling,
-/// and its last step can divide.
+/// The approximate instructions give the host's result, which is at least as close. Of the instructions that make up
+/// a division, `div_scale` therefore scales nothing, and `div_fixup` does the whole division.
 fn float<F: Float>(name: &str) -> Option<Operation> {
     fn of_one<F: Float>(f: impl Fn(f64) -> f64 + Send + 'static) -> Operation {
         unary(move |a: F| F::new(f(a.get())))
@@ -254,7 +253,7 @@ fn exponent(value: f64) -> i32 {
     }
 }
 
-/// The two kinds of NaN, then from negative infinity up to positive infinity.
+/// The bit that `v_cmp_class` tests: the two kinds of NaN, then from negative infinity up to positive infinity.
 fn class<F: Float>(number: F) -> u32 {
     let value = number.get();
     let from_zero = match value.abs() {

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
+use super::decoder::{Decoder, unknown};
+use super::step::{Step, plain_step, step};
 use super::vector::indexed;
-use super::{Decoder, Step, plain_step, step, unknown};
 use crate::amdgcn::descriptor::RegisterCounts;
 use crate::amdgcn::operand::{Operand, Place};
 use crate::amdgcn::syntax::Statement;

@@ -2,9 +2,10 @@
 
 use anyhow::{Context as _, Result, ensure};
 
+use super::decoder::{Decoder, unknown};
 use super::formulas::operation;
-use super::number::{Operation, binary, ternary};
-use super::{Decoder, Step, step, type_named, unknown, unsigned};
+use super::number::{Operation, binary, ternary, type_named};
+use super::step::{Step, step};
 use crate::amdgcn::access::{Context, SCRATCH_BASE, SCRATCH_RESOURCE, is_private, scratch_offset, unset_register};
 use crate::amdgcn::metadata::Family;
 use crate::amdgcn::operand::{Operand, Place};
@@ -18,8 +19,9 @@ const MODIFIERS: [&str; 11] = ["offset", "offset0", "offset1", "offen", "glc", "
 
 #[derive(Clone, Copy, PartialEq)]
 enum Space {
-    /// With whether the wave must have set FLAT_SCRATCH.
-    Flat(bool),
+    Flat {
+        needs_scratch_base: bool,
+    },
     Global,
     Lds,
     Scratch,
@@ -53,8 +55,8 @@ impl Address {
         let addresses = &mut context.sources[2];
         addresses[active.span()].iter_mut().for_each(|it| *it = it.wrapping_add(start).wrapping_add(self.offset));
         let window = match self.space {
-            Space::Flat(needs_base) => {
-                let is_ready = !needs_base || wave.pair(FLAT_SCRATCH) == own_scratch;
+            Space::Flat { needs_scratch_base } => {
+                let is_ready = !needs_scratch_base || wave.pair(FLAT_SCRATCH) == own_scratch;
                 let uses_scratch = || active.into_iter().any(|lane| is_private(addresses[lane]));
                 ensure!(is_ready || !uses_scratch(), "flat access to scratch memory, but FLAT_SCRATCH is not set up");
                 return Ok(());
@@ -100,7 +102,7 @@ impl Shape {
     }
 }
 
-/// One of the two accesses of `ds_read2` and its like, or the only one: bytes past the address, and the first register.
+/// One access of an instruction: its offset from the address, and its first register. `ds_read2` and its like have two.
 type Piece = (u64, usize);
 
 fn in_lane(lane: usize) -> impl FnOnce() -> String {
@@ -108,8 +110,7 @@ fn in_lane(lane: usize) -> impl FnOnce() -> String {
 }
 
 fn load(address: Address, shape: Shape, pieces: Vec<Piece>) -> Result<Step> {
-    let narrow =
-        Type { kind: if shape.is_signed { Kind::Signed } else { Kind::Unsigned }, bits: 8 * shape.bytes.min(4) as u8 };
+    let narrow = Type::integer_of(8 * shape.bytes.min(4) as u8, shape.is_signed);
     step(move |wave, context| {
         address.compute(wave, context)?;
         for &(offset, first) in &pieces {
@@ -129,6 +130,7 @@ fn load(address: Address, shape: Shape, pieces: Vec<Piece>) -> Result<Step> {
 }
 
 fn store(address: Address, shape: Shape, pieces: Vec<Piece>) -> Result<Step> {
+    // Only a word that goes to global memory is taken for a result, which must not come from an unset register.
     let is_result = address.space == Space::Global && shape.bytes == 4;
     step(move |wave, context| {
         address.compute(wave, context)?;
@@ -228,7 +230,7 @@ impl Decoder {
     fn address(&mut self, space: &str, statement: &Statement, texts: &mut Vec<&str>) -> Result<Address> {
         let mut last = |decoder: &mut Self| decoder.source(texts.pop().ok_or_else(unknown)?, Type::U32);
         let (space, scalar) = match space {
-            "flat" => (Space::Flat(self.family == Family::Cdna2), Operand::ZERO),
+            "flat" => (Space::Flat { needs_scratch_base: self.family == Family::Cdna2 }, Operand::ZERO),
             "ds" => (Space::Lds, Operand::ZERO),
             "global" => (Space::Global, last(self)?),
             "scratch" => (Space::Scratch, last(self)?),
@@ -268,7 +270,7 @@ impl Decoder {
         statement.allow_only(&MODIFIERS)?;
         let (to, base) = (self.register(statement.operand(0)?)?, self.register(statement.operand(1)?)?);
         let Place::Scalar(first) = to.place else { return Err(unknown()) };
-        let (offset, more) = (self.source(statement.operand(2)?, unsigned(32))?, statement.number("offset")?);
+        let (offset, more) = (self.source(statement.operand(2)?, Type::U32)?, statement.number("offset")?);
         let is_coherent = statement.has("glc");
         step(move |wave, context| {
             context.counts.memory_accesses += 1;

@@ -6,6 +6,11 @@ use crate::alu::float::Format;
 use crate::amdgcn::wave::Lanes;
 use crate::ptx::{Kind, Type};
 
+/// The type that ends an instruction's name: `b32`, `i16` and their like.
+pub fn type_named(name: &str) -> Option<Type> {
+    Type::named(&name.replace('i', "s")).filter(|_| !name.starts_with('s'))
+}
+
 pub trait Number: Copy + 'static {
     const TYPE: Type;
     fn of(bits: u64) -> Self;
@@ -28,7 +33,7 @@ macro_rules! numbers {
     )*};
 }
 
-/// It is rounded when it becomes a result.
+/// A 16-bit float, held as a double and rounded when it becomes a result.
 #[derive(Clone, Copy)]
 pub struct Half(pub f64);
 

@@ -2,7 +2,9 @@
 
 use anyhow::Result;
 
-use super::{Decoder, Step, computed_with, plain_step, type_named, unknown};
+use super::decoder::{Decoder, computed_with, unknown};
+use super::number::type_named;
+use super::step::{Step, plain_step};
 use crate::amdgcn::operand::{Operand, Place};
 use crate::amdgcn::syntax::{Statement, integer};
 use crate::amdgcn::wave::{EXEC, UNSET};
@@ -129,8 +131,8 @@ impl Decoder {
             "add" | "mul" if is_short => sources[0],
             _ => sources.remove(0),
         };
-        // A kernel that calls sets its scratch memory up even if it asks for none. So only a comparison faults here,
-        // and any other result is as unset as its input.
+        // A kernel with calls computes its scratch address even if it asks for no scratch memory, and so from unset
+        // registers. Only a comparison of such a register is a fault. Any other result counts as unset too.
         let mut inputs: Vec<_> = sources.iter().filter_map(|&source| computed_with(&name, source)).collect();
         if name.contains("cmp") {
             self.inputs.append(&mut inputs);

@@ -2,9 +2,10 @@
 
 use anyhow::{Result, ensure};
 
+use super::decoder::{Decoder, computed_with, unknown};
 use super::formulas::operation;
-use super::number::Operation;
-use super::{Decoder, Step, computed_with, step, unknown, unsigned};
+use super::number::{Operation, ternary};
+use super::step::{Step, step};
 use crate::alu::float::Format;
 use crate::amdgcn::access::Context;
 use crate::amdgcn::descriptor::RegisterCounts;
@@ -12,7 +13,7 @@ use crate::amdgcn::metadata::Family;
 use crate::amdgcn::operand::{Field, Operand, Place};
 use crate::amdgcn::syntax::Statement;
 use crate::amdgcn::wave::{Active, EXEC, M0, VCC, Wave};
-use crate::ptx::{Kind, Type};
+use crate::ptx::Type;
 
 const MODIFIERS: [&str; 8] = ["clamp", "mul", "div", "op_sel", "src0_sel", "src1_sel", "dst_sel", "dst_unused"];
 const PACKED_MODIFIERS: [&str; 5] = ["clamp", "op_sel", "op_sel_hi", "neg_lo", "neg_hi"];
@@ -69,16 +70,15 @@ fn together(first: Computation, second: Computation) -> Result<Step> {
     })
 }
 
-/// SDWA's name for a part of a register.
+/// The byte or half of a register that an SDWA selector, such as `BYTE_1`, names.
 fn selected_field(selector: Option<&str>, is_signed: bool) -> Option<Field> {
     let (unit, index) = selector?.split_once('_')?;
     let bits = if unit == "BYTE" { 8 } else { 16 };
-    let kind = if is_signed { Kind::Signed } else { Kind::Unsigned };
-    Some(Field { shift: index.parse::<u32>().ok()? * u32::from(bits), ty: Type { kind, bits } })
+    Some(Field { shift: index.parse::<u32>().ok()? * u32::from(bits), ty: Type::integer_of(bits, is_signed) })
 }
 
 fn half(is_upper: bool, bits: u8) -> Option<Field> {
-    Some(Field { shift: if is_upper { bits.into() } else { 0 }, ty: unsigned(bits) })
+    Some(Field { shift: if is_upper { bits.into() } else { 0 }, ty: Type::unsigned(bits) })
 }
 
 fn finish(statement: &Statement, result: Type) -> Result<Option<(f64, bool)>> {
@@ -133,9 +133,10 @@ impl Decoder {
         let operation = operation(&name.replace("_nc_", "_"), statement.has("clamp")).ok_or_else(unknown)?;
         let mut texts = statement.operands.iter().copied();
         let mut destination = || self.register(texts.next().ok_or_else(unknown)?);
-        let is_rdna = statement.operands.len() == operation.sources.len();
-        let mut to = if sets_exec && is_rdna { Operand::ZERO } else { destination()? };
-        let has_second = ["_co_", "div_scale", "mad_u64", "mad_i64"].iter().any(|part| name.contains(part));
+        // On RDNA, `v_cmpx` writes only EXEC, and names no destination.
+        let names_only_sources = statement.operands.len() == operation.sources.len();
+        let mut to = if sets_exec && names_only_sources { Operand::ZERO } else { destination()? };
+        let has_second = ["_co_", "div_scale", "mad_u64", "mad_i64"].iter().any(|word| name.contains(word));
         let second = has_second.then(destination).transpose()?;
 
         let mut sources = Vec::new();
@@ -202,7 +203,7 @@ impl Decoder {
             sources.push(Operand { field, ..self.source(statement.operand(index + 1)?, ty)? });
         }
         let result = if name.ends_with("f16") { Type::F16 } else { Type::F32 };
-        let fused = super::number::ternary(move |a: u64, b: u64, c: u64| {
+        let fused = ternary(move |a: u64, b: u64, c: u64| {
             let [a, b, c] =
                 [(0, a), (1, b), (2, c)].map(|(index, bits)| Format::nearest(types[index]).read(bits) as f32);
             Format::nearest(result).write(a.mul_add(b, c).into())

@@ -9,10 +9,11 @@ use std::slice;
 
 use anyhow::{Context, bail, ensure};
 
-use super::driver::{self, Handle, Out, Status, give, succeed};
+use super::driver::{self, Status, give, succeed};
+use super::parameters::{Handle, Out, handle_of, module_of};
 use super::session::with_session;
 use crate::load::{FAT_BINARY_HEADER_SIZE, cubin_for_sm_80, fat_binary_size};
-use crate::{Launch, ModuleId};
+use crate::machine::Launch;
 
 #[repr(C)]
 pub struct Descriptor {
@@ -39,7 +40,7 @@ unsafe extern "C" fn __cudaRegisterFatBinary(descriptor: &Descriptor) -> Handle 
         let size = fat_binary_size(unsafe { slice::from_raw_parts(start, FAT_BINARY_HEADER_SIZE) })?;
         // SAFETY: the header gives its size.
         let cubin = cubin_for_sm_80(unsafe { slice::from_raw_parts(start, size) })?;
-        Ok(session.device.load_image(cubin, &session.saved_files)?.0 + 1)
+        session.device.load_image(cubin, &session.saved_files).map(handle_of)
     })
 }
 
@@ -49,7 +50,7 @@ extern "C" fn __cudaRegisterFatBinaryEnd() {}
 #[unsafe(no_mangle)]
 pub extern "C" fn __cudaUnregisterFatBinary(module: Handle) {
     with_session(|session| {
-        session.registered.retain(|_, (owner, _)| owner.0 + 1 != module);
+        session.registered.retain(|_, (owner, _)| handle_of(*owner) != module);
         Ok(())
     });
 }
@@ -58,7 +59,7 @@ pub extern "C" fn __cudaUnregisterFatBinary(module: Handle) {
 pub unsafe extern "C" fn __cudaRegisterFunction(module: Handle, host: *const c_void, _: usize, name: *const c_char) {
     // SAFETY: the API takes a C string.
     let name = unsafe { CStr::from_ptr(name) }.to_string_lossy().into_owned();
-    with_session(|session| Ok(session.registered.insert(host.addr(), (ModuleId(module.wrapping_sub(1)), name))));
+    with_session(|session| Ok(session.registered.insert(host.addr(), (module_of(module), name))));
 }
 
 #[unsafe(no_mangle)]
@@ -99,7 +100,7 @@ pub unsafe extern "C" fn cudaLaunchKernel(
         let (module, name) = session.registered.get(&stub.addr()).context("launch of an unregistered kernel")?;
         let kernel = session.device.kernel(*module, name).with_context(|| format!("the image lacks kernel {name}"))?;
         let mut arguments = Vec::new();
-        for (index, place) in session.device.parameters(kernel).enumerate() {
+        for (index, place) in session.device.parameters(kernel).into_iter().enumerate() {
             arguments.resize(place.start, 0);
             // SAFETY: the caller passes a pointer to a value for each of the kernel's parameters.
             arguments.extend_from_slice(unsafe { slice::from_raw_parts(*values.add(index), place.len()) });

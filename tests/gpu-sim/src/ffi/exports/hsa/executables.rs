@@ -4,11 +4,11 @@ use std::ffi::{CStr, c_char, c_void};
 use std::slice;
 use std::sync::OnceLock;
 
-use super::Answer::*;
-use super::{INVALID_SYMBOL_NAME, SUCCESS, Status, give, give_leaked, reply};
-use crate::ModuleId;
-use crate::ffi::driver::Out;
-use crate::ffi::session::with_session;
+use super::replies::Answer::*;
+use super::replies::{INVALID_SYMBOL_NAME, SUCCESS, Status, give, give_leaked, reply};
+use crate::device::{Device, ModuleId};
+use crate::ffi::exports::parameters::Out;
+use crate::ffi::exports::session::with_session;
 
 type Image = Vec<u8>;
 /// libomptarget loads one code object into each.
@@ -75,7 +75,7 @@ unsafe extern "C" fn hsa_executable_get_symbol_by_name(
 ) -> Status {
     // SAFETY: the API takes a C string.
     let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
-    let find = |device: &crate::Device| {
+    let find = |device: &Device| {
         let module = *executable.get()?;
         let Some(name) = name.strip_suffix(".kd") else {
             return device.variable(module, &name).map(|(address, size)| Symbol::Variable { address, size });

@@ -6,17 +6,17 @@ use std::{array, ptr};
 
 use anyhow::anyhow;
 
+use super::replies::{Status, give};
 use super::signals::{Signal, in_turn, wait_for_all};
-use super::{Status, give};
 use crate::amdgcn::{PACKET_SIZE, Packet};
-use crate::ffi::driver::Out;
-use crate::ffi::session::{stop, with_session};
+use crate::ffi::exports::parameters::Out;
+use crate::ffi::exports::session::{stop, with_session};
 use crate::memory::read_value;
 
 #[repr(C, align(64))]
 struct Slot([AtomicU8; PACKET_SIZE]);
 
-/// It starts as `hsa_queue_t`.
+/// Its first fields, up to `id`, are those of `hsa_queue_t`.
 #[repr(C)]
 struct Queue {
     kind: u32,

@@ -7,8 +7,9 @@ use std::{env, fs};
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
-use super::{floats, stdio};
-use crate::{Device, KernelId, Launch, ModuleId};
+use crate::device::{Device, KernelId, ModuleId};
+use crate::ffi::system::{floats, stdio};
+use crate::machine::Launch;
 
 /// `EX_SOFTWARE`, which sets a fault apart from a program's own failure.
 const FAULT_STATUS: i32 = 70;
@@ -46,6 +47,7 @@ impl Session {
         self.finish(outcome)
     }
 
+    /// Shows what a launch has printed, even if it failed.
     pub fn finish(&mut self, outcome: Result<()>) -> Result<()> {
         stdio::print(&self.device.take_output());
         outcome.and(self.write_stats())

@@ -1,4 +1,4 @@
-//! The driver calls that describe the device, or that have nothing to do on one synchronous GPU.
+//! The calls of CUDA's driver that describe the device, or that have nothing to do on one synchronous GPU.
 //!
 //! libomptarget finds no device unless every call that it knows is exported, also those it never makes.
 //! Parameters that are not used are left out, which C's calling convention allows.
@@ -6,7 +6,8 @@
 use std::ffi::{c_char, c_int, c_uint};
 use std::slice;
 
-use super::driver::{Handle, Out, Status, give};
+use super::driver::{Status, give};
+use super::parameters::{Handle, Out};
 use crate::machine::{MAX_THREADS_PER_BLOCK, USUAL_RESIDENT_BLOCKS};
 use crate::memory::GlobalMemory;
 use crate::run::{MAX_SHARED_PER_BLOCK, WARP_SIZE};

@@ -6,8 +6,8 @@ use std::sync::mpsc::{Sender, channel};
 use std::sync::{Condvar, LazyLock, Mutex, OnceLock};
 use std::thread;
 
-use super::{SUCCESS, Status, give_leaked};
-use crate::ffi::driver::Out;
+use super::replies::{SUCCESS, Status, give_leaked};
+use crate::ffi::exports::parameters::Out;
 
 type Work = Box<dyn FnOnce() + Send>;
 
@@ -37,7 +37,8 @@ impl Signal {
     }
 
     fn wake(&self) {
-        let _no_one_is_falling_asleep = self.sleepers.0.lock();
+        // With the lock held, no waiter is between its test of the value and its sleep.
+        let _guard = self.sleepers.0.lock();
         self.sleepers.1.notify_all();
     }
 

@@ -1,20 +1,18 @@
-//! The driver calls that do work: modules, memory and launches. Each finishes before it returns, so streams mean nothing.
+//! The calls of CUDA's driver that do work: modules, memory and launches. Each finishes before it returns, so streams
+//! mean nothing.
 //!
-//! Callers owe what the CUDA driver API asks of them. A `&mut MaybeUninit` parameter is a result pointer.
+//! Callers owe what the CUDA driver API asks of them.
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
-use std::mem::MaybeUninit;
 use std::slice;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::parameters::{Handle, Out, handle_of, module_of};
 use super::session::{Session, with_session};
+use crate::device::KernelId;
 use crate::load::{ELF_HEADER_SIZE, elf_size};
-use crate::{KernelId, Launch, ModuleId};
-
-pub type Out<'a, T> = &'a mut MaybeUninit<T>;
-/// An opaque pointer to the caller. Never 0.
-pub type Handle = usize;
+use crate::machine::Launch;
 
 /// `CUresult`
 #[repr(C)]
@@ -53,7 +51,7 @@ unsafe extern "C" fn cuModuleLoadDataEx(module: Out<Handle>, image: *const u8) -
         // SAFETY: that file contains the tables that its header describes.
         session.device.load_image(unsafe { slice::from_raw_parts(image, size) }, &session.saved_files)
     });
-    give(module, id.0 + 1)
+    give(module, handle_of(id))
 }
 
 #[unsafe(no_mangle)]
@@ -61,7 +59,7 @@ unsafe extern "C" fn cuModuleGetFunction(kernel: Out<Handle>, module: Handle, na
     // SAFETY: the API takes a C string.
     let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
     with_session(|session| {
-        let Some(id) = session.device.kernel(ModuleId(module.wrapping_sub(1)), &name) else {
+        let Some(id) = session.device.kernel(module_of(module), &name) else {
             return Ok(Status::NotFound);
         };
         session.kernels.push(id);
@@ -78,7 +76,7 @@ unsafe extern "C" fn cuModuleGetGlobal_v2(
 ) -> Status {
     // SAFETY: the API takes a C string.
     let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
-    let found = with_session(|session| Ok(session.device.variable(ModuleId(module.wrapping_sub(1)), &name)));
+    let found = with_session(|session| Ok(session.device.variable(module_of(module), &name)));
     let Some(found) = found else { return Status::NotFound };
     address.map(|address| address.write(found.0));
     size.map(|size| size.write(found.1));
@@ -97,7 +95,7 @@ extern "C" fn cuFuncGetAttribute(value: Out<c_int>, attribute: c_int, kernel: Ha
 /// Callers count the parameters by asking until this fails.
 #[unsafe(no_mangle)]
 extern "C" fn cuFuncGetParamInfo(kernel: Handle, index: usize, offset: Out<usize>, size: Option<Out<usize>>) -> Status {
-    let found = with_session(|session| Ok(session.device.parameters(kernel_of(session, kernel)?).nth(index)));
+    let found = with_session(|session| Ok(session.device.parameters(kernel_of(session, kernel)?).get(index).cloned()));
     let Some(bytes) = found else { return Status::InvalidValue };
     size.map(|size| size.write(bytes.len()));
     give(offset, bytes.start)

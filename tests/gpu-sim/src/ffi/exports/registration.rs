@@ -1,8 +1,7 @@
-//! Learns which AMD GPU a program wants, and lets libomptarget 19 accept the cubins of CUDA 13, whose ELF header it
-//! cannot read.
+//! Intercepts an OpenMP program's registration calls, which arrive here since a preloaded library comes first in lookup.
 //!
-//! A preloaded library comes first in symbol lookup, so a program's registration calls arrive here. They go on to
-//! libomptarget with copies of the images, in which only the header's flags differ.
+//! They show which AMD GPU the program wants, and whether it requires unified memory. They go on to libomptarget with
+//! an older ELF header on each cubin of CUDA 13, since libomptarget 19 cannot read the newer one.
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_void};
@@ -11,8 +10,10 @@ use std::sync::Mutex;
 
 use anyhow::anyhow;
 
+use super::hsa::offer_gpu_for;
 use super::session::stop;
 use crate::load::with_cuda_12_header;
+use crate::memory::unified;
 
 /// `__tgt_device_image`
 #[repr(C)]
@@ -41,12 +42,14 @@ unsafe extern "C" fn __tgt_register_lib(original: &Descriptor) {
         && start < end
     {
         // SAFETY: the linker wrapper makes them the bounds of one array.
-        super::unified::follow_requirements(unsafe { slice::from_raw_parts(start.cast(), end.addr() - start.addr()) });
+        if requires_unified_memory(unsafe { slice::from_raw_parts(start.cast(), end.addr() - start.addr()) }) {
+            unified::turn_on();
+        }
     }
     let rewrite = |image: &Image| {
         // SAFETY: the linker wrapper makes `start` and `end` the bounds of one array.
         let bytes = unsafe { slice::from_raw_parts(image.start, image.end.addr() - image.start.addr()) };
-        super::hsa::offer_gpu_for(bytes);
+        offer_gpu_for(bytes);
         let copy = with_cuda_12_header(bytes).map_or(bytes, |copy| copy.leak()).as_ptr_range();
         Image { start: copy.start, end: copy.end, ..*image }
     };
@@ -63,6 +66,17 @@ unsafe extern "C" fn __tgt_unregister_lib(original: *const Descriptor) {
     let copy = COPIES.lock().expect("a panic here aborts").remove(&original.addr());
     // SAFETY: this is the descriptor that libomptarget was given.
     unsafe { call_libomptarget(c"__tgt_unregister_lib", copy.map_or(original, std::ptr::with_exposed_provenance)) }
+}
+
+/// `entries` is a program's table of offload entries, one of which holds its `requires` directives.
+fn requires_unified_memory(entries: &[u8]) -> bool {
+    const REQUIREMENTS: u8 = 0x10;
+    const UNIFIED_SHARED_MEMORY: u8 = 0x08;
+    // Since LLVM 20, an entry starts with eight zeros and its version.
+    let is_versioned =
+        entries.len().is_multiple_of(56) && entries.chunks(56).all(|entry| entry[..10] == *b"\0\0\0\0\0\0\0\0\x01\0");
+    let (size, flags, data) = if is_versioned { (56, 12, 40) } else { (32, 24, 28) };
+    entries.chunks_exact(size).any(|entry| entry[flags] & REQUIREMENTS != 0 && entry[data] & UNIFIED_SHARED_MEMORY != 0)
 }
 
 /// # Safety

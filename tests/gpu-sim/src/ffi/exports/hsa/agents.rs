@@ -3,14 +3,14 @@
 use std::ffi::c_void;
 use std::sync::OnceLock;
 
-use super::Answer::*;
-use super::{Status, Visitor, reply, visit};
+use super::replies::Answer::*;
+use super::replies::{Status, Visitor, reply, visit};
 use crate::amdgcn::{Target, target_of};
 use crate::machine::MAX_THREADS_PER_BLOCK;
 
 pub const HOST: u64 = 1;
 const GPU: u64 = 2;
-/// libomptarget starts four teams for each, and some programs count on 16.
+/// libomptarget starts four teams for each unit, and some test programs expect at least 16 teams.
 const COMPUTE_UNITS: u32 = 4;
 /// The clock counts instructions.
 const TICKS_PER_SECOND: u64 = 1_000_000_000;

@@ -3,15 +3,15 @@
 use std::ffi::c_void;
 use std::{ptr, slice};
 
-use super::Answer::*;
 use super::agents::HOST;
+use super::replies::Answer::*;
+use super::replies::{OUT_OF_RESOURCES, SUCCESS, Status, Visitor, give, reply, visit};
 use super::signals::{Signal, in_turn, wait_for_all};
-use super::{OUT_OF_RESOURCES, SUCCESS, Status, Visitor, give, reply, visit};
-use crate::Device;
 use crate::amdgcn::MAX_LDS_BYTES;
-use crate::ffi::driver::Out;
-use crate::ffi::session::{stop, with_session};
-use crate::memory::address::WINDOW_MASK;
+use crate::device::Device;
+use crate::ffi::exports::parameters::Out;
+use crate::ffi::exports::session::{stop, with_session};
+use crate::memory::address::is_on_host;
 use crate::memory::{GlobalMemory, pinned};
 
 // A global pool's handle is its flags.
@@ -19,10 +19,6 @@ const FINE_GRAINED: u64 = 2;
 const FOR_ARGUMENTS: u64 = FINE_GRAINED | 1;
 const COARSE_GRAINED: u64 = 4;
 const LDS: u64 = 8;
-
-fn is_on_device(address: u64) -> bool {
-    address & WINDOW_MASK != 0
-}
 
 #[unsafe(no_mangle)]
 extern "C" fn hsa_amd_agent_iterate_memory_pools(agent: u64, visitor: Visitor, data: *mut c_void) -> Status {
@@ -67,14 +63,14 @@ extern "C" fn hsa_amd_memory_pool_allocate(pool: u64, size: usize, _flags: u32, 
 
 #[unsafe(no_mangle)]
 extern "C" fn hsa_amd_memory_pool_free(address: u64) -> Status {
-    match is_on_device(address) {
-        true => with_session(|session| session.device.free(address)),
-        false => pinned().free(address).unwrap_or_else(|error| stop(error)),
+    match is_on_host(address) {
+        true => pinned().free(address).unwrap_or_else(|error| stop(error)),
+        false => with_session(|session| session.device.free(address)),
     }
     SUCCESS
 }
 
-/// That serves copies, which can reach any host memory here. Kernels cannot use the address.
+/// libomptarget locks memory only for copies, which can reach any host memory here. Kernels cannot use the address.
 #[unsafe(no_mangle)]
 extern "C" fn hsa_amd_memory_lock(host: u64, _size: usize, _agents: usize, _count: u32, locked: Out<u64>) -> Status {
     give(locked, host)
@@ -103,15 +99,15 @@ unsafe extern "C" fn hsa_amd_memory_async_copy(
     let signals: Vec<_> = (0..signal_count as usize).map(|index| unsafe { *signals.add(index) }).collect();
     let on_host = |address| ptr::with_exposed_provenance_mut::<u8>(address as usize);
     let copy = move |device: &mut Device| {
-        let bytes = match is_on_device(from) {
-            true => device.memory(from, size)?.to_vec(),
+        let bytes = match is_on_host(from) {
+            false => device.memory(from, size)?.to_vec(),
             // SAFETY: the caller's buffer has `size` bytes, until the copy is complete.
-            false => unsafe { slice::from_raw_parts(on_host(from), size) }.to_vec(),
+            true => unsafe { slice::from_raw_parts(on_host(from), size) }.to_vec(),
         };
-        match is_on_device(to) {
-            true => device.memory(to, size)?.copy_from_slice(&bytes),
+        match is_on_host(to) {
+            false => device.memory(to, size)?.copy_from_slice(&bytes),
             // SAFETY: likewise.
-            false => unsafe { on_host(to).copy_from_nonoverlapping(bytes.as_ptr(), size) },
+            true => unsafe { on_host(to).copy_from_nonoverlapping(bytes.as_ptr(), size) },
         }
         Ok(())
     };

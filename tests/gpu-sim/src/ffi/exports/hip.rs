@@ -1,17 +1,19 @@
-//! The few calls of the HIP runtime that a program needs. But for the images, they are CUDA's under other names.
+//! The few calls of the HIP runtime that a program needs. Most are CUDA's under other names.
 
 use std::ffi::{c_char, c_int, c_void};
 use std::slice;
 
 use anyhow::{Context, Result, ensure};
 
-use super::driver::{Handle, Out, Status};
+use super::driver::Status;
+use super::parameters::{Handle, Out, handle_of, module_of};
 use super::runtime::*;
 use super::session::{Session, with_session};
 use crate::amdgcn::target_of;
+use crate::device::ModuleId;
 use crate::load::code_objects;
+use crate::machine::Launch;
 use crate::memory::pinned;
-use crate::{Launch, ModuleId};
 
 /// Runs the kernel for an image's constructors or destructors, if it has one.
 fn run_if_present(session: &mut Session, module: ModuleId, name: &str) -> Result<()> {
@@ -29,17 +31,17 @@ unsafe extern "C" fn __hipRegisterFatBinary(descriptor: &Descriptor) -> Handle {
         // If none is for a simulated GPU, loading the first says so.
         let image = images.iter().find(|image| target_of(image).is_ok()).or(images.first());
         let module = session.device.load_code_object(image.context("the bundle holds no image")?)?;
-        run_if_present(session, module, "amdgcn.device.init").map(|()| module.0 + 1)
+        run_if_present(session, module, "amdgcn.device.init").map(|()| handle_of(module))
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn __hipUnregisterFatBinary(module: Handle) {
-    with_session(|session| run_if_present(session, ModuleId(module.wrapping_sub(1)), "amdgcn.device.fini"));
+    with_session(|session| run_if_present(session, module_of(module), "amdgcn.device.fini"));
     __cudaUnregisterFatBinary(module);
 }
 
-/// It is the host's memory, which kernels may use too.
+/// Managed memory is the host's here, and kernels may use it too.
 #[unsafe(no_mangle)]
 extern "C" fn hipMallocManaged(address: Out<u64>, size: usize) -> Status {
     address.write(with_session(|_| pinned().allocate(size).context("managed memory is full")));

@@ -12,14 +12,14 @@ unsafe extern "C" {
 }
 
 pub fn with_usual_modes<T>(action: impl FnOnce() -> T) -> T {
-    let mut programs = Modes::default();
-    // SAFETY: there is room for the modes, and glibc takes the last address for the default ones.
+    let mut saved = Modes::default();
+    // SAFETY: there is room for the modes, and glibc takes the address -1 (`FE_DFL_ENV`) for the default ones.
     unsafe {
-        fegetenv(&mut programs);
+        fegetenv(&mut saved);
         fesetenv(ptr::without_provenance(usize::MAX));
     }
     let result = action();
     // SAFETY: these are the modes that were read.
-    unsafe { fesetenv(&programs) };
+    unsafe { fesetenv(&saved) };
     result
 }

@@ -5,7 +5,7 @@ use object::read::elf::{ElfFile64, FileHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, elf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ParsedFile;
+use super::ptx_file::ParsedFile;
 use crate::ptx::{Linkage, Space};
 
 type Header = elf::FileHeader64<LittleEndian>;

@@ -19,14 +19,14 @@ static LLVM: LazyLock<Result<Library>> = LazyLock::new(|| {
     // SAFETY: libLLVM's constructors only register its options, and these functions take and return nothing.
     unsafe {
         let library = Library::new(LIBRARY).with_context(|| format!("cannot load {LIBRARY}: run scripts/setup"))?;
-        for part in ["TargetInfo", "TargetMC", "Disassembler"] {
-            library.get::<unsafe extern "C" fn()>(format!("LLVMInitializeAMDGPU{part}"))?();
+        for component in ["TargetInfo", "TargetMC", "Disassembler"] {
+            library.get::<unsafe extern "C" fn()>(format!("LLVMInitializeAMDGPU{component}"))?();
         }
         Ok(library)
     }
 });
 
-/// Its context is never freed, as no image is.
+/// Its context is never freed, since no image is ever unloaded.
 pub struct Disassembler {
     context: *mut c_void,
     disassemble: Disassemble,
