@@ -1,15 +1,13 @@
-//! A stand-in for the runtime records what gets registered.
+//! CUDA and HIP, with a stand-in for the vendor's runtime that records what gets registered.
 
+use crate::common::gpu::{ENTRIES, ENTRY_OBJECTS, Linker, RELEASES, cuda_project, hip_project};
 use crate::common::{cuda, stdout_of};
-use crate::gpu::{Linker, RELEASES, cuda_project, hip_project};
-
-const SOURCES: [&str; 2] = ["entries.cu", "limit.cu"];
 
 #[test]
 fn cuda_path_only() {
     for project in RELEASES.map(cuda_project) {
-        project.compile_gpu(&SOURCES, "sm_75,sm_80", &[]);
-        let mut link = project.link_gpu(Linker::Offlink, &["entries.o", "limit.o"]);
+        project.compile_gpu(&ENTRIES, "sm_75,sm_80", &[]);
+        let mut link = project.link_gpu(Linker::Offlink, &ENTRY_OBJECTS);
         link.args(project.recorder()).env("PATH", "/usr/bin:/bin").env_remove("CUDA_PATH").env_remove("CUDA_HOME");
         link.assert().success().stderr("");
         assert!(stdout_of(&mut project.tool("./app")).contains("cuda kernel first"));
@@ -23,7 +21,7 @@ fn cuda_path_only() {
 #[test]
 fn hip_registration() {
     for project in RELEASES.map(hip_project) {
-        project.compile_gpu(&SOURCES, "gfx90a,gfx1030", &[]);
+        project.compile_gpu(&ENTRIES, "gfx90a,gfx1030", &[]);
         project.archive("rc", "liblimit.a", &["limit.o"]);
         // Only device code needs the member, so the host has no second kernel to register.
         let printed = project.registration(Linker::Offlink, &["entries.o", "-L.", "-llimit"]);
@@ -38,8 +36,8 @@ fn hip_registration() {
 #[test]
 fn hip_xnack_mixed() {
     for project in RELEASES.map(hip_project) {
-        project.compile_gpu(&SOURCES[..1], "gfx90a:xnack+,gfx90a:xnack-", &[]);
-        project.compile_gpu(&SOURCES[1..], "gfx90a", &[]);
+        project.compile_gpu(&ENTRIES[..1], "gfx90a:xnack+,gfx90a:xnack-", &[]);
+        project.compile_gpu(&ENTRIES[1..], "gfx90a", &[]);
         for objects in [["entries.o", "limit.o"], ["limit.o", "entries.o"]] {
             project.registration(Linker::Offlink, &objects);
             let images = project.registered_images();
@@ -56,17 +54,9 @@ fn hip_xnack_mixed() {
 #[test]
 fn failed_link_cleans_up() {
     for project in RELEASES.map(hip_project) {
-        project.compile_gpu(&SOURCES[..1], "gfx90a,gfx1030", &[]);
-        project.compile_gpu(&SOURCES[1..], "gfx90a", &[]);
-        let mut link = project.link_gpu(Linker::Offlink, &["entries.o", "limit.o"]);
+        project.compile_gpu(&ENTRIES[..1], "gfx90a,gfx1030", &[]);
+        project.compile_gpu(&ENTRIES[1..], "gfx90a", &[]);
+        let mut link = project.link_gpu(Linker::Offlink, &ENTRY_OBJECTS);
         project.assert_fails(&mut link, &["linking for gfx1030", "limit(int)"]);
-    }
-}
-
-#[test]
-fn reproducible_output() {
-    for project in RELEASES.map(hip_project) {
-        project.compile_gpu(&SOURCES[1..], "gfx90a,gfx908", &[]);
-        crate::assert_reproducible(&project, || project.link_gpu(Linker::Offlink, &["-shared", "limit.o"]));
     }
 }

@@ -1,11 +1,11 @@
-//! The CPU is the device, and a kernel that falls back to the host gives a wrong answer.
+//! OpenMP, with the CPU as the device. A kernel that falls back to the host gives a wrong answer.
 
+use crate::common::project::{MAIN, Project, kernel, on_device};
 use crate::common::{Language, Target};
-use crate::project::{MAIN, Project, kernel, on_device};
 
 /// With `main.o`, which has a kernel of its own and prints one more than `answer` returns, and `answer.o`.
-fn projects(flags: &[&str]) -> [Project; 2] {
-    [Target::CPU_19, Target::CPU_22].map(|target| {
+pub fn projects(flags: &[&str]) -> [Project; 2] {
+    Target::CPUS.map(|target| {
         let project = Project::new(target);
         project.compile_for(
             target,
@@ -20,7 +20,7 @@ fn projects(flags: &[&str]) -> [Project; 2] {
 
 #[test]
 fn archive_only_kernels() {
-    for project in [Target::CPU_19, Target::CPU_22].map(Project::with_answer) {
+    for project in Target::CPUS.map(Project::with_answer) {
         project.archive("rc", "libanswer.a", &["answer.o"]);
         project.assert_links(&["main.o", "libanswer.a", "-fuse-ld=bfd"], "42");
     }
@@ -85,7 +85,7 @@ fn static_constructors() {
            __attribute__((constructor(200))) static void early() { printf(\"%d\", answer() + 1); }\n\
            struct Pool {\n  Pool() { printf(\" %d\", answer() + 2); }\n  ~Pool() { printf(\" %d\\n\", answer() + 4); }\n} pool;\n\
            int main() { printf(\" %d\", answer() + 3); }";
-    for project in [Target::CPU_19, Target::CPU_22].map(Project::new) {
+    for project in Target::CPUS.map(Project::new) {
         project.compile("main.cpp", &source);
         project.target.link(project.path(), Language::Cxx).args(["main.o", "-o", "app"]).assert().success().stderr("");
         project.assert_prints("41 42 43 44");
@@ -124,13 +124,5 @@ fn host_lto_with_a_split_unit() {
         project.run_tool("llvm-modextract-22", &["-n=1", "answer.o", "-o", "second.bc"]);
         project.archive("rc", "libanswer.a", &["answer.o"]);
         project.assert_links(&["-flto=thin", "main.o", "libanswer.a"], "42");
-    }
-}
-
-#[test]
-fn reproducible_output() {
-    for project in projects(&["-g"]) {
-        crate::assert_reproducible(&project, || project.link(&["main.o", "answer.o", "-g"]));
-        project.assert_prints("42");
     }
 }

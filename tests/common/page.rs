@@ -1,9 +1,8 @@
 //! Follows a page of the manual as a reader would: runs the commands of its `console` blocks, and compares their output.
 
-use super::{cuda, repository, scratch, simulator_library, stdout_of, tool};
+use super::tools::{cuda, offlink_folder, repository, scratch, simulator_library, stdout_of, tool};
 use regex::Regex;
 use std::os::unix::fs::symlink;
-use std::path::Path;
 use std::{env, fs};
 
 const END_OF_STEP: &str = "-- the step ended with status ";
@@ -49,11 +48,10 @@ pub fn follow(page: &str, variables: &[(&str, &str)]) {
     symlink(repository("scripts"), home.path().join("scripts")).unwrap();
     symlink(cuda().join("../.."), home.path().join("cuda")).unwrap();
     let script = String::from_iter(steps.iter().map(|step| format!("{}echo {END_OF_STEP}$?\n", step.command)));
-    let offlink_folder = Path::new(env!("CARGO_BIN_EXE_offlink")).parent().unwrap();
 
     let mut shell = tool("bash", home.path());
     shell.arg("-c").arg(format!("exec 2>&1; set -o pipefail\n{script}")).envs(variables.iter().copied());
-    shell.env("PATH", format!("{}:{}", offlink_folder.display(), env::var("PATH").unwrap()));
+    shell.env("PATH", format!("{}:{}", offlink_folder().display(), env::var("PATH").unwrap()));
     shell.env("HOME", home.path()).env_remove("XDG_CACHE_HOME").env("GPU_SIM_LIB", simulator_library());
     let printed = stdout_of(&mut shell);
 

@@ -12,7 +12,7 @@ use super::tools::{conda_llvm, cuda, openmp_19, repository, rocm_device_libs, sh
 /// Ends a miscompiled program that loops for ever.
 const HANG: Duration = Duration::from_secs(120);
 
-/// Orders of the simulator's threads, and shapes for the launches that leave theirs open.
+/// Variables that shuffle the simulator's threads, and choose the teams and threads of kernels that do not say.
 pub const LAUNCHES: [&[(&str, &str)]; 4] = [
     &[],
     &[("GPU_SIM_SEED", "1"), ("OMP_NUM_TEAMS", "1"), ("OMP_TEAMS_THREAD_LIMIT", "77")],
@@ -65,8 +65,9 @@ impl Target {
     pub const GFX90A_BUNDLED: Self = Self { asks_for_bundled: true, ..Self::GFX90A };
     pub const GFX1100_22: Self = Self { amd_gpu: "gfx1100", ..Self::GFX90A_22 };
     pub const GFX942_22: Self = Self { amd_gpu: "gfx942", ..Self::GFX90A_22 };
-    /// Those that the stock wrapper can link for too: only LLVM 19 is packaged with a device runtime.
+    /// The targets that the stock wrapper can link for too: only LLVM 19 is packaged with a device runtime.
     pub const ALL: [Self; 4] = [Self::SM_80, Self::GFX90A, Self::CPU_19, Self::CPU_22];
+    pub const CPUS: [Self; 2] = [Self::CPU_19, Self::CPU_22];
 
     pub const fn new(llvm: u32, device: Device) -> Self {
         Self { llvm, device, asks_for_bundled: false, amd_gpu: "gfx90a" }

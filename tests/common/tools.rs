@@ -1,11 +1,10 @@
-//! Where the tools are. The paths are those of `scripts/toolchains.sh`.
+//! Where the tools are, and how to run them. The paths are those of `scripts/toolchains.sh`.
 
 use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use assert_cmd::Command;
-use assert_cmd::assert::Assert;
 use tempfile::TempDir;
 
 /// A path inside the repository.
@@ -76,10 +75,19 @@ pub fn offlink(folder: &Path) -> Command {
     tool(env!("CARGO_BIN_EXE_offlink"), folder)
 }
 
+/// The folder to put on `PATH` for the offlink under test.
+pub fn offlink_folder() -> &'static Path {
+    Path::new(env!("CARGO_BIN_EXE_offlink")).parent().unwrap()
+}
+
 /// What a command printed. It must succeed.
 pub fn stdout_of(command: &mut Command) -> String {
-    let finished: Assert = command.assert().success();
-    String::from_utf8_lossy(&finished.get_output().stdout).into_owned()
+    String::from_utf8_lossy(&command.assert().success().get_output().stdout).into_owned()
+}
+
+/// The JSON that a command printed. It must succeed.
+pub fn json_of(command: &mut Command) -> serde_json::Value {
+    serde_json::from_str(&stdout_of(command)).unwrap()
 }
 
 /// The folder for clang's `-B`.

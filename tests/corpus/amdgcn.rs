@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use object::{Object, ObjectSection, ObjectSymbol};
 
-use crate::link::Linked;
+use crate::linked::Linked;
 use crate::program::Program;
 use crate::symbols::{of_kernel_in, source_name};
 

@@ -5,7 +5,8 @@
 mod common;
 
 mod amdgcn;
-mod link;
+mod checks;
+mod linked;
 mod program;
 mod symbols;
 
@@ -36,9 +37,9 @@ fn main() {
 
 fn targets() -> Vec<Target> {
     let bundled = [Target::SM_80_22, Target::SM_80_BUNDLED, Target::GFX90A_22, Target::GFX1100_22];
-    let condas =
+    let from_conda =
         [20, 21].map(|llvm| [Device::Nvidia, Device::Amd, Device::Cpu].map(|device| Target::new(llvm, device)));
-    let wide = [condas.as_flattened(), &[Target::GFX90A_BUNDLED, Target::GFX942_22]].concat();
+    let wide = [from_conda.as_flattened(), &[Target::GFX90A_BUNDLED, Target::GFX942_22]].concat();
     [&Target::ALL[..], &bundled, if is_wide() { &wide } else { &[] }].concat()
 }
 
@@ -64,13 +65,14 @@ fn generate(seed: u32, work: &Path) -> PathBuf {
 }
 
 /// In an ordinary run, each program gets only one target of each of these pairs.
-fn is_others_turn(target: Target, turn: usize) -> bool {
+/// `turn` is the program's index plus the target's.
+fn is_left_to_wide_run(target: Target, turn: usize) -> bool {
     let pairs = [
         [Target::CPU_19, Target::CPU_22],
         [Target::SM_80, Target::SM_80_BUNDLED],
         [Target::GFX90A_22, Target::GFX1100_22],
     ];
-    // The two of a pair are an odd number of turns apart.
+    // The indices of a pair differ by an odd number, so just one of its turns is odd.
     pairs.as_flattened().contains(&target) && turn % 2 == 1
 }
 
@@ -78,11 +80,11 @@ fn is_others_turn(target: Target, turn: usize) -> bool {
 fn trial(name: String, target: Target, turn: usize, sources: impl FnOnce(&Path) -> PathBuf + Send + 'static) -> Trial {
     Trial::test(name, move || {
         let work = scratch();
-        let check = || link::check_every_way(&Program::read(&sources(work.path())), target, turn, work.path());
+        let check = || checks::check_every_way(&Program::read(&sources(work.path())), target, turn, work.path());
         panic::catch_unwind(panic::AssertUnwindSafe(check)).map_err(|panic| {
             let message = panic.downcast_ref::<String>().map_or("see the panic above", String::as_str);
             Failed::from(format!("{message}\nThe files are kept in {}", work.keep().display()))
         })
     })
-    .with_ignored_flag(is_others_turn(target, turn))
+    .with_ignored_flag(is_left_to_wide_run(target, turn))
 }

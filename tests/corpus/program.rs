@@ -1,4 +1,4 @@
-//! A corpus program: its sources, and the recipe and expectations in their comments.
+//! A corpus program: its sources, and the comments that say how to build it and what to expect.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 use crate::common::{Device, Image};
-use crate::link::Linked;
+use crate::linked::Linked;
 use crate::program::Program;
 
 const PROMOTION_MARK: &str = "__offlink";

@@ -1,22 +1,14 @@
 //! CUDA and HIP functions that are compiled apart from their kernels, run on the simulator beside the stock wrapper's.
 
+use crate::common::gpu::{APART, Linker, cuda_project, hip_project, source};
+use crate::common::project::{Project, compiled_parts, stderr_of};
 use crate::common::{Device, repository, stdout_of};
-use crate::gpu::simulator_arguments;
-use crate::gpu::{Linker, cuda_project, hip_project, source};
-use crate::project::{Project, stderr_of};
 use assert_cmd::Command;
 use std::fs;
 
-const SOURCES: [&str; 2] = ["apart_main.cu", "apart_functions.cu"];
-
 fn link(project: &Project, linker: Linker, flags: &str) -> Command {
-    let mut link = project.link_gpu(linker, &["apart_main.o", "apart_functions.o", flags]);
-    link.env("OFFLINK_CACHE_DIR", project.join("cache")).env_remove("OFFLINK_CACHE");
-    if project.target.device == Device::Nvidia {
-        link.args(simulator_arguments());
-    } else {
-        link.arg("-lamdhip64");
-    }
+    let mut link = project.with_own_cache(project.link_gpu(linker, &["apart_main.o", "apart_functions.o", flags]));
+    link.args(project.simulator_arguments());
     link
 }
 
@@ -34,24 +26,22 @@ fn resources(project: &Project) -> Vec<(u32, u32)> {
 }
 
 /// The lines of `--explain` for the parts that were compiled.
-fn compiled(project: &Project, flags: &str) -> Vec<String> {
-    let printed = stderr_of(
-        link(project, Linker::Offlink, &format!("-Wl,--explain,--partition=function{flags}")).assert().success(),
-    );
+fn compiled(project: &Project) -> Vec<String> {
+    let printed = stderr_of(link(project, Linker::Offlink, "-Wl,--explain,--partition=function").assert().success());
     assert!(!printed.contains("offlink: warning") && !printed.contains("share a part"), "{printed}");
-    printed.lines().filter(|line| line.starts_with("offlink: compiled")).map(String::from).collect()
+    compiled_parts(&printed).into_iter().map(String::from).collect()
 }
 
 /// The reference is the stock wrapper's HIP program. For CUDA it fails, since `hungry` takes more registers than `wide` has.
-fn assert_runs_as_stocks(projects: &[(Project, &str, &str)]) {
+fn assert_runs_as_with_stock(projects: &[(Project, &str, &str)]) {
     let stock = hip_project(22);
-    stock.compile_gpu(&SOURCES, "gfx90a", &[]);
+    stock.compile_gpu(&APART, "gfx90a", &[]);
     link(&stock, Linker::Stock, "-O2").assert().success();
     let expected = run(&stock);
-    assert!(fs::read_to_string(source(SOURCES[0])).unwrap().contains(&format!("// prints: {expected}#")), "{expected}");
+    assert!(fs::read_to_string(source(APART[0])).unwrap().contains(&format!("// prints: {expected}#")), "{expected}");
     for (project, arch, debug_info) in projects {
-        project.compile_gpu(&SOURCES, arch, &["-foffload-lto", debug_info]);
-        let parts = compiled(project, "");
+        project.compile_gpu(&APART, arch, &["-foffload-lto", debug_info]);
+        let parts = compiled(project);
         for function in
             ["sum_of_block", "neighbours", "deep", "frame", "fibonacci", "hungry", "light", "dispatch", "Block::area"]
         {
@@ -73,12 +63,12 @@ fn assert_runs_as_stocks(projects: &[(Project, &str, &str)]) {
 #[test]
 fn hip_kernels_have_room_for_functions_of_other_parts() {
     let targets = [(19, "gfx90a", "-g"), (22, "gfx90a", "-g0"), (22, "gfx942", "-g"), (22, "gfx1100", "-g0")];
-    assert_runs_as_stocks(&targets.map(|(llvm, arch, debug_info)| (hip_project(llvm), arch, debug_info)));
+    assert_runs_as_with_stock(&targets.map(|(llvm, arch, debug_info)| (hip_project(llvm), arch, debug_info)));
 }
 
 #[test]
 fn cuda_kernels_share_memory_and_register_limits_with_functions_of_other_parts() {
-    assert_runs_as_stocks(
+    assert_runs_as_with_stock(
         &[(19, "-g0"), (22, "-g")].map(|(llvm, debug_info)| (cuda_project(llvm), "sm_80", debug_info)),
     );
 }
@@ -86,7 +76,7 @@ fn cuda_kernels_share_memory_and_register_limits_with_functions_of_other_parts()
 #[test]
 fn hip_callers_keep_values_in_the_scalar_registers_that_callees_leave_alone() {
     let project = hip_project(22);
-    let mut write = project.tool(repository("scripts/collectives").to_str().unwrap());
+    let mut write = project.tool(repository("scripts/collectives"));
     write.args([".", "--switch", "--functions=3", "--files=1", "--steps=2"]).assert().success();
     let sources = ["main.hip", "functions0.hip"].map(|name| project.join(name));
     project.compile_gpu(&sources.each_ref().map(|path| path.to_str().unwrap()), "gfx90a", &["-w"]);
@@ -108,8 +98,7 @@ fn a_tree_of_functions_takes_no_more_stack_or_registers_than_in_one_part() {
     };
     let kernel = "__global__ void tree(unsigned *x) { *x = f1(*x); }\nint main() {}";
     let functions: String = (1..16).rev().map(function).collect();
-    project.write("tree.hip", format!("#include \"{}\"\n{functions}{kernel}", source("gpu.h").display()));
-    project.compile_gpu(&[project.join("tree.hip").to_str().unwrap()], "gfx90a", &[]);
+    project.compile_gpu_text("tree.hip", &(functions + kernel), "gfx90a", &[]);
     let [whole, split] = ["none", "function"].map(|partition| {
         let flag = format!("-Wl,--partition={partition}");
         project.link_gpu(Linker::Offlink, &["tree.o", "-lamdhip64", &flag]).assert().success();
@@ -132,14 +121,14 @@ fn an_edit_recompiles_the_function_and_the_kernels_whose_needs_change() {
     };
     let names =
         |parts: Vec<String>| Vec::from_iter(parts.iter().map(|part| part.split(['(', ')']).nth(1).unwrap().to_owned()));
-    project.compile_gpu(&SOURCES[..1], "gfx90a", &[]);
+    project.compile_gpu(&APART[..1], "gfx90a", &[]);
     compile(&text);
-    assert!(compiled(&project, "").len() > 20);
+    assert!(compiled(&project).len() > 20);
 
     compile(&text.replace("slots[i] = value + i", "slots[i] = value - i"));
-    assert_eq!(names(compiled(&project, "")), ["frame"]);
+    assert_eq!(names(compiled(&project)), ["frame"]);
     compile(&text.replace("slots[90]", "slots[200]"));
-    let parts = compiled(&project, "");
+    let parts = compiled(&project);
     assert!(parts[0].ends_with("what it calls in other parts has other needs"), "{parts:#?}");
     assert_eq!(names(parts), ["stack", "holding", "frame", "deep"]);
 
@@ -155,7 +144,7 @@ fn an_edit_recompiles_the_function_and_the_kernels_whose_needs_change() {
 }
 
 #[test]
-fn what_pointers_reach_is_allowed_for_whether_or_not_their_targets_are_apart() {
+fn kernels_have_room_for_what_pointers_reach_whether_or_not_that_is_compiled_apart() {
     for (llvm, choice) in [(19, "-DTIES_POINTERS"), (22, "-DTIES_POINTERS"), (22, "-UTIES_POINTERS")] {
         let project = hip_project(llvm);
         project.compile_gpu(&["apart_hazards.hip"], "gfx90a", &[choice, "-Xclang", "-fcuda-allow-variadic-functions"]);
@@ -163,7 +152,7 @@ fn what_pointers_reach_is_allowed_for_whether_or_not_their_targets_are_apart() {
             project.link_gpu(Linker::Offlink, &["apart_hazards.o", "-lamdhip64", "-Wl,--partition=function,--explain"]);
         let printed = stderr_of(link.env("OFFLINK_CACHE", "off").assert().success());
         assert!(printed.contains("(reverse)") && printed.contains("(plus_wave)"), "{printed}");
-        // A target that must stay with the kernels keeps no other there.
+        // One function that pointers reach must stay with the kernels. The others are compiled apart all the same.
         assert_eq!(printed.contains("share a part, since store"), choice.starts_with("-D"), "{printed}");
         assert!(printed.contains("(big_frame)"), "{printed}");
         project.assert_prints("1063 0 14 8 122 34 40 done");
@@ -178,9 +167,8 @@ fn an_exported_alias_keeps_its_function_with_a_caller_for_nvlink() {
                 __global__ void step(int *cell) { *cell = other_name(*cell); }\n\
                 int main() {\n  int value = 41, *cell;\n  cudaMalloc((void **)&cell, 4);\n  cudaMemcpy(cell, &value, 4, to_device);\n  \
                 step<<<1, 1>>>(cell);\n  cudaMemcpy(&value, cell, 4, from_device);\n  __builtin_printf(\"%d\\n\", value);\n}\n";
-    project.write("alias.cu", format!("#include \"{}\"\n{text}", source("gpu.h").display()));
-    project.compile_gpu(&[project.join("alias.cu").to_str().unwrap()], "sm_80", &["-foffload-lto"]);
+    project.compile_gpu_text("alias.cu", text, "sm_80", &["-foffload-lto"]);
     let mut link = project.link_gpu(Linker::Offlink, &["alias.o", "-Wl,--partition=function"]);
-    link.args(simulator_arguments()).assert().success();
+    link.args(project.simulator_arguments()).assert().success();
     project.assert_prints("42");
 }

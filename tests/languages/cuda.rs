@@ -1,13 +1,12 @@
 //! CUDA, run on the simulator.
 
+use crate::common::gpu::{ENTRIES, ENTRY_OBJECTS, Linker, RELEASES, SHARING, SHARING_PRINTS, cuda_project};
+use crate::common::project::{Project, kernel};
 use crate::common::{Language, Target, cuda, only_image, stdout_of};
-use crate::gpu::simulator_arguments;
-use crate::gpu::{Linker, RELEASES, SHARING, SHARING_PRINTS, cuda_project};
-use crate::project::{Project, kernel};
 
 fn assert_sharing_runs(project: &Project, linker: Linker, flags: &[&str]) {
     let mut link = project.link_gpu(linker, &["sharing_main.o", "sharing_other.o"]);
-    link.args(flags).args(simulator_arguments()).assert().success().stderr("");
+    link.args(flags).args(project.simulator_arguments()).assert().success().stderr("");
     project.assert_prints(SHARING_PRINTS);
 }
 
@@ -53,8 +52,8 @@ fn registration_and_fat_binary_are_the_stock_wrappers() {
     // Stock 19 cannot drive the fatbinary of CUDA 13.
     for (llvm, linker) in [(22, Linker::Stock), (22, Linker::Offlink), (19, Linker::Offlink)] {
         let project = cuda_project(llvm);
-        project.compile_gpu(&["entries.cu", "limit.cu"], "sm_75,sm_90a", &[]);
-        let printed = project.registration(linker, &["entries.o", "limit.o"]);
+        project.compile_gpu(&ENTRIES, "sm_75,sm_90a", &[]);
+        let printed = project.registration(linker, &ENTRY_OBJECTS);
         assert_eq!(printed, expected);
         stdout_of(project.tool(cuda().join("bin/cuobjdump")).args(["-xelf", "all", "registered"]));
         let cubins = project.files().into_iter().filter(|name| name.ends_with(".cubin"));
@@ -72,7 +71,7 @@ fn cuda_and_openmp_run_in_one_program() {
         "#include <stdio.h>\n__attribute__((constructor)) static void early(void) { printf(\"%d \", answer()); }";
     project.compile("answer.c", &(kernel("answer", "42") + early));
     let mut link = project.target.link(project.path(), Language::Cxx);
-    link.args(["sharing_main.o", "answer.o", "sharing_other.o", "-o", "app"]).args(simulator_arguments());
+    link.args(["sharing_main.o", "answer.o", "sharing_other.o", "-o", "app"]).args(project.simulator_arguments());
     link.assert().success().stderr("");
     project.assert_prints(&format!("42 {SHARING_PRINTS}"));
     assert_eq!(only_image(project.join("app")).execution_modes().len(), 1);

@@ -1,47 +1,54 @@
 //! HIP's default driver, which calls `lld` and no wrapper, and its objects in a wrapper's link.
 
-use crate::common::{shim_dir, stdout_of};
-use crate::gpu::{Linker, RELEASES, SHARING, SHARING_PRINTS, hip_project, source};
-use crate::project::{Project, stderr_of};
+use crate::common::gpu::{ENTRY_OBJECTS, Linker, RELEASES, SHARING, SHARING_PRINTS, hip_project, source};
+use crate::common::project::{Project, stderr_of};
+use crate::common::{json_of, offlink_folder, shim_dir};
 use assert_cmd::Command;
 use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::Value;
 use std::thread;
 
-const DEFAULT: &str = "--no-offload-new-driver";
-const KERNEL: &str = "#include \"gpu.h\"\n";
+const DEFAULT_DRIVER: &str = "--no-offload-new-driver";
 
 /// Links `app`, with a cache of its own.
 fn link(project: &Project, linker: Linker, archs: &str, arguments: &[&str]) -> Command {
     let mut clang = project.driver(linker);
-    clang.args([DEFAULT, "--hip-link", "-fgpu-rdc", "-Qunused-arguments", &format!("--offload-arch={archs}")]);
+    clang.args([DEFAULT_DRIVER, "--hip-link", "-fgpu-rdc", "-Qunused-arguments", &format!("--offload-arch={archs}")]);
     clang.env("OFFLINK_CACHE_DIR", project.join("cache")).args(["-o", "app"]).args(arguments);
     clang
 }
 
 /// Compiles `NAME.o` for gfx90a.
 fn compile(project: &Project, name: &str, text: &str, flags: &[&str]) {
-    project.write(&format!("{name}.hip"), format!("{KERNEL}{text}\n"));
+    project.write(&format!("{name}.hip"), format!("#include \"gpu.h\"\n{text}\n"));
     let mut clang = project.driver(Linker::Stock);
-    clang.args([DEFAULT, "-fgpu-rdc", "-nogpuinc", "-fPIC", "--offload-arch=gfx90a", "-c", &format!("{name}.hip")]);
+    clang.args([
+        DEFAULT_DRIVER,
+        "-fgpu-rdc",
+        "-nogpuinc",
+        "-fPIC",
+        "--offload-arch=gfx90a",
+        "-c",
+        &format!("{name}.hip"),
+    ]);
     clang.arg("-I").arg(source("")).args(flags).assert().success();
 }
 
 /// Each image's target and kernels.
 fn contents(project: &Project, file: &str) -> Vec<(Value, Vec<Value>)> {
-    let report: Value = serde_json::from_str(&stdout_of(&mut project.offlink(&["inspect", "--json", file]))).unwrap();
+    let report = json_of(&mut project.offlink(&["inspect", "--json", file]));
     let symbols =
         |image: &Value| image["kernels"].as_array().unwrap().iter().map(|own| own["symbol"].clone()).collect();
     report["images"].as_array().unwrap().iter().map(|image| (image["target"].clone(), symbols(image))).collect()
 }
 
 #[test]
-fn a_program_with_a_library_for_two_gpus_is_split_and_runs_as_llds() {
+fn a_program_with_a_library_for_two_gpus_is_split_and_has_the_kernels_that_lld_gives() {
     const ARCHS: &str = "gfx90a:xnack-,gfx1100";
     for llvm in RELEASES {
         let project = hip_project(llvm);
-        project.compile_gpu(&SHARING, ARCHS, &[DEFAULT]);
+        project.compile_gpu(&SHARING, ARCHS, &[DEFAULT_DRIVER]);
         project.archive("rc", "libother.a", &["sharing_other.o"]);
         assert_eq!(contents(&project, "libother.a").len(), 2);
         // clang 19 does not register the members of a library that -l names.
@@ -93,7 +100,9 @@ fn all_else_goes_to_the_real_lld_unchanged() {
     let project = hip_project(22);
     let [stock, ours] = [Linker::Stock, Linker::Offlink].map(|linker| {
         let mut clang = project.driver(linker);
-        clang.args([DEFAULT, "-xhip", "-nogpuinc", "-cuid=1", "--offload-arch=gfx90a", "-c"]).arg(source("limit.cu"));
+        clang
+            .args([DEFAULT_DRIVER, "-xhip", "-nogpuinc", "-cuid=1", "--offload-arch=gfx90a", "-c"])
+            .arg(source("limit.cu"));
         clang.env("OFFLINK_FLAGS", "--no-such-flag").assert().success().stderr("");
         project.read("limit.o")
     });
@@ -108,7 +117,7 @@ fn all_else_goes_to_the_real_lld_unchanged() {
 }
 
 #[test]
-fn llds_options_are_honoured_or_the_link_is_its_own() {
+fn llds_options_are_honoured_or_lld_does_the_link() {
     let project = hip_project(22);
     let text = "__device__ int absent();\n__device__ int unused() { return absent(); }\n\
                 __global__ void sum(int *p) { for (int i = 1; i < p[0]; i++) p[i] += p[i - 1]; }";
@@ -145,16 +154,15 @@ fn a_failure_names_the_users_files_and_can_be_replayed() {
     let mut failing = link(&project, Linker::Offlink, "gfx90a", &["-shared", "./caller.o"]);
     project.assert_refused(failing.env("OFFLINK_FLAGS", "--reproduce=bug.tar"), &["absent()", "./caller.o"]);
     project.run_tool("tar", &["xf", "bug.tar"]);
-    let own = std::path::Path::new(env!("CARGO_BIN_EXE_offlink")).parent().unwrap();
     let mut replay = project.tool("bug/replay");
-    project.assert_refused(replay.env("PATH", format!("{}:/usr/bin:/bin", own.display())), &["absent()"]);
+    project.assert_refused(replay.env("PATH", format!("{}:/usr/bin:/bin", offlink_folder().display())), &["absent()"]);
 }
 
 #[test]
 fn the_wrapper_links_objects_of_both_drivers_into_one_image() {
     for (llvm, old, new) in [(19, SHARING[0], SHARING[1]), (22, SHARING[1], SHARING[0])] {
         let project = hip_project(llvm);
-        project.compile_gpu(&[old], "gfx90a", &[DEFAULT]);
+        project.compile_gpu(&[old], "gfx90a", &[DEFAULT_DRIVER]);
         project.compile_gpu(&[new], "gfx90a", &[]);
         project.archive("rc", "libother.a", &["sharing_other.o"]);
         let inputs = ["sharing_main.o", "libother.a", "-lamdhip64"];
@@ -162,18 +170,18 @@ fn the_wrapper_links_objects_of_both_drivers_into_one_image() {
         project.assert_prints(SHARING_PRINTS);
     }
     let project = hip_project(22);
-    project.compile_gpu(&["limit.cu"], "gfx90a", &[DEFAULT]);
+    project.compile_gpu(&["limit.cu"], "gfx90a", &[DEFAULT_DRIVER]);
     project.compile_gpu(&["entries.cu"], "gfx90a", &[]);
-    let calls = project.registration(Linker::Offlink, &["entries.o", "limit.o"]);
+    let calls = project.registration(Linker::Offlink, &ENTRY_OBJECTS);
     assert_eq!(["container", "kernel second", "unregister"].map(|call| calls.matches(call).count()), [1; 3], "{calls}");
-    project.compile_gpu(&["limit.cu"], "gfx90a", &[DEFAULT, "-flto"]);
+    project.compile_gpu(&["limit.cu"], "gfx90a", &[DEFAULT_DRIVER, "-flto"]);
     project.assert_fails(&mut project.link_gpu(Linker::Offlink, &["limit.o"]), &["limit.o", "--offload-new-driver"]);
 }
 
 #[test]
-fn as_that_drivers_host_linker_offlink_leaves_the_finished_code_alone() {
+fn as_the_default_drivers_host_linker_offlink_leaves_the_finished_code_alone() {
     let project = hip_project(22);
-    project.compile_gpu(&SHARING, "gfx90a", &[DEFAULT]);
+    project.compile_gpu(&SHARING, "gfx90a", &[DEFAULT_DRIVER]);
     project.archive("rc", "libother.a", &["sharing_other.o"]);
     let inputs = ["sharing_main.o", "libother.a", "-fuse-ld=offlink"];
     link(&project, Linker::Offlink, "gfx90a", &inputs).assert().success().stderr("");

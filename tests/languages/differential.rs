@@ -1,8 +1,8 @@
 //! The same line through clang-linker-wrapper and offlink, for each language, target and host linker.
 
-use crate::common::{Device, Image, Language, Target, cuda, images, is_wide, repository, stdout_of};
-use crate::gpu::{Linker, cuda_project, hip_project};
-use crate::project::Project;
+use crate::common::gpu::{ENTRIES, Linker, cuda_project, hip_project};
+use crate::common::project::Project;
+use crate::common::{Device, Image, Language, Target, cuda, images, is_wide, repository, shim_dir, stdout_of};
 use object::{Object, ObjectSymbol};
 use std::collections::BTreeSet;
 
@@ -24,7 +24,7 @@ fn dynamic_symbols(project: &Project) -> BTreeSet<(String, bool)> {
     program.dynamic_symbols().map(|symbol| (symbol.name().unwrap().into(), symbol.is_undefined())).collect()
 }
 
-/// A cubin cannot hide what its parts share, nor what ptxas adds.
+/// Leaves out what a cubin cannot hide: the symbols that its parts share, and those that ptxas adds.
 fn users_exports(image: &Image) -> BTreeSet<String> {
     image.exported().into_iter().filter(|name| !name.contains("__offlink") && !name.starts_with("__cuda_")).collect()
 }
@@ -64,7 +64,7 @@ fn openmp() {
 #[test]
 fn hip() {
     for (shift, project) in [19, 22].map(hip_project).into_iter().enumerate() {
-        project.compile_gpu(&["entries.cu", "limit.cu"], "gfx90a,gfx1030", &[]);
+        project.compile_gpu(&ENTRIES, "gfx90a,gfx1030", &[]);
         for line in lines(shift) {
             let [stock, ours] = [Linker::Stock, Linker::Offlink].map(|linker| {
                 let calls = project.registration(linker, &[&["entries.o", "limit.o"], &line[..]].concat());
@@ -78,7 +78,7 @@ fn hip() {
 #[test]
 fn cuda_calls_and_cubins() {
     let project = cuda_project(22);
-    project.compile_gpu(&["entries.cu", "limit.cu"], "sm_80", &["-foffload-lto"]);
+    project.compile_gpu(&ENTRIES, "sm_80", &["-foffload-lto"]);
     for line in lines(2) {
         let [stock, ours] = [Linker::Stock, Linker::Offlink].map(|linker| {
             let calls = project.registration(linker, &[&["entries.o", "limit.o"], &line[..]].concat());
@@ -90,7 +90,7 @@ fn cuda_calls_and_cubins() {
     }
 }
 
-/// The stock wrapper has no device runtime for flang 22, so it is given none to need: both embed the bitcode.
+/// The stock wrapper has no device runtime for flang 22, so both tools only embed the bitcode, which needs none.
 #[test]
 fn fortran() {
     let project = Project::new(Target::GFX90A_22);
@@ -103,10 +103,10 @@ fn fortran() {
         .args(["shapes.f90", "area.f90"].map(|name| repository("examples/fortran").join(name)))
         .assert()
         .success();
-    for line in HOST_LINKERS {
-        let through = format!("-B{}", crate::common::shim_dir().display());
+    for linker in HOST_LINKERS {
+        let through = format!("-B{}", shim_dir().display());
         let [stock, ours] = ["-Wl,--embed-bitcode", &through].map(|way| {
-            flang(&["area.o", "shapes.o", line, way, "-Wl,--embed-bitcode", "-o", "app"]).assert().success();
+            flang(&["area.o", "shapes.o", linker, way, "-Wl,--embed-bitcode", "-o", "app"]).assert().success();
             project.write("image.bc", images(project.join("app")).remove(0).bytes);
             let names = project.run_tool("llvm-nm-22", &["--extern-only", "--defined-only", "-j", "image.bc"]);
             let kernels: BTreeSet<_> =
@@ -114,6 +114,6 @@ fn fortran() {
             (kernels, dynamic_symbols(&project))
         });
         assert!(!ours.0.is_empty());
-        assert_eq!(ours, stock, "{line}");
+        assert_eq!(ours, stock, "{linker}");
     }
 }

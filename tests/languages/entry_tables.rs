@@ -1,12 +1,14 @@
+//! The tables of offload entries in host objects.
+//!
 //! Vendors fork LLVM between releases, so a release's number says neither where its entries are nor what they hold.
 //! These tests make such objects from those of the installed compilers.
 
 use crate::common::Target;
-use crate::gpu::{Linker, hip_project};
-use crate::project::{Project, kernel};
+use crate::common::gpu::{ENTRIES, ENTRY_OBJECTS, Linker, hip_project};
+use crate::common::project::{Project, kernel};
 
 const SHARED: &str = "llvm_offload_entries";
-const OPENMPS: &str = "omp_offloading_entries";
+const OPENMP_ONLY: &str = "omp_offloading_entries";
 
 fn rename_section(project: &Project, object: &str, old: &str, new: &str) {
     let before = project.read(object);
@@ -19,9 +21,9 @@ fn rename_section(project: &Project, object: &str, old: &str, new: &str) {
 #[test]
 fn the_section_and_the_layout_are_those_of_the_objects() {
     for (target, old, new) in [
-        (Target::CPU_22, SHARED, OPENMPS),
+        (Target::CPU_22, SHARED, OPENMP_ONLY),
         (Target::CPU_22, SHARED, "vendor_entries"),
-        (Target::CPU_19, OPENMPS, SHARED),
+        (Target::CPU_19, OPENMP_ONLY, SHARED),
     ] {
         let project = Project::with_answer(target);
         rename_section(&project, "answer.o", old, new);
@@ -32,10 +34,10 @@ fn the_section_and_the_layout_are_those_of_the_objects() {
 }
 
 #[test]
-fn so_they_are_for_host_bitcode() {
+fn the_section_is_that_of_host_bitcode_too() {
     let project = Project::with_answer(Target::CPU_22);
     project.compile_for(project.target, "answer.c", &kernel("answer", "42"), &["-flto"]);
-    let [old, new] = [SHARED, OPENMPS].map(|name| format!("section \"{name}\""));
+    let [old, new] = [SHARED, OPENMP_ONLY].map(|name| format!("section \"{name}\""));
     let text = project.run_tool("llvm-dis-22", &["answer.o", "-o", "-"]);
     assert!(text.contains(&old));
     project.write("answer.ll", text.replace(&old, &new));
@@ -46,9 +48,8 @@ fn so_they_are_for_host_bitcode() {
 #[test]
 fn hip_is_registered_from_either_section_and_under_either_number() {
     let project = hip_project(22);
-    project.compile_gpu(&["entries.cu", "limit.cu"], "gfx90a", &[]);
-    let objects = ["entries.o", "limit.o"];
-    let expected = project.registration(Linker::Stock, &objects);
+    project.compile_gpu(&ENTRIES, "gfx90a", &[]);
+    let expected = project.registration(Linker::Stock, &ENTRY_OBJECTS);
     let start_of_entry = |language| [0, 0, 0, 0, 0, 0, 0, 0, 1, 0, language, 0];
     project.run_tool("llvm-objcopy-22", &[&format!("--dump-section={SHARED}=table"), "entries.o"]);
     let mut table = project.read("table");
@@ -58,16 +59,16 @@ fn hip_is_registered_from_either_section_and_under_either_number() {
     }
     project.write("table", table);
     project.run_tool("llvm-objcopy-22", &[&format!("--update-section={SHARED}=table"), "entries.o"]);
-    assert_eq!(project.registration(Linker::Offlink, &objects), expected);
-    objects.iter().for_each(|object| rename_section(&project, object, SHARED, "hip_offloading_entries"));
-    assert_eq!(project.registration(Linker::Offlink, &objects), expected);
+    assert_eq!(project.registration(Linker::Offlink, &ENTRY_OBJECTS), expected);
+    ENTRY_OBJECTS.iter().for_each(|object| rename_section(&project, object, SHARED, "hip_offloading_entries"));
+    assert_eq!(project.registration(Linker::Offlink, &ENTRY_OBJECTS), expected);
 }
 
 #[test]
 fn entries_that_cannot_be_registered_are_refused() {
     let project = Project::with_answer(Target::CPU_22);
     project.compile("other.c", &kernel("other", "1"));
-    rename_section(&project, "other.o", SHARED, OPENMPS);
+    rename_section(&project, "other.o", SHARED, OPENMP_ONLY);
     let words = ["answer.o has OpenMP entries of 56 bytes in llvm_offload_entries", "other.o of 56 bytes in omp_off"];
     project.assert_fails(&mut project.link(&["main.o", "answer.o", "other.o"]), &words);
 

@@ -1,11 +1,12 @@
 //! HIP, run on the simulator. What gets registered is also compared with the stock wrapper's.
 
-use crate::common::Target;
-use crate::gpu::{Linker, RELEASES, SHARING, SHARING_PRINTS, hip_project, source};
-use crate::project::kernel;
+use crate::common::gpu::{
+    ENTRIES, ENTRY_OBJECTS, Linker, RELEASES, SHARING, SHARING_PRINTS, cuda_project, hip_project, source,
+};
+use crate::common::project::{MAIN, kernel};
+use crate::common::{Target, cuda, only_image};
 use predicates::str::contains;
 
-const OBJECTS: [&str; 2] = ["entries.o", "limit.o"];
 const MANAGED: &str = "hip managed both_sides host=both_sides value=both_sides.managed size=16 align=16\n";
 
 #[test]
@@ -32,7 +33,7 @@ fn kernels_in_different_parts_share_their_state_as_in_the_stock_wrappers_program
 fn registration_and_bundle_are_the_stock_wrappers() {
     for llvm in RELEASES {
         let project = hip_project(llvm);
-        project.compile_gpu(&["entries.cu", "limit.cu"], "gfx90a:xnack+,gfx1030", &[]);
+        project.compile_gpu(&ENTRIES, "gfx90a:xnack+,gfx1030", &[]);
         let expected = format!(
             "hip container magic=48495046 version=1\n\
              hip kernel first host=first\n\
@@ -46,7 +47,7 @@ fn registration_and_bundle_are_the_stock_wrappers() {
         );
         for flags in [&[][..], &["-Wl,--compress,--compression-level=9"]] {
             let [stock, ours] = [Linker::Stock, Linker::Offlink].map(|linker| {
-                assert_eq!(project.registration(linker, &[&OBJECTS, flags].concat()), expected);
+                assert_eq!(project.registration(linker, &[&ENTRY_OBJECTS, flags].concat()), expected);
                 // The magic number, and if compressed the version and method.
                 (project.read("registered")[..8].to_vec(), project.registered_images())
             });
@@ -59,8 +60,9 @@ fn registration_and_bundle_are_the_stock_wrappers() {
 #[test]
 fn clang_19_gets_compression_and_a_warning_of_managed_variables() {
     let project = hip_project(19);
-    project.compile_gpu(&["entries.cu", "limit.cu"], "gfx90a", &[]);
-    let link = || project.link_gpu(Linker::Offlink, &[&OBJECTS[..], &project.recorder(), &["-Wl,-compress"]].concat());
+    project.compile_gpu(&ENTRIES, "gfx90a", &[]);
+    let link =
+        || project.link_gpu(Linker::Offlink, &[&ENTRY_OBJECTS[..], &project.recorder(), &["-Wl,-compress"]].concat());
     link().env("COMPRESSED_BUNDLE_FORMAT_VERSION", "3").assert().success().stderr(contains("any use of both_sides"));
     project.tool("./app").assert().success();
     assert!(project.read("registered").starts_with(b"CCOB\x03\0"));
@@ -89,7 +91,7 @@ fn without_relocatable_device_code_the_link_is_part_of_the_compile() {
 #[test]
 fn each_runtime_gets_only_its_own_entries_and_images() {
     for llvm in RELEASES {
-        let mut project = crate::gpu::cuda_project(llvm);
+        let mut project = cuda_project(llvm);
         project.compile_gpu(
             &["limit.cu"],
             "sm_80",
@@ -98,8 +100,8 @@ fn each_runtime_gets_only_its_own_entries_and_images() {
         project.target = hip_project(llvm).target;
         project.compile_gpu(&["limit.cu"], "gfx90a", &[]);
         project.target = Target { llvm, ..Target::CPU_22 };
-        project.compile("main.c", &(kernel("answer", "42") + crate::project::MAIN));
-        let cuda = format!("-Wl,--cuda-path={}", crate::common::cuda().display());
+        project.compile("main.c", &(kernel("answer", "42") + MAIN));
+        let cuda = format!("-Wl,--cuda-path={}", cuda().display());
         project.link(&["cuda.o", "limit.o", "main.o", &cuda]).args(project.recorder()).assert().success().stderr("");
         project.assert_prints(
             "cuda container magic=466243b1 version=1\ncuda kernel of_cuda host=__device_stub__of_cuda\ncuda end\n\
@@ -107,12 +109,12 @@ fn each_runtime_gets_only_its_own_entries_and_images() {
              42\nhip unregister\ncuda unregister",
         );
         assert_eq!(Vec::from_iter(project.registered_images().into_keys()), ["hip-amdgcn-amd-amdhsa--gfx90a"]);
-        assert_eq!(crate::common::only_image(project.join("app")).triple, project.target.triple());
+        assert_eq!(only_image(project.join("app")).triple, project.target.triple());
     }
 }
 
 #[test]
-fn template_kernels_are_compiled_apart_unless_they_share_a_table_of_formats() {
+fn template_kernels_get_their_own_parts_unless_they_share_a_table_of_formats() {
     for llvm in RELEASES {
         let project = hip_project(llvm);
         for (flags, expected_notes) in [(&[][..], 3), (&["-DPRINTS", "-mprintf-kind=buffered"], 1)] {

@@ -1,6 +1,6 @@
 //! Hosts other than this machine's. Their programs are linked, and not run.
 
-use crate::gpu::{Linker, RELEASES, hip_project};
+use crate::common::gpu::{Linker, RELEASES, hip_project};
 use object::{Architecture, Object, ObjectSection, ObjectSymbol};
 use std::collections::BTreeSet;
 

@@ -2,16 +2,12 @@
 
 #[path = "../common/mod.rs"]
 mod common;
-#[allow(dead_code)]
-#[path = "../link/project.rs"]
-mod project;
 
 mod apart;
 mod cuda;
 mod default_driver;
 mod differential;
 mod entry_tables;
-mod gpu;
 mod hip;
 mod hosts;
 mod missing;

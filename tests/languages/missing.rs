@@ -1,8 +1,8 @@
 //! Warnings about devices for which a program lacks code.
 
 use crate::common::Target;
-use crate::gpu::{Linker, RELEASES, hip_project};
-use crate::project::{MAIN, Project, kernel, on_device, stderr_of};
+use crate::common::gpu::{Linker, RELEASES, hip_project};
+use crate::common::project::{MAIN, Project, kernel, on_device, stderr_of};
 
 #[test]
 fn a_kernel_that_one_target_lacks_is_named() {

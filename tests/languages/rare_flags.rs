@@ -1,15 +1,15 @@
 //! The stock flags that replace a step of the device link, or add to its inputs.
 
-use crate::common::{Device, Target, cuda, only_image, stdout_of};
-use crate::gpu::{Linker, hip_project};
-use crate::project::{MAIN, Project, kernel, on_device};
+use crate::common::gpu::{Linker, cuda_project, hip_project};
+use crate::common::project::{MAIN, Project, kernel, on_device};
+use crate::common::{Language, Target, cuda, only_image, stdout_of};
 use predicates::str::contains;
 
 #[test]
 fn libomptarget_compiles_and_runs_embedded_bitcode() {
-    let project = Project::new(Target::new(22, Device::Nvidia));
+    let project = Project::new(Target::SM_80_22);
     // Debian's libomptarget registers no back end for its JIT.
-    let start = |part| format!("void LLVMInitializeNVPTX{part}(void);\nLLVMInitializeNVPTX{part}();\n");
+    let start = |name| format!("void LLVMInitializeNVPTX{name}(void);\nLLVMInitializeNVPTX{name}();\n");
     let starts = ["TargetInfo", "Target", "TargetMC", "AsmPrinter"].map(start).concat();
     project.compile_host("main.c", &format!("{MAIN}__attribute__((constructor)) void start(void) {{\n{starts}}}"), &[]);
     let kernels = kernel("first", "(state += 20)") + &kernel("second", "state + 2");
@@ -39,7 +39,7 @@ fn libomptarget_compiles_and_runs_embedded_bitcode() {
 #[test]
 fn embedded_bitcode_exports_what_the_stock_wrappers_does() {
     let project = Project::with_answer(Target::GFX90A);
-    let stock = project.target.stock_link(project.path(), crate::common::Language::C);
+    let stock = project.target.stock_link(project.path(), Language::C);
     let [stock, ours] = [stock, project.link(&[])].map(|mut link| {
         link.args(["main.o", "answer.o", "-fopenmp-target-jit", "-o", "app"]).assert().success();
         project.write("image.bc", only_image(project.join("app")).bytes);
@@ -117,10 +117,9 @@ fn options_that_change_symbol_resolution_go_to_the_stock_wrapper() {
 
 #[test]
 fn nvccs_libraries_and_the_nvlink_wrappers_options_are_honoured() {
-    let project = crate::gpu::cuda_project(22);
+    let project = cuda_project(22);
     let kernel = "extern \"C\" __device__ int cudaGetDevice(int *);\n__global__ void ask(int *n) { cudaGetDevice(n); }";
-    project.write("ask.cu", format!("#include {:?}\n{kernel}", crate::gpu::source("gpu.h")));
-    project.compile_gpu(&[project.join("ask.cu").to_str().unwrap()], "sm_80", &["-foffload-lto"]);
+    project.compile_gpu_text("ask.cu", kernel, "sm_80", &["-foffload-lto"]);
     project.write_script("own/ptxas", &format!("echo own ptxas; exec {}/bin/ptxas \"$@\"", cuda().display()));
     let folder = format!("-L{}/lib", cuda().display());
     let mut link = project.link_gpu(Linker::Offlink, &["-shared", "ask.o"]);

@@ -1,13 +1,10 @@
 //! Other releases of LLVM and of CUDA. tests/corpus and tests/runtime run OpenMP programs of 20 and 21,
 //! and tests/runtime those of 23 too.
 
-use crate::common::{Device, Target, cuda_12, only_image};
-use crate::gpu::simulator_arguments;
-use crate::gpu::{Linker, SHARING, SHARING_PRINTS, cuda_project, hip_project};
-use crate::project::{MAIN, Project, kernel, stderr_of};
+use crate::common::gpu::{ENTRIES, ENTRY_OBJECTS, Linker, SHARING, SHARING_PRINTS, cuda_project, hip_project};
+use crate::common::project::{MAIN, Project, kernel, stderr_of};
+use crate::common::{Device, Target, cuda_12, only_image, stdout_of};
 use predicates::str::contains;
-
-const OBJECTS: [&str; 2] = ["entries.o", "limit.o"];
 
 #[test]
 #[ignore = "needs scripts/setup --wide"]
@@ -15,9 +12,9 @@ fn cuda_and_hip_register_as_with_22() {
     for (new_project, arch) in [(cuda_project as fn(u32) -> Project, "sm_80"), (hip_project, "gfx90a")] {
         let [expected, others @ ..] = [22, 20, 21, 23].map(|llvm| {
             let project = new_project(llvm);
-            project.compile_gpu(&["entries.cu", "limit.cu"], arch, &["-foffload-lto"]);
-            let calls = project.registration(Linker::Offlink, &OBJECTS);
-            let report = crate::common::stdout_of(&mut project.offlink(&["inspect", "app"]));
+            project.compile_gpu(&ENTRIES, arch, &["-foffload-lto"]);
+            let calls = project.registration(Linker::Offlink, &ENTRY_OBJECTS);
+            let report = stdout_of(&mut project.offlink(&["inspect", "app"]));
             assert!(
                 report.contains(arch) && report.contains("3 kernels") && report.contains("occupancy"),
                 "{llvm}: {report}"
@@ -33,7 +30,7 @@ fn cuda_and_hip_register_as_with_22() {
 fn with_23_openmp_links_for_the_cpu() {
     let project = Project::with_answer(Target::new(23, Device::Cpu));
     project.link(&["main.o", "answer.o"]).assert().success().stderr("");
-    assert!(crate::common::only_image(project.join("app")).exported().iter().any(|name| name.contains("_answer_l")));
+    assert!(only_image(project.join("app")).exported().iter().any(|name| name.contains("_answer_l")));
 }
 
 #[test]
@@ -65,8 +62,9 @@ fn the_tools_of_cuda_12_link_openmp_and_cuda() {
     let project = cuda_project(19);
     project.compile_gpu(&SHARING, "sm_80", &["-foffload-lto", &toolkit]);
     let mut link = project.link_gpu(Linker::Offlink, &["sharing_main.o", "sharing_other.o", "-Xlinker", &toolkit]);
-    let said =
-        stderr_of(link.arg("-Wl,--partition=kernel,--wrapper-verbose").args(simulator_arguments()).assert().success());
+    let said = stderr_of(
+        link.arg("-Wl,--partition=kernel,--wrapper-verbose").args(project.simulator_arguments()).assert().success(),
+    );
     assert!(["ptxas", "nvlink", "fatbinary"].iter().all(|tool| said.contains(&format!("cuda12/bin/{tool}"))), "{said}");
     project.assert_prints(SHARING_PRINTS);
 }

@@ -1,29 +1,28 @@
 //! `-r` through the compiler driver: the object registers its own images, whoever links it next.
 
-use crate::common::{Language, Target, stdout_of};
-use crate::gpu::{Linker, RELEASES, hip_project};
-use crate::project::{MAIN, Project, kernel};
+use crate::common::gpu::{ENTRIES, ENTRY_OBJECTS, Linker, RELEASES, hip_project};
+use crate::common::project::{Project, kernel};
+use crate::common::{Language, Target, only_image, stdout_of};
 
-/// `sealed1.o` and `sealed2.o`, whose kernels give 30 and 10.
+/// With the outputs of two `-r` links, `sealed1.o` and `sealed2.o`, whose kernels give 30 and 10.
 fn with_sealed_objects(target: Target) -> Project {
-    let project = Project::new(target);
-    project.compile_host("main.c", MAIN, &[]);
+    let project = Project::with_main(target);
     for (number, value) in [(1, "30"), (2, "10")] {
-        project.compile(&format!("part{number}.c"), &kernel(&format!("part{number}"), value));
+        project.compile(&format!("unit{number}.c"), &kernel(&format!("unit{number}"), value));
         let linker = ["-fuse-ld=bfd", "-fuse-ld=lld"][number - 1];
-        let line = ["-r", &format!("part{number}.o"), "-o", &format!("sealed{number}.o"), linker, "-Wl,--save-temps"];
+        let line = ["-r", &format!("unit{number}.o"), "-o", &format!("sealed{number}.o"), linker, "-Wl,--save-temps"];
         project.link(&line).assert().success().stderr("");
     }
     project
 }
 
-const PARTS: &str = "int part1(void), part2(void);\n";
+const UNITS: &str = "int unit1(void), unit2(void);\n";
 
 #[test]
 fn a_plain_linker_takes_the_output() {
-    for target in [Target::CPU_19, Target::CPU_22] {
+    for target in Target::CPUS {
         let project = with_sealed_objects(target);
-        project.compile_host("answer.c", &format!("{PARTS}int answer(void) {{ return part1() + part2(); }}"), &[]);
+        project.compile_host("answer.c", &format!("{UNITS}int answer(void) {{ return unit1() + unit2(); }}"), &[]);
         for linker in ["bfd", "gold", "lld", "mold"] {
             let mut link = target.clang(project.path(), Language::C);
             link.args(target.library_flags()).args(["main.o", "answer.o", "sealed1.o", "sealed2.o", "-o", "app"]);
@@ -37,15 +36,15 @@ fn a_plain_linker_takes_the_output() {
 fn either_wrapper_links_it_with_more_device_code() {
     for target in [Target::CPU_22, Target::SM_80] {
         let project = with_sealed_objects(target);
-        let answer = format!("{PARTS}int answer(void) {{ return part1() + part2() + own(); }}");
+        let answer = format!("{UNITS}int answer(void) {{ return unit1() + unit2() + own(); }}");
         project.write("answer.c", kernel("own", "2") + &answer);
         target.compile_ready_made(project.path(), "answer.c", &[]);
         for mut link in [target.stock_link(project.path(), Language::C), project.link(&[])] {
             link.args(["main.o", "answer.o", "sealed1.o", "sealed2.o", "-o", "app"]);
             link.args((target == Target::SM_80).then_some("-Wl,--save-temps")).assert().success().stderr("");
             project.assert_prints("42");
-            let exported = crate::common::only_image(project.join("app")).exported();
-            assert!(!exported.iter().any(|name| name.contains("part")), "{exported:?}");
+            let exported = only_image(project.join("app")).exported();
+            assert!(!exported.iter().any(|name| name.contains("unit")), "{exported:?}");
         }
     }
 }
@@ -54,8 +53,8 @@ fn either_wrapper_links_it_with_more_device_code() {
 fn hip_output_registers_what_a_whole_link_does() {
     for llvm in RELEASES {
         let project = hip_project(llvm);
-        project.compile_gpu(&["entries.cu", "limit.cu"], "gfx90a", &[]);
-        let expected = project.registration(Linker::Offlink, &["entries.o", "limit.o"]);
+        project.compile_gpu(&ENTRIES, "gfx90a", &[]);
+        let expected = project.registration(Linker::Offlink, &ENTRY_OBJECTS);
         project.link_gpu(Linker::Offlink, &["-r", "entries.o", "limit.o", "-o", "sealed.o"]).assert().success();
         // A second -r must leave the first one's registration alone.
         project.link_gpu(Linker::Offlink, &["-r", "sealed.o", "-o", "twice.o"]).assert().success();

@@ -1,15 +1,14 @@
 //! A compiler that has no libLLVM of its own, as vendors build theirs: its `opt` and `clang` compile the parts.
 
+use crate::common::gpu::{APART, Linker, SHARING, SHARING_PRINTS, hip_project};
+use crate::common::project::{Project, stderr_of};
 use crate::common::{Target, is_wide, rocm_library, stdout_of};
-use crate::gpu::{Linker, SHARING, SHARING_PRINTS, hip_project};
-use crate::project::{Project, stderr_of};
 use assert_cmd::Command;
 use predicates::str::contains;
 use std::fs;
 use std::os::unix::fs::symlink;
 
 const PREFIX: &str = "rocm/lib/llvm";
-const APART: [&str; 2] = ["apart_main.cu", "apart_functions.cu"];
 
 /// The real tools, behind scripts that hide their libLLVM and note each call.
 fn install(project: &Project) {
@@ -23,8 +22,7 @@ fn install(project: &Project) {
 
 fn with_vendor(project: &Project, mut link: Command) -> Command {
     link.env("OFFLINK_LLVM_PREFIX", project.join(PREFIX)).env("XDG_DATA_HOME", project.join("data"));
-    link.env("OFFLINK_CACHE_DIR", project.join("cache")).env_remove("OFFLINK_CACHE");
-    link
+    project.with_own_cache(link)
 }
 
 /// How often a pipeline and the code generator have run since the last time.
@@ -122,10 +120,10 @@ failed = llvm.LLVMParseIRInContext(pointer(llvm.LLVMContextCreate()), text, ctyp
 sys.exit(message.value if failed else llvm.LLVMWriteBitcodeToFile(module, sys.argv[3].encode()))
 ";
 
-/// ROCm's compiler is not to be had, so the release nearest to each snapshot stands in for its tools.
+/// The tests cannot install ROCm's compiler, so the release nearest to each snapshot stands in for its tools.
 #[test]
 #[ignore = "needs scripts/setup --wide"]
-fn amds_own_libraries_cut_the_code_and_the_one_with_a_back_end_compiles_it() {
+fn amds_libllvm_splits_the_code_and_compiles_it_if_it_has_a_back_end() {
     for (rocm, llvm, generators) in [("6.4.3", 19, &["auto"][..]), ("7.2.2", 22, &["auto", "library"])] {
         let (old, project) = (hip_project(19), hip_project(llvm));
         install(&project);

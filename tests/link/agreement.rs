@@ -1,7 +1,7 @@
 //! On AMD GPUs, every part and the runtime must have the program's code object version and wave size.
 
+use crate::common::project::{Project, on_device};
 use crate::common::{Device, Language, Target, only_image, rocm_device_libs, shim_dir, stdout_of};
-use crate::project::{Project, on_device};
 use assert_cmd::Command;
 
 const KERNELS: &str = "#include <omp.h>\nint main(int argc, char **argv) {\n  int sum = 0;\n\
@@ -19,14 +19,13 @@ fn the_image_has_the_inputs_code_object_version() {
         // ELF's ABI version counts from code object version 2.
         assert_eq!(only_image(project.join("app")).bytes[8] + 2, version);
         project.target.run(project.path(), "app").assert().success();
-        project.target.run(project.path(), "app").assert().success();
     }
     project.compile_for(project.target, "old.c", &on_device("int old;"), &["-mcode-object-version=5"]);
     let words = ["amdhsa_code_object_version is 600 in main.o and 500 in old.o"];
     project.assert_fails(&mut project.link(&["main.o", "old.o"]), &words);
 }
 
-/// Debian's ROCm libraries, which clang 19 needs, are too old for the one that the simulator has.
+/// Debian's ROCm libraries, which clang 19 needs, are too old for gfx1100, the RDNA GPU that the simulator has.
 fn rdna_gpu(project: &Project) -> &'static str {
     if project.target.llvm == 19 { "gfx1030" } else { "gfx1100" }
 }

@@ -1,7 +1,7 @@
 //! Inputs damaged at random: a link either works, or names the file and leaves nothing behind.
 
+use crate::common::project::Project;
 use crate::common::{Target, is_wide, shim_dir};
-use crate::project::Project;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;

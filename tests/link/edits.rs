@@ -1,7 +1,7 @@
 //! After any sequence of edits, a cached link gives the bytes and messages of an uncached one.
 
-use crate::common::Target;
-use crate::project::{Project, stderr_of};
+use crate::common::project::{Project, stderr_of};
+use crate::common::{Target, is_wide};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use std::collections::HashMap;
@@ -133,7 +133,7 @@ impl Program {
 
 proptest! {
     #![proptest_config(Config {
-        cases: if crate::common::is_wide() { 12 } else { 2 },
+        cases: if is_wide() { 12 } else { 2 },
         rng_seed: RngSeed::Fixed(1),
         max_shrink_iters: 0,
         failure_persistence: None,

@@ -1,10 +1,8 @@
 //! Each failure names its cause and leaves nothing behind.
 
+use crate::common::project::{OBJECTS, Project, kernel, on_device};
 use crate::common::{Target, cuda, openmp_19};
-use crate::project::{MAIN, Project, kernel, on_device};
 use std::os::unix::fs::symlink;
-
-const OBJECTS: [&str; 2] = ["main.o", "answer.o"];
 
 /// `offlink link`, with the OpenMP libraries named by path so that no `-L` leads to a device runtime.
 fn direct(project: &Project, arguments: &[&str]) -> assert_cmd::Command {
@@ -23,8 +21,7 @@ fn link_with_ptxas(project: &Project, script: &str) -> assert_cmd::Command {
 #[test]
 fn an_undefined_symbol_is_named_with_its_target_and_files() {
     for target in Target::ALL {
-        let project = Project::new(target);
-        project.compile_host("main.c", MAIN, &[]);
+        let project = Project::with_main(target);
         project
             .compile("answer.cpp", &(on_device("namespace ns { int lost(int); }") + &kernel("answer", "ns::lost(1)")));
         project.compile("other.cpp", &(on_device("namespace ns { int lost(int); }") + &kernel("other", "ns::lost(2)")));
@@ -226,7 +223,7 @@ fn a_signal_ends_the_tools_and_cleans_up() {
 }
 
 #[test]
-fn printf_on_amdgcn_needs_our_runtime_or_the_gpu_libc() {
+fn printf_on_amdgcn_needs_offlinks_runtime_or_the_gpu_libc() {
     let project = Project::with_answer(Target::GFX90A);
     project.compile("answer.c", &("#include <stdio.h>\n".to_owned() + &kernel("answer", "printf(\"%d\", 1)")));
     project.assert_links(&OBJECTS, "11");

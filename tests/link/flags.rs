@@ -1,12 +1,10 @@
 //! offlink's own flags, and those that clang passes it.
 
+use crate::common::project::{OBJECTS, Project, kernel, on_device, stderr_of};
 use crate::common::{Target, only_image};
-use crate::project::{Project, kernel, on_device, stderr_of};
 use predicates::prelude::*;
 use predicates::str::contains;
 use std::collections::BTreeSet;
-
-const OBJECTS: [&str; 2] = ["main.o", "answer.o"];
 
 #[test]
 fn the_level_reaches_llvm_and_ptxas() {

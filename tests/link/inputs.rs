@@ -1,7 +1,7 @@
 //! Device code is found wherever the host linker finds its host code.
 
-use crate::common::{Target, only_image};
-use crate::project::{MAIN, Project, kernel, on_device};
+use crate::common::project::{MAIN, Project, kernel, on_device};
+use crate::common::{Target, images, only_image};
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -38,13 +38,12 @@ fn bstatic_picks_the_archive_beside_a_shared_library() {
     project.run_tool("clang-22", &["-shared", "other.o", "-o", "libanswer.so"]);
     project.assert_links(&["main.o", "-L.", "-Wl,-Bstatic", "-lanswer", "-Wl,-Bdynamic"], "42");
     project.assert_links(&["main.o", "-L.", "-lanswer", "libanswer.a", "-Wl,-rpath,$ORIGIN"], "1");
-    assert!(crate::common::images(project.join("app")).is_empty());
+    assert!(images(project.join("app")).is_empty());
 }
 
 #[test]
 fn a_member_is_linked_only_if_the_host_or_the_device_needs_it() {
-    let project = Project::new(Target::CPU_22);
-    project.compile_host("main.c", MAIN, &[]);
+    let project = Project::with_main(Target::CPU_22);
     let call =
         "int device_only(void);\nstatic int six(void) {\n#if ON_DEVICE\nreturn device_only();\n#endif\nreturn 0;\n}";
     let source = on_device(call) + &kernel("answer", "7 * six()");
@@ -62,8 +61,7 @@ fn a_member_is_linked_only_if_the_host_or_the_device_needs_it() {
 
 #[test]
 fn each_host_linkers_choice_of_member_is_followed() {
-    let project = Project::new(Target::CPU_22);
-    project.compile_host("main.c", MAIN, &[]);
+    let project = Project::with_main(Target::CPU_22);
     project.compile_host("middle.c", "int pick(void);\nint answer(void) { return pick(); }", &[]);
     project.compile("early.c", &kernel("pick", "1"));
     project.compile("late.c", &kernel("pick", "2"));
@@ -129,7 +127,7 @@ fn any_path_works() {
 
 #[test]
 fn host_lto_objects_hold_device_code_too() {
-    for target in [Target::CPU_19, Target::CPU_22] {
+    for target in Target::CPUS {
         let project = Project::new(target);
         project.compile_host("main.c", MAIN, &["-flto"]);
         project.compile_for(target, "answer.c", &kernel("answer", "42"), &["-flto"]);
@@ -189,7 +187,7 @@ fn a_member_may_define_a_default_version() {
 
 #[test]
 fn a_member_that_the_host_linker_takes_unexpectedly_keeps_its_kernels() {
-    for target in [Target::CPU_19, Target::CPU_22] {
+    for target in Target::CPUS {
         let project = Project::with_answer(target);
         project.compile("real.c", &kernel("real", "42"));
         project.compile("unused.c", &(on_device("int nowhere(void);") + &kernel("unused", "nowhere()")));

@@ -1,7 +1,7 @@
 //! A large array is read once, and its contents are in no part's bitcode.
 
+use crate::common::project::{Project, compiled_parts, stderr_of};
 use crate::common::{Target, stdout_of};
-use crate::project::{Project, stderr_of};
 
 const COUNT: usize = 70_000;
 
@@ -67,7 +67,7 @@ fn an_edit_to_an_array_compiles_it_alone() {
     for (first, expected) in [(1, None), (2, Some(1))] {
         project.compile_for(project.target, "main.c", &program(first), &["-w"]);
         let printed = stderr_of(project.cached_link(&["main.o", "-Wl,--explain"]).assert().success());
-        let compiled: Vec<_> = printed.lines().filter(|line| line.starts_with("offlink: compiled")).collect();
+        let compiled = compiled_parts(&printed);
         assert!(expected.is_none_or(|count| compiled.len() == count && compiled[0].contains("(text)")), "{printed}");
         project.assert_prints("11111");
     }

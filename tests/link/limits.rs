@@ -1,7 +1,7 @@
 //! Login nodes have many cores and low limits, and links get interrupted.
 
+use crate::common::project::{OBJECTS, Project, kernel, stderr_of};
 use crate::common::{Target, cuda};
-use crate::project::{MAIN, Project, kernel, stderr_of};
 use assert_cmd::Command;
 use predicates::prelude::*;
 use predicates::str::contains;
@@ -11,12 +11,9 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::process::ExitStatusExt;
 use std::time::Duration;
 
-const OBJECTS: [&str; 2] = ["main.o", "answer.o"];
-
 /// `answer` is the sum of that many kernels, which give 1, 2 and so on.
 fn with_kernels(target: Target, count: usize) -> Project {
-    let project = Project::new(target);
-    project.compile_host("main.c", MAIN, &[]);
+    let project = Project::with_main(target);
     let kernels: String = (1..=count).map(|n| kernel(&format!("k{n}"), &n.to_string())).collect();
     let sum: String = (1..=count).map(|n| format!(" + k{n}()")).collect();
     project.compile("answer.c", &format!("{kernels}int answer(void) {{ return 0{sum}; }}"));

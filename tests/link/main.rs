@@ -15,7 +15,6 @@ mod meaning;
 mod members;
 mod newer_drivers;
 mod parts;
-mod project;
 mod relinks;
 mod reproduce;
 mod symbols;

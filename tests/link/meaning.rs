@@ -1,9 +1,8 @@
 //! What the host's linker keeps of a program's meaning, parts keep too: order, alignment, and what labels and names refer to.
 
+use crate::common::project::{MAIN, Project, kernel, on_device};
 use crate::common::{Target, cuda};
-use crate::project::{MAIN, Project, kernel, on_device};
 
-const CPUS: [Target; 2] = [Target::CPU_19, Target::CPU_22];
 const PARTITIONS: [&str; 3] = ["-Wl,--partition=auto", "-Wl,--partition=kernel", "-Wl,--partition=none"];
 
 fn assert_links_in_any_parts(project: &Project, objects: &[&str], expected: &str) {
@@ -28,7 +27,7 @@ const WALK: &str = "extern int __start_table[], __stop_table[];\n\
 #[test]
 fn a_table_in_a_section_is_in_the_order_of_the_line() {
     const ENTRY: &str = "__attribute__((used, section(\"table\")))";
-    for target in CPUS {
+    for target in Target::CPUS {
         let project = Project::new(target);
         project.compile("z.c", &on_device(&format!("{ENTRY} int z = 1;\n{ENTRY} static int own = 2;")));
         project.compile("m.c", &format!("{}{}", on_device(&format!("{ENTRY} int m = 3;")), kernel("of_m", "m")));
@@ -73,7 +72,7 @@ fn interpreter(declaration: &str, labels: u32) -> String {
 
 #[test]
 fn the_addresses_of_labels_stay_with_their_function() {
-    for target in CPUS {
+    for target in Target::CPUS {
         let project = Project::new(target);
         project.compile("large.c", &on_device(&interpreter("int large", 64)));
         project.compile("small.c", &on_device(&interpreter("int small", 3)));
@@ -105,7 +104,7 @@ fn a_common_symbol_has_the_largest_size_and_alignment() {
     );
     let aligned =
         on_device("char before[3], buffer[16] __attribute__((aligned(4096)));\nint fill(void), remainder_of(void *);");
-    for target in [Target::CPU_19, Target::CPU_22] {
+    for target in Target::CPUS {
         let project = Project::new(target);
         project.compile_for(target, "large.c", &large, &["-fcommon"]);
         project.compile_for(
@@ -133,7 +132,7 @@ fn files_may_differ_on_the_size_of_a_variable() {
 }
 
 #[test]
-fn llvm_is_not_let_to_internalize_what_parts_share() {
+fn no_option_makes_llvm_internalize_what_parts_share() {
     let project = Project::new(Target::GFX90A_22);
     project.compile("main.c", &printing(&on_device("static int count;"), &["++count", "++count"]));
     project.assert_links(&["main.o", "-Wl,--partition=kernel,--offload-opt=-amdgpu-internalize-symbols"], "1 2");

@@ -1,8 +1,8 @@
 //! Random objects and archives: the device link takes the members that the host linker's map file shows, and
 //! besides those only what device symbols need.
 
+use crate::common::project::Project;
 use crate::common::{Target, images, is_wide, shim_dir};
-use crate::project::Project;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;

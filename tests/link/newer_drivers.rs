@@ -1,15 +1,14 @@
 //! What the drivers of later releases and of ROCm pass to their wrapper, added to the line of one that is installed.
 
+use crate::common::project::{MAIN, OBJECTS, Project, kernel};
 use crate::common::{Target, cuda, images, shim_dir, stdout_of};
-use crate::project::{MAIN, Project, kernel};
 use assert_cmd::Command;
 use predicates::prelude::*;
 use predicates::str::contains;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-const OBJECTS: [&str; 2] = ["main.o", "answer.o"];
-
+/// Calls offlink as the installed driver would, with `flags` in front and without its `--should-extract`.
 fn wrapper(project: &Project, flags: &[&str], arguments: &[&str]) -> Command {
     let line = project.wrapper_line(arguments);
     let mut wrapper = project.tool(&line[0]);

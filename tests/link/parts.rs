@@ -1,13 +1,13 @@
-//! How real programs are cut.
+//! How whole programs are cut into parts.
 
 use crate::common::Target;
-use crate::project::{Project, stderr_of};
+use crate::common::project::{Project, parts_with_kernels, stderr_of};
 use std::path::PathBuf;
 
 fn part_count(project: &Project, objects: &[PathBuf], partition: &str) -> usize {
     let mut link = project.link(&[&format!("-Wl,--dry-run,--partition={partition}")]);
     let printed = stderr_of(link.args(objects).assert().success());
-    printed.lines().filter(|line| line.starts_with(" # ") && !line.ends_with("(no kernels)")).count()
+    parts_with_kernels(&printed).len()
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What a relink compiles, and what `--explain` says about it.
 
-use crate::common::{Device, Target, cuda, only_image};
-use crate::project::{MAIN, Project, kernel, on_device, stderr_of};
+use crate::common::project::{MAIN, Project, compiled_parts, kernel, on_device, stderr_of};
+use crate::common::{Device, Language, Target, cuda, only_image};
 
 const OBJECTS: [&str; 5] = ["main.o", "answer.o", "left.o", "right.o", "helpers.o"];
 
@@ -34,7 +34,7 @@ fn three_kernels(target: Target) -> Project {
 #[track_caller]
 fn assert_compiles(project: &Project, arguments: &[&str], expected: &[&str]) {
     let printed = stderr_of(project.cached_link(arguments).arg("-Wl,--explain").assert().success());
-    let compiled: Vec<_> = printed.lines().filter(|line| line.starts_with("offlink: compiled ")).collect();
+    let compiled = compiled_parts(&printed);
     let is_as_expected = compiled.iter().zip(expected).all(|(line, words)| line.contains(words));
     assert!(compiled.len() == expected.len() && is_as_expected, "expected {expected:?} in:\n{printed}");
 }
@@ -106,8 +106,7 @@ fn names_that_ptxas_copies_into_its_output_are_real_ones() {
 
 #[test]
 fn a_cached_part_shows_the_same_messages() {
-    let project = Project::new(Target::SM_80);
-    project.compile_host("main.c", MAIN, &[]);
+    let project = Project::with_main(Target::SM_80);
     let warned = on_device("__attribute__((warning(\"mind this\"), noinline)) int risky(int);");
     project.compile("answer.c", &format!("{warned}{}", kernel("answer", "risky(1)")));
     project.compile("risky.c", &on_device("volatile int seen;\n__attribute__((noinline, warning(\"mind this\"))) int risky(int x) { return seen = x; }"));
@@ -153,7 +152,7 @@ fn a_new_tool_or_options_file_is_a_change() {
 }
 
 #[test]
-fn a_launcher_is_known_by_the_ptxas_that_it_runs() {
+fn a_script_named_ptxas_is_known_by_the_ptxas_that_it_runs() {
     let project = Project::with_answer(Target::SM_80);
     let run = |name: &str| format!("exec '{}' \"$@\"", cuda().join("bin").join(name).display());
     project.write_script("cuda/bin/nvlink", &run("nvlink"));
@@ -171,19 +170,18 @@ fn a_launcher_is_known_by_the_ptxas_that_it_runs() {
 }
 
 #[test]
-fn another_file_of_the_same_offlink_shares_the_cache() {
+fn another_binary_of_the_same_source_shares_the_cache() {
     let project = Project::with_answer(Target::CPU_22);
     assert_compiles(&project, &["main.o", "answer.o"], &["no earlier link"]);
     std::fs::create_dir(project.join("other")).unwrap();
     project.run_tool("llvm-strip-22", &[env!("CARGO_BIN_EXE_offlink"), "-o", "other/clang-linker-wrapper"]);
-    let mut link = project.target.stock_link(project.path(), crate::common::Language::C);
+    let mut link = project.with_own_cache(project.target.stock_link(project.path(), Language::C));
     link.args(["-Bother", "main.o", "answer.o", "-o", "app", "-Wl,--explain"]);
-    link.env_remove("OFFLINK_CACHE").env("OFFLINK_CACHE_DIR", project.join("cache"));
     link.assert().success().stderr("offlink: 1 of 1 parts came from the cache\n");
 }
 
 #[test]
-fn whoever_asks_to_see_a_part_compiled_does() {
+fn flags_that_show_a_part_being_compiled_bypass_the_cache() {
     let project = Project::with_answer(Target::CPU_22);
     for (flag, reason) in [("--save-temps", "--save-temps"), ("--offload-opt=-print-after=globaldce", "LLVM option")] {
         let link = ["main.o", "answer.o", &format!("-Wl,{flag}")];
@@ -202,7 +200,7 @@ fn with_debug_info_another_checkout_hits_if_its_paths_are_mapped() {
             let mut link = project.cached_link(&["left.o", "-g", "-Wl,--explain"]);
             stderr_of(link.env("OFFLINK_CACHE_DIR", first.join("cache")).assert().success())
         });
-        assert!(target.device == Device::Cpu || !said.contains("offlink: compiled"), "{target}: {said}");
+        assert!(target.device == Device::Cpu || compiled_parts(&said).is_empty(), "{target}: {said}");
         second.assert_prints("42");
         let image = only_image(second.join("app"));
         second.write("image", &image.bytes);

@@ -1,7 +1,7 @@
 //! `--reproduce`: a packed link replays elsewhere, after its own files are gone.
 
-use crate::common::{Target, cuda, only_image, stdout_of};
-use crate::project::{MAIN, Project, kernel, on_device};
+use crate::common::project::{Project, kernel, on_device};
+use crate::common::{Target, cuda, offlink_folder, only_image, stdout_of};
 use assert_cmd::Command;
 use predicates::str::contains;
 use std::path::Path;
@@ -14,17 +14,17 @@ fn move_away(project: Project) -> Project {
 }
 
 fn replay(project: &Project) -> Command {
-    let offlink = Path::new(env!("CARGO_BIN_EXE_offlink")).parent().unwrap();
     let mut replay = project.tool("./my bug/replay");
-    replay.env("PATH", format!("{}:/usr/lib/llvm-22/bin:/usr/bin:/bin", offlink.display())).env("CUDA_PATH", cuda());
+    replay
+        .env("PATH", format!("{}:/usr/lib/llvm-22/bin:/usr/bin:/bin", offlink_folder().display()))
+        .env("CUDA_PATH", cuda());
     replay
 }
 
 #[test]
 fn the_replay_gives_the_same_image() {
     for (target, linker) in [(Target::SM_80, "bfd"), (Target::GFX90A_22, "mold"), (Target::CPU_22, "lld")] {
-        let project = Project::new(target);
-        project.compile_host("main.c", MAIN, &[]);
+        let project = Project::with_main(target);
         project.compile("answer.c", &(on_device("int six(void);") + &kernel("answer", "7 * six()")));
         project.compile("six.c", &on_device("int six(void) { return 6; }"));
         project.write("a lib/exports", "{ global: main; local: *; };");

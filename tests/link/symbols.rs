@@ -1,14 +1,13 @@
 //! Device symbols in the corners of resolution.
 
+use crate::common::project::{Project, kernel, on_device};
 use crate::common::{Target, only_image};
-use crate::project::{MAIN, Project, kernel, on_device};
 use object::{Object, ObjectSymbol};
 use predicates::str::contains;
 
 #[test]
 fn a_static_does_not_keep_the_name_of_an_exported_variable() {
-    let project = Project::new(Target::SM_80);
-    project.compile_host("main.c", MAIN, &[]);
+    let project = Project::with_main(Target::SM_80);
     project.compile("own.c", &(on_device("static int count;") + &kernel("own", "++count")));
     project.compile("answer.c", &(on_device("int count = 41;") + &kernel("answer", "++count")));
     project.assert_links(&["main.o", "own.o", "answer.o", "-Wl,--save-temps"], "42");
@@ -18,8 +17,7 @@ fn a_static_does_not_keep_the_name_of_an_exported_variable() {
 
 #[test]
 fn inline_assembly_may_name_a_variable_in_several_kernels() {
-    let project = Project::new(Target::SM_80);
-    project.compile_host("main.c", MAIN, &[]);
+    let project = Project::with_main(Target::SM_80);
     let read = "int half = 21;\nstatic int read(void) {\n int value = 0;\n#ifdef __NVPTX__\n\
         __asm__ volatile(\"ld.global.u32 %0, [half];\" : \"=r\"(value));\n#endif\n return value;\n}";
     let kernels = kernel("one", "read()") + &kernel("two", "read()");
@@ -29,8 +27,7 @@ fn inline_assembly_may_name_a_variable_in_several_kernels() {
 
 #[test]
 fn strong_definitions_in_a_comdat_are_no_duplicates() {
-    let project = Project::new(Target::SM_80);
-    project.compile_host("main.c", MAIN, &[]);
+    let project = Project::with_main(Target::SM_80);
     project.compile("answer.c", &(on_device("int get(void);") + &kernel("answer", "get()")));
     project.compile_host("get.c", "int get(void) { return 0; }", &[]);
     project.write_nvptx_bitcode("one", "$get = comdat any\ndefine hidden i32 @get() comdat {\n  ret i32 42\n}");
@@ -40,8 +37,7 @@ fn strong_definitions_in_a_comdat_are_no_duplicates() {
 
 #[test]
 fn an_override_that_stays_in_its_archive_is_pointed_out() {
-    let project = Project::new(Target::CPU_22);
-    project.compile_host("main.c", MAIN, &[]);
+    let project = Project::with_main(Target::CPU_22);
     let default = on_device("__attribute__((weak)) int hook(void) { return 1; }");
     project.compile("answer.c", &(default + &kernel("answer", "hook()")));
     project.compile("hook.c", &on_device("int hook(void) { return 2; }"));

@@ -1,7 +1,7 @@
 //! Each kind of device, alone and together.
 
+use crate::common::project::{MAIN, Project, kernel, on_device};
 use crate::common::{Language, Target, images, only_image, openmp_19};
-use crate::project::{MAIN, Project, kernel, on_device};
 use predicates::str::contains;
 
 #[test]
@@ -21,8 +21,7 @@ fn gpu_images_export_what_the_stock_wrappers_do() {
 
 #[test]
 fn one_link_serves_several_devices() {
-    let project = Project::new(Target::CPU_19);
-    project.compile_host("main.c", MAIN, &[]);
+    let project = Project::with_main(Target::CPU_19);
     let mut flags = vec![format!("-fopenmp-targets={},nvptx64-nvidia-cuda,amdgcn-amd-amdhsa", Target::CPU_19.triple())];
     for gpu in [Target::SM_80, Target::GFX90A] {
         flags.extend([format!("-Xopenmp-target={}", gpu.triple()), format!("-march={}", gpu.arch())]);
@@ -41,8 +40,7 @@ fn one_link_serves_several_devices() {
 #[test]
 fn ready_made_code_links_across_files() {
     for target in [Target::SM_80, Target::CPU_19, Target::CPU_22] {
-        let project = Project::new(target);
-        project.compile_host("main.c", MAIN, &[]);
+        let project = Project::with_main(target);
         project.write("answer.c", on_device("int six(void);") + &kernel("answer", "7 * six()"));
         project.write("six.c", on_device("int six(void) { return 6; }"));
         for source in ["answer.c", "six.c"] {
@@ -54,7 +52,7 @@ fn ready_made_code_links_across_files() {
 
 #[test]
 fn a_shared_library_registers_its_own_kernels() {
-    for target in [Target::CPU_19, Target::CPU_22] {
+    for target in Target::CPUS {
         let project = Project::new(target);
         project.compile_for(target, "inner.c", &kernel("inner", "40"), &["-fPIC"]);
         project.link(&["-shared", "inner.o", "-o", "libinner.so"]).assert().success().stderr("");
@@ -86,11 +84,7 @@ fn a_program_without_kernels_still_gets_its_device() {
     for target in Target::ALL {
         let project = Project::new(target);
         project.compile("main.c", "#include <omp.h>\nint main(void) { return omp_get_num_devices() == 0; }");
-        project
-            .link(&["main.o", "-Wl,--save-temps"])
-            .assert()
-            .success()
-            .stderr(predicates::str::contains("has no kernels"));
+        project.link(&["main.o", "-Wl,--save-temps"]).assert().success().stderr(contains("has no kernels"));
         assert_eq!(only_image(project.join("app")).triple, target.triple());
         target.run(project.path(), "app").assert().success();
     }
@@ -98,8 +92,7 @@ fn a_program_without_kernels_still_gets_its_device() {
 
 #[test]
 fn plain_gfx90a_code_joins_each_xnack_image_in_any_order() {
-    let project = Project::new(Target::GFX90A);
-    project.compile_host("main.c", MAIN, &[]);
+    let project = Project::with_main(Target::GFX90A);
     project.compile("six.c", &on_device("int six(void) { return 6; }"));
     project.write("answer.c", on_device("int six(void);") + &kernel("answer", "six()"));
     let mut clang = project.target.clang(project.path(), Language::C);
@@ -117,7 +110,7 @@ fn plain_gfx90a_code_joins_each_xnack_image_in_any_order() {
 }
 
 #[test]
-fn a_library_for_many_gpus_is_linked_only_for_the_programs() {
+fn a_library_for_many_gpus_is_linked_only_for_those_of_the_program() {
     let project = Project::new(Target::GFX90A);
     project.compile("main.c", &(kernel("own", "1") + MAIN));
     project.compile_for(project.target, "answer.c", &kernel("answer", "42"), &["--offload-arch=gfx908"]);
@@ -130,8 +123,7 @@ fn a_library_for_many_gpus_is_linked_only_for_the_programs() {
 
 #[test]
 fn device_libraries_of_bitcode_come_through_the_device_linker() {
-    let project = Project::new(Target::SM_80);
-    project.compile_host("main.c", MAIN, &[]);
+    let project = Project::with_main(Target::SM_80);
     project.compile_host("host_six.c", "int six(void) { return 0; }", &[]);
     project.compile("answer.c", &(on_device("int six(void);") + &kernel("answer", "7 * six()")));
     project.write("six.c", "int six(void) { return 6; }");
@@ -168,8 +160,7 @@ fn unoptimized_programs_link_for_every_target() {
 #[test]
 fn thin_and_full_lto_inputs_mix() {
     for target in Target::ALL {
-        let project = Project::new(target);
-        project.compile_host("main.c", MAIN, &[]);
+        let project = Project::with_main(target);
         project.compile("six.c", &on_device("int six(void) { return 6; }"));
         let source = on_device("int six(void);") + &kernel("answer", "7 * six()");
         project.compile_for(target, "answer.c", &source, &["-foffload-lto=thin"]);

@@ -1,7 +1,7 @@
 //! Only what is known to be safe is split, and `--explain` says what is not.
 
 use crate::common::Target;
-use crate::project::{Project, kernel, on_device, stderr_of};
+use crate::common::project::{Project, kernel, on_device, parts_with_kernels, stderr_of};
 use assert_cmd::Command;
 
 /// Links two kernels that call `f` with the module that defines it. Returns the number of parts with kernels, and all
@@ -13,7 +13,7 @@ fn plan(project: &Project, module: &str) -> (usize, String) {
     project.write_nvptx_bitcode("module", module);
     let flags = "-Wl,--dry-run,--explain,--partition=kernel,--device-linker=kernels.bc,--device-linker=module.bc";
     let printed = stderr_of(project.link(&["empty.o", flags]).assert().success());
-    (printed.lines().filter(|line| line.starts_with(" # ") && !line.ends_with("(no kernels)")).count(), printed)
+    (parts_with_kernels(&printed).len(), printed)
 }
 
 fn project() -> Project {
@@ -49,7 +49,7 @@ fn what_is_known_to_be_safe_is_split() {
 }
 
 #[test]
-fn a_symbol_that_is_not_keeps_its_users_together() {
+fn a_pinned_symbol_keeps_its_users_together() {
     let project = project();
     let long =
         format!("@v = private constant [300 x i8] c\"{}\\00\"\ndeclare i32 @__nvvm_reflect(ptr)", "x".repeat(299));
@@ -83,7 +83,7 @@ fn a_symbol_that_is_not_keeps_its_users_together() {
 }
 
 #[test]
-fn a_module_that_is_not_keeps_the_target_whole() {
+fn a_module_that_is_not_known_to_be_safe_makes_the_target_one_part() {
     let project = project();
     for (globals, body, why) in [
         ("module asm \".global .u32 count;\"", "", "assembly outside functions"),

@@ -1,12 +1,10 @@
 //! Each way of calling offlink.
 
-use crate::common::{Language, Target, images, only_image, shim_dir, stdout_of};
-use crate::project::{Project, stderr_of};
+use crate::common::project::{Project, stderr_of};
+use crate::common::{Language, Target, cuda, images, only_image, shim_dir, stdout_of};
 use predicates::prelude::*;
 use predicates::str::{contains, starts_with};
 use std::env;
-
-const CPUS: [Target; 2] = [Target::CPU_19, Target::CPU_22];
 
 /// `clang -fopenmp -fuse-ld=offlink`, with no device named, so that clang calls no wrapper.
 fn as_host_linker(project: &Project) -> assert_cmd::Command {
@@ -17,8 +15,8 @@ fn as_host_linker(project: &Project) -> assert_cmd::Command {
 }
 
 #[test]
-fn the_generated_program_runs_through_b_and_through_fuse_ld() {
-    for target in CPUS {
+fn the_generated_program_links_through_the_shim_folder_and_through_fuse_ld() {
+    for target in Target::CPUS {
         let (project, objects) = Project::generated(target, &["--files", "2", "--kernels", "6"]);
         for mut link in [project.link(&["-O3"]), as_host_linker(&project)] {
             link.arg("-Wl,--opt-level=O3").args(&objects).assert().success().stderr("");
@@ -31,7 +29,7 @@ fn the_generated_program_runs_through_b_and_through_fuse_ld() {
 #[test]
 fn fuse_ld_finds_the_device_runtime_that_the_line_lacks() {
     let project = Project::with_answer(Target::SM_80);
-    let cuda = format!("-Wl,--cuda-path={}", crate::common::cuda().display());
+    let cuda = format!("-Wl,--cuda-path={}", cuda().display());
     as_host_linker(&project).args(["main.o", "answer.o", "-Wl,--save-temps", &cuda]).assert().success().stderr("");
     project.assert_prints("42");
 }
@@ -58,7 +56,7 @@ fn link_takes_a_host_linkers_line() {
 
 #[test]
 fn behind_the_stock_wrapper_nothing_is_registered_twice() {
-    for target in CPUS {
+    for target in Target::CPUS {
         let project = Project::with_answer(target);
         target.compile_ready_made(project.path(), "answer.c", &[]);
         let mut link = as_host_linker(&project);
@@ -70,7 +68,7 @@ fn behind_the_stock_wrapper_nothing_is_registered_twice() {
 }
 
 #[test]
-fn b_and_fuse_ld_together_link_once() {
+fn the_shim_folder_and_fuse_ld_together_link_once() {
     let project = Project::with_answer(Target::CPU_22);
     project.assert_links(&["main.o", "answer.o", "-fuse-ld=offlink"], "42");
     only_image(project.join("app"));

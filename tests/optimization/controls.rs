@@ -1,8 +1,8 @@
 //! The controls that change code.
 
 use crate::built::{Built, GPUS};
-use crate::common::{Device, Target, images, stdout_of};
-use crate::project::{Project, stderr_of};
+use crate::common::project::{Project, stderr_of};
+use crate::common::{Target, images, stdout_of};
 use predicates::str::contains;
 
 #[test]
@@ -153,7 +153,7 @@ fn each_control_is_part_of_the_cache_key() {
 
 #[test]
 fn a_control_that_cannot_apply_or_is_misspelt_is_named() {
-    let project = Project::with_answer(Target::new(22, Device::Nvidia));
+    let project = Project::with_answer(Target::SM_80_22);
     for flag in
         ["--device-math=quick", "--device-inline=some", "--device-pipeline=thin", "--inline-threshold=-1", "-Rpass=("]
     {

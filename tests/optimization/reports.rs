@@ -1,8 +1,8 @@
 //! The controls that show what was done, or hold it to limits.
 
 use crate::built::{Built, GPUS};
-use crate::common::stdout_of;
-use crate::project::stderr_of;
+use crate::common::project::stderr_of;
+use crate::common::{json_of, stdout_of};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -11,8 +11,7 @@ fn resources_are_printed_and_limited() {
     for target in GPUS {
         let built = Built::new(target, "openmp", &[]);
         let code = built.link(&[]);
-        let json: Value =
-            serde_json::from_str(&stdout_of(&mut built.command(&["--print-kernel-resources=json"]))).unwrap();
+        let json = json_of(&mut built.command(&["--print-kernel-resources=json"]));
         assert_eq!((&json["target"], json["kernels"].as_array().unwrap()), (&target.arch().into(), &code.kernels));
         let table = stdout_of(&mut built.command(&["--print-kernel-resources"]));
         assert!(table.contains("occupancy") && table.contains("  reduces line 43"), "{table}");

@@ -1,7 +1,7 @@
 //! The self-checking programs of `programs/`, which cover the runtime's entries.
 
-use crate::common::{Device, Language, Target, cuda, is_wide, repository, shim_dir, stdout_of};
-use crate::project::{MAIN, Project, kernel, on_device, stderr_of};
+use crate::common::project::{Project, kernel, stderr_of};
+use crate::common::{Device, Language, Target, is_wide, repository, stdout_of};
 use crate::release_23;
 use predicates::str::contains;
 use std::env;
@@ -15,8 +15,8 @@ fn built(target: Target, name: &str, flags: &[&str], variables: &[(&str, &str)])
     let mut link = target.link(project.path(), Language::of(&source).unwrap());
     link.arg(object).args(flags).args(["-lm", "-Wl,--save-temps", "-o", "app"]).envs(variables.iter().copied());
     link.args(adapter.is_some().then_some(release_23::LINK_FLAG));
-    // That program keeps a lock to the end.
     let said = stderr_of(link.assert().success());
+    // sequential.c never releases a lock, and so gets the warning.
     assert!(!said.contains("hang") || name == "sequential.c", "{said}");
     adapter.inspect(|_| release_23::adapt(&project));
     project
@@ -116,7 +116,7 @@ fn structors() {
     check("structors.cpp", "-O0");
 }
 
-/// A cubin brings kernels of its own to run them.
+/// A cubin brings its own kernels to run constructors and destructors.
 #[test]
 fn structors_in_a_cubin() {
     for target in [Target::SM_80_BUNDLED, Target::SM_80_22] {
@@ -138,9 +138,9 @@ fn plain_regions() {
     check("plain_regions.c", "-O3");
 }
 
-/// Its 1,023 threads leave a kernel 64 registers.
+/// One of its kernels has 1,023 threads, which leaves each 64 registers.
 #[test]
-fn a_cubin_pays_few_registers_for_calling_it() {
+fn a_cubin_pays_few_registers_for_calling_the_runtime() {
     let project = Project::new(Target::SM_80_22);
     let object = project.target.compile_ready_made(
         project.path(),
@@ -149,25 +149,6 @@ fn a_cubin_pays_few_registers_for_calling_it() {
     );
     project.link(&["-Wl,--save-temps,--max-kernel-registers=64"]).arg(object).assert().success();
     assert_passes(&project, &["1"], &[]);
-}
-
-/// ptxas bounds the registers of a whole file, and here the runtime shares one with the function that the cubin calls.
-#[test]
-fn bitcode_that_a_cubin_calls_keeps_its_registers() {
-    let project = Project::new(Target::SM_80_22);
-    project.compile_host("main.c", MAIN, &[]);
-    let heavy = "int heavy(volatile int *p) {\nint held[24];\n#pragma unroll\nfor (int i = 0; i < 24; i++) held[i] = p[i];\n\
-        #pragma unroll\nfor (int i = 0; i < 24; i++) p[i] = held[23 - i];\nreturn p[0];\n}";
-    project.compile("heavy.c", &on_device(heavy));
-    let answer = "int answer(void) {\nint cells[24] = {[23] = 42}, got = 0;\n\
-        #pragma omp target parallel num_threads(1) map(got)\ngot = heavy(cells);\nreturn got;\n}";
-    project.write("answer.c", on_device("int heavy(volatile int *);") + answer);
-    project.target.compile_ready_made(project.path(), "answer.c", &[]);
-    let mut link = project.link(&["main.o", "answer.o", "heavy.o", "-Wl,--save-temps,--print-kernel-resources=json"]);
-    let report: serde_json::Value = serde_json::from_str(&stdout_of(&mut link)).unwrap();
-    assert!((65..200).contains(&report["kernels"][0]["registers"].as_u64().unwrap()), "{report}");
-    assert_eq!(report["kernels"][0]["limit"], "runtime-calls");
-    project.assert_prints("42");
 }
 
 #[test]
@@ -203,9 +184,9 @@ fn memory() {
     check("memory.c", "-O0");
 }
 
-/// With the heap that AMD has.
+/// With offlink's own heap, which on NVIDIA takes the variable.
 #[test]
-fn sequential_parts() {
+fn sequential_code() {
     for target in [Target::SM_80_BUNDLED, Target::SM_80_22, Target::GFX90A_22, Target::GFX1100_22] {
         assert_passes(&built(target, "sequential.c", &["-O2"], &[("OFFLINK_DEVICE_HEAP", "1MiB")]), &["0", "1"], &[]);
     }
@@ -218,8 +199,8 @@ fn library() {
 
 #[test]
 fn the_heap_frees_and_runs_out() {
-    let nvidias = built(Target::SM_80_22, "memory.c", &["-O2"], &[("OFFLINK_DEVICE_HEAP", "1MiB")]);
-    assert_passes(&nvidias, &["0", "1"], &["runs out"]);
+    let on_nvidia = built(Target::SM_80_22, "memory.c", &["-O2"], &[("OFFLINK_DEVICE_HEAP", "1MiB")]);
+    assert_passes(&on_nvidia, &["0", "1"], &["runs out"]);
     let project = built(Target::GFX90A_22, "memory.c", &["-O2"], &[("OFFLINK_DEVICE_HEAP", "1MiB")]);
     assert_passes(&project, &["0", "1"], &["runs out"]);
     let mut link = project.link(&["memory.o"]);
@@ -228,51 +209,31 @@ fn the_heap_frees_and_runs_out() {
 
 #[test]
 fn fortran() {
-    check_fortran("fortran.f90", &[("sm_80", "-O0"), ("sm_80", "-O3"), ("gfx90a", "-O3"), ("gfx1100", "-O0")]);
-}
-
-/// Its body is more than LLVM would inline, and it reads a scalar that the kernel is given by value.
-#[test]
-fn a_fortran_loop_needs_no_call_and_no_memory() {
-    let step = |n| format!("if (x(i) > {n}.5d0) t = t * x(mod(i * {n}, 64) + 1) + {n} / (t + a)\n");
-    let steps: String = (1..200).map(step).collect();
-    let project = Project::new(Target::GFX90A_22);
-    project.write(
-        "loop.f90",
-        format!(
-            "real(8) :: x(64) = 1, y(64), a, t\na = 3\n!$omp target teams distribute parallel do private(t)\n\
-             do i = 1, 64\nt = a\n{steps}y(i) = t * a\nend do\nprint '(i0)', int(sum(y))\nend\n"
-        ),
+    check_fortran(
+        "fortran.f90",
+        &[
+            (Target::SM_80_22, "-O0"),
+            (Target::SM_80_22, "-O3"),
+            (Target::GFX90A_22, "-O3"),
+            (Target::GFX1100_22, "-O0"),
+        ],
     );
-    let mut flang = project.tool("flang-22");
-    flang.arg("-B").arg(shim_dir()).args(["-O2", "-fopenmp", "--offload-arch=gfx90a", "-nogpulib", "-fuse-ld=lld"]);
-    let report = stdout_of(flang.args(["loop.f90", "-o", "app", "-Wl,--print-kernel-resources=json"]));
-    let kernel = &serde_json::from_str::<serde_json::Value>(&report).unwrap()["kernels"][0];
-    assert_eq!([&kernel["callees"], &kernel["shared_memory"], &kernel["scratch"]], [0; 3], "{report}");
-    project.assert_prints("576");
 }
 
 /// For NVIDIA, flang 22 writes a name that ptxas refuses.
 #[test]
 fn fortran_critical() {
-    check_fortran("critical.f90", &[("gfx90a", "-O0"), ("gfx90a", "-O3"), ("gfx1100", "-O3")]);
+    check_fortran(
+        "critical.f90",
+        &[(Target::GFX90A_22, "-O0"), (Target::GFX90A_22, "-O3"), (Target::GFX1100_22, "-O3")],
+    );
 }
 
-fn check_fortran(name: &str, ways: &[(&str, &str)]) {
+fn check_fortran(name: &str, ways: &[(Target, &str)]) {
     let source = repository("tests/runtime/programs").join(name);
-    for &(arch, level) in ways {
-        let project = Project::new(Target::SM_80_22);
-        let mut flang = project.tool("flang-22");
-        flang.arg("-B").arg(shim_dir()).args([
-            "-fopenmp",
-            &format!("--offload-arch={arch}"),
-            level,
-            "-save-temps",
-            "-fno-integrated-as",
-        ]);
-        flang.args((arch != "sm_80").then_some("-nogpulib"));
-        flang.env("PATH", format!("{}:/usr/bin:/bin", cuda().join("bin").display()));
-        flang.arg(&source).args(["-fuse-ld=lld", "-o", "app"]).assert().success();
+    for &(target, level) in ways {
+        let project = Project::new(target);
+        project.flang().arg(&source).args([level, "-Wl,--save-temps", "-o", "app"]).assert().success();
         assert_passes(&project, &["1"], &[]);
     }
 }
@@ -288,92 +249,9 @@ fn the_generated_program_links_and_runs_with_clang_22() {
 }
 
 #[test]
-fn in_a_plain_kernel_nothing_of_it_is_left() {
-    let source = "void scale(float *x) {\n#pragma omp target teams distribute parallel for map(x[0:999])\n\
-        for (int i = 0; i < 999; i++) x[i] *= 2;\n}\nint main(void) {}";
-    for target in [Target::SM_80_BUNDLED, Target::SM_80_22] {
-        let project = Project::new(target);
-        project.compile("scale.c", source);
-        project.link(&["scale.o", "-Wl,--save-temps"]).assert().success();
-        let ptx = String::from_utf8(project.read("app.nvptx64-nvidia-cuda.sm_80.part0.ptx")).unwrap();
-        assert!([".shared", "call", ".local"].iter().all(|word| !ptx.contains(word)), "{ptx}");
-
-        // Nor beside a constructor that needs the team's state.
-        let constructor =
-            "volatile int n;\n__attribute__((constructor)) void count(void) { n = omp_get_num_threads(); }";
-        project.compile("count.c", &("#include <omp.h>\n".to_owned() + &on_device(constructor)));
-        project.link(&["scale.o", "count.o", "-Wl,--save-temps,--partition=none"]).assert().success();
-        let ptx = String::from_utf8(project.read("app.nvptx64-nvidia-cuda.sm_80.part0.ptx")).unwrap();
-        let kernel = ptx.split_once(".entry __omp_offloading").unwrap().1.split_once("\n}").unwrap().0;
-        assert!(["ld.shared", "call", ".local"].iter().all(|word| !kernel.contains(word)), "{ptx}");
-    }
-}
-
-#[test]
-fn on_amd_a_plain_kernel_has_no_state_no_flat_access_and_one_barrier() {
-    let source = "void scale(float *x) {\n#pragma omp target teams distribute parallel for map(x[0:999])\n\
-        for (int i = 0; i < 999; i++) x[i] *= 2;\n}\nint answer(void) { float x[999] = {[998] = 21}; scale(x); return x[998]; }";
-    for target in [Target::GFX90A_BUNDLED, Target::GFX1100_22] {
-        let project = Project::new(target);
-        project.compile_host("main.c", MAIN, &[]);
-        project.compile("scale.c", source);
-        project.assert_links(&["main.o", "scale.o", "-Wl,--save-temps"], "42");
-        let code =
-            project.run_tool("llvm-objdump-22", &["-d", &format!("app.amdgcn-amd-amdhsa.{}.img", target.arch())]);
-        assert!(["ds_", "flat_", "v_rcp"].iter().all(|word| !code.contains(word)), "{code}");
-        assert_eq!(code.matches("s_barrier").count(), 1, "{code}");
-    }
-}
-
-/// The simulator has no caches, so this reads the code.
-#[test]
-fn fences_beside_barriers_stay() {
-    const BARRIER: &str = "_Pragma(\"omp barrier\")";
-    let publishing = |name: &str, fence: &str| {
-        format!(
-            "void {name}(int *data, int *flag) {{\n#pragma omp target parallel is_device_ptr(data, flag)\n{{\n\
-             data[omp_get_thread_num()] = 1; {BARRIER} {fence}\n\
-             if (omp_get_thread_num() == 0) __atomic_store_n(flag, 1, __ATOMIC_RELAXED);\n}}\n}}\n"
-        )
-    };
-    let source = [
-        "#include <omp.h>\nint main(void) {}\n",
-        &publishing("flush", "_Pragma(\"omp flush\")"),
-        &publishing("release", &format!("__atomic_thread_fence(__ATOMIC_RELEASE); {BARRIER}")),
-        &publishing("acquire", &format!("__atomic_thread_fence(__ATOMIC_ACQUIRE); {BARRIER}")),
-    ];
-    for (target, fences) in [
-        (Target::GFX90A_BUNDLED, ["fence seq_cst", "fence release", "fence acquire"]),
-        (Target::GFX942_22, ["fence seq_cst", "fence release", "fence acquire"]),
-        (Target::SM_80_22, ["call void @llvm.nvvm.membar.sys", "fence release", "fence acquire"]),
-    ] {
-        let project = Project::new(target);
-        project.compile("fences.c", &source.concat());
-        project.link(&["fences.o", "-Wl,--save-temps,--partition=none"]).assert().success();
-        let part = format!("app.{}.{}.part0.opt.bc", target.triple(), target.arch());
-        let code = project.run_tool("llvm-dis-22", &[&part, "-o", "-"]);
-        assert_eq!(fences.map(|fence| code.matches(fence).count()), [1; 3], "{target}: {code}");
-    }
-}
-
-/// No fence refreshes that cache.
-#[test]
-fn on_amd_what_a_fence_acquires_bypasses_the_scalar_cache() {
-    let project = Project::new(Target::GFX942_22);
-    let consume = "void consume(int *out) {\n#pragma omp target parallel is_device_ptr(out)\n{\n\
-        while (!__atomic_exchange_n(&flag, 0, __ATOMIC_RELAXED));\n__atomic_thread_fence(__ATOMIC_ACQUIRE);\n\
-        *out = data;\n}\n}\nint main(void) {}";
-    project.compile("consume.c", &(on_device("int flag, data;") + consume));
-    project.link(&["consume.o", "-Wl,--save-temps"]).assert().success();
-    let code = project.run_tool("llvm-objdump-22", &["-d", "app.amdgcn-amd-amdhsa.gfx942.img"]);
-    assert!(code.split_once("buffer_inv").unwrap().1.contains("global_load_dword "), "{code}");
-}
-
-#[test]
 fn a_failed_assertion_says_where() {
     for target in [Target::SM_80_22, Target::GFX90A_22, Target::GFX90A] {
-        let project = Project::new(target);
-        project.compile_host("main.c", MAIN, &[]);
+        let project = Project::with_main(target);
         project.compile(
             "answer.c",
             &("#include <assert.h>\n".to_owned() + &kernel("answer", "(assert(omp_get_team_num()), 1)")),
@@ -381,17 +259,4 @@ fn a_failed_assertion_says_where() {
         project.link(&["main.o", "answer.o", "-Wl,--save-temps"]).assert().success();
         project.target.run(project.path(), "app").assert().failure().stderr(contains("answer.c:6"));
     }
-}
-
-#[test]
-fn a_library_member_beats_its_c_functions() {
-    let project = Project::new(Target::SM_80_22);
-    project.compile_host("main.c", MAIN, &[]);
-    let source = on_device("unsigned long strlen(const char *); char text[4];") + &kernel("answer", "strlen(text)");
-    project.compile("answer.c", &source);
-    project.write("own.c", "unsigned long strlen(const char *text) { return 42; }");
-    stdout_of(project.tool("clang-22").args(["--target=nvptx64-nvidia-cuda", "-nogpulib", "-flto", "-c", "own.c"]));
-    project.archive("rc", "libc.a", &["own.o"]);
-    project.assert_links(&["main.o", "answer.o", "-Wl,--save-temps"], "0");
-    project.assert_links(&["main.o", "answer.o", "-Wl,--save-temps", "-Xoffload-linker", "libc.a"], "42");
 }

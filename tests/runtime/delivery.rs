@@ -1,7 +1,7 @@
 //! Which runtime a link gets, and how offlink's own is compiled and kept.
 
+use crate::common::project::{Project, kernel, on_device, stderr_of};
 use crate::common::{Language, Target, only_image, openmp_19, shim_dir};
-use crate::project::{MAIN, Project, kernel, on_device, stderr_of};
 use predicates::str::contains;
 use std::os::unix::fs::symlink;
 use std::path::Path;
@@ -16,7 +16,7 @@ fn verbose_link(project: &Project, flags: &[&str]) -> String {
 }
 
 #[test]
-fn the_toolchains_is_preferred_and_the_flag_chooses() {
+fn the_toolchains_runtime_is_preferred_and_the_flag_chooses() {
     let project = Project::with_answer(Target::SM_80);
     fs::copy(openmp_19().join("libomptarget.devicertl.a"), project.join("mine.a")).unwrap();
     for (choice, said) in [
@@ -34,7 +34,7 @@ fn the_toolchains_is_preferred_and_the_flag_chooses() {
 }
 
 #[test]
-fn clang_19_without_its_runtime_gets_ours() {
+fn clang_19_without_its_runtime_gets_offlinks() {
     let project = Project::with_answer(Target::SM_80);
     // An installation of its own, since the machine's may have the runtime. clang goes by where its file lies.
     ["llvm/bin", "llvm/lib"].iter().for_each(|folder| fs::create_dir_all(project.join(folder)).unwrap());
@@ -89,8 +89,7 @@ fn many_links_may_start_at_once_and_the_folder_need_not_be_writable() {
 #[test]
 fn library_path_lets_nvidia_code_compile_to_cubins() {
     for target in [Target::SM_80_BUNDLED, Target::SM_80_22] {
-        let project = Project::new(target);
-        project.compile_host("main.c", MAIN, &[]);
+        let project = Project::with_main(target);
         project.write("answer.c", kernel("answer", "42"));
         let mut compile = target.clang(project.path(), Language::C);
         compile.args(target.device_flags()).args(["-O2", "-Werror", "-save-temps", "-c", "answer.c"]);
@@ -134,4 +133,16 @@ fn on_amd_a_lock_gets_a_warning_where_lanes_cannot_take_turns() {
         let mut link = project.link(&["main.o", "answer.o", "lock.o"]);
         link.assert().success().stderr(contains("threads of one wave hang if they wait for the same lock in"));
     }
+}
+
+#[test]
+fn a_library_member_beats_the_runtimes_c_functions() {
+    let project = Project::with_main(Target::SM_80_22);
+    let source = on_device("unsigned long strlen(const char *); char text[4];") + &kernel("answer", "strlen(text)");
+    project.compile("answer.c", &source);
+    project.write("own.c", "unsigned long strlen(const char *text) { return 42; }");
+    project.run_tool("clang-22", &["--target=nvptx64-nvidia-cuda", "-nogpulib", "-flto", "-c", "own.c"]);
+    project.archive("rc", "libc.a", &["own.o"]);
+    project.assert_links(&["main.o", "answer.o", "-Wl,--save-temps"], "0");
+    project.assert_links(&["main.o", "answer.o", "-Wl,--save-temps", "-Xoffload-linker", "libc.a"], "42");
 }

@@ -1,7 +1,7 @@
 //! Runs programs of clang 23 under libomptarget 22. `programs/launch_23.h` does the rest.
 
+use crate::common::project::Project;
 use crate::common::{only_image, repository};
-use crate::project::Project;
 use object::{Object, ObjectSection, ObjectSymbol};
 
 pub const LINK_FLAG: &str = "-Wl,--wrap=__tgt_target_kernel";

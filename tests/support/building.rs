@@ -1,7 +1,7 @@
 //! Building one source file into `app`.
 
-use crate::common::{Device, Language, Target, cuda, shim_dir};
-use crate::project::{Project, stderr_of};
+use crate::common::project::{Project, stderr_of};
+use crate::common::{Language, Target};
 use assert_cmd::Command;
 use std::path::Path;
 
@@ -31,18 +31,5 @@ impl Project {
     pub fn build_text(&self, name: &str, text: &str, flags: &[&str]) -> String {
         self.write(name, text);
         stderr_of(self.build(name, flags).assert().success())
-    }
-
-    fn flang(&self) -> Command {
-        let mut flang = self.tool("flang-22");
-        flang.arg("-B").arg(shim_dir()).args(["-fopenmp", "-fuse-ld=lld"]);
-        flang.env("PATH", format!("{}:/usr/bin:/bin", cuda().join("bin").display()));
-        match self.target.device {
-            Device::Cpu => flang.args(self.target.device_flags()),
-            Device::Amd => flang.args([&format!("--offload-arch={}", self.target.arch()), "-nogpulib"]),
-            // The simulator needs the PTX, and flang takes what it has saved for fixed form.
-            Device::Nvidia => flang.args(["--offload-arch=sm_80", "-save-temps", "-fno-integrated-as", "-ffree-form"]),
-        };
-        flang
     }
 }

@@ -1,9 +1,9 @@
 //! Which pieces a link gets, and what they cost.
 
 use crate::building::{GPUS, with_kernel};
+use crate::common::gpu::{Linker, cuda_project, hip_project};
+use crate::common::project::{Project, stderr_of};
 use crate::common::{Device, Target, only_image};
-use crate::gpu::{Linker, cuda_project, hip_project, simulator_arguments, source};
-use crate::project::{Project, stderr_of};
 
 /// The pieces that a first link compiles.
 fn pieces(project: &Project, name: &str, text: &str) -> Vec<String> {
@@ -70,8 +70,7 @@ fn profilers_hooks_are_empty_unless_the_program_has_its_own() {
 #[test]
 fn cuda_and_hip_get_it_too() {
     for project in [cuda_project(22), hip_project(22)] {
-        let (name, header) =
-            (if project.target.device == Device::Amd { "roots.hip" } else { "roots.cu" }, source("gpu.h"));
+        let name = if project.target.device == Device::Amd { "roots.hip" } else { "roots.cu" };
         let kernel = "extern \"C\" __device__ unsigned long strlen(const char *);
             __global__ void compute(int *n, double x) {
               char text[] = \"four\"; int *volatile own = new int(strlen(text + *n));
@@ -80,13 +79,18 @@ fn cuda_and_hip_get_it_too() {
         let main = "int main() { int n = 0, *there; cudaMalloc(&there, 4); cudaMemcpy(there, &n, 4, to_device);
             compute<<<1, 1>>>(there, 3); cudaMemcpy(&n, there, 4, from_device); printf(\"%d\\n\", n); }";
         let operators = "__device__ void *operator new(unsigned long); __device__ void operator delete(void *, unsigned long) noexcept;";
-        project.write(name, format!("#include \"{}\"\n{operators}\n{kernel}\n{main}\n", header.display()));
-        project.compile_gpu(&[project.join(name).to_str().unwrap()], project.target.arch(), &["-foffload-lto"]);
-        let runtime = match project.target.device {
-            Device::Amd => vec!["-lamdhip64".into()],
-            _ => simulator_arguments().to_vec(),
-        };
-        project.link_gpu(Linker::Offlink, &["roots.o"]).args(runtime).assert().success().stderr("");
+        project.compile_gpu_text(
+            name,
+            &format!("{operators}\n{kernel}\n{main}"),
+            project.target.arch(),
+            &["-foffload-lto"],
+        );
+        project
+            .link_gpu(Linker::Offlink, &["roots.o"])
+            .args(project.simulator_arguments())
+            .assert()
+            .success()
+            .stderr("");
         project.assert_prints("116");
     }
 }
@@ -102,27 +106,4 @@ fn a_sanitized_program_runs_on_the_cpu_device() {
     let run = || project.target.run(project.path(), "app");
     run().env("ASAN_OPTIONS", "detect_leaks=0").assert().success().stdout("2\n");
     run().arg("beyond").assert().failure().stderr(predicates::str::contains("stack-buffer-overflow"));
-}
-
-#[test]
-fn the_simulators_have_unified_shared_memory_for_programs_that_require_it() {
-    let source = "#include <omp.h>\n#include <stdio.h>\n#include <stdlib.h>\nREQUIRES
-        int main(void) { int own = 1, *on_stack = &own, *on_heap = calloc(1, 4), *on_device = omp_target_alloc(4, 0);
-        #pragma omp target is_device_ptr(on_stack, on_heap, on_device)
-        *on_device = *on_heap = *on_stack += 2;
-        printf(\"%d\\n\", own + *on_heap + *on_device); }";
-    for target in GPUS.into_iter().chain([Target::SM_80]) {
-        let project = Project::new(target);
-        project.build_text("all.c", &source.replace("REQUIRES", "#pragma omp requires unified_shared_memory"), &[]);
-        project.assert_prints("9");
-        project.build_text("all.c", &source.replace("REQUIRES", ""), &[]);
-        target.run(project.path(), "app").assert().code(70).stderr(predicates::str::contains("host pointer"));
-    }
-}
-
-#[test]
-fn the_hosts_fast_math_does_not_reach_the_simulator() {
-    let project = Project::new(Target::SM_80_22);
-    project.compile("tiny.c", &with_kernel("", "volatile double tiny = 1e-300; tiny *= 1e-10 * one; n = tiny > 0;"));
-    project.assert_links(&["tiny.o", "-ffast-math", "-Wl,--save-temps"], "1");
 }

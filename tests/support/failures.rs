@@ -1,7 +1,7 @@
 //! What ends a kernel says why.
 
 use crate::building::{GPUS, with_kernel};
-use crate::project::Project;
+use crate::common::project::Project;
 use predicates::str::contains;
 
 /// The program chooses its failure by the number of its arguments.

@@ -2,16 +2,11 @@
 
 #[path = "../common/mod.rs"]
 mod common;
-#[allow(dead_code)]
-#[path = "../languages/gpu.rs"]
-mod gpu;
-#[allow(dead_code)]
-#[path = "../link/project.rs"]
-mod project;
 
 mod building;
 mod delivery;
 mod failures;
 mod messages;
 mod results;
+mod simulator;
 mod symbols;

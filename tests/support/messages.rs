@@ -2,7 +2,7 @@
 
 use crate::building::{GPUS, with_kernel};
 use crate::common::Target;
-use crate::project::{MAIN, Project, kernel, on_device, stderr_of};
+use crate::common::project::{Project, kernel, on_device, stderr_of};
 
 fn assert_refused(target: Target, name: &str, source: &str, flags: &[&str], words: &[&str]) {
     let project = Project::new(target);
@@ -65,8 +65,7 @@ fn flags_and_types_that_a_gpu_lacks_are_named() {
 
 #[test]
 fn a_shared_library_without_kernels_gets_a_warning_and_is_named_by_its_user() {
-    let project = Project::new(Target::GFX90A_22);
-    project.compile_host("main.c", MAIN, &[]);
+    let project = Project::with_main(Target::GFX90A_22);
     project.compile_for(project.target, "helper.c", &on_device("int helper(int x) { return x + 1; }"), &["-fPIC"]);
     project.compile("answer.c", &(on_device("int helper(int);") + &kernel("answer", "helper(41)")));
     let said = stderr_of(project.link(&["-shared", "helper.o", "-o", "libhelper.so"]).assert().success());

@@ -1,8 +1,8 @@
 //! The programs of `programs/`, which compute the same on the device and with the host's libraries.
 
 use crate::building::GPUS;
+use crate::common::project::Project;
 use crate::common::{Target, is_wide, repository, stdout_of};
-use crate::project::Project;
 
 fn output(target: Target, name: &str, flags: &[&str]) -> String {
     let project = Project::new(target);

@@ -1,9 +1,9 @@
 //! Symbols that the GPUs' own tools cannot link.
 
 use crate::building::{GPUS, with_kernel};
+use crate::common::gpu::{Linker, cuda_project};
+use crate::common::project::{Project, on_device, stderr_of};
 use crate::common::{Target, cuda, only_image};
-use crate::gpu::{Linker, cuda_project};
-use crate::project::{Project, on_device, stderr_of};
 use object::Object;
 
 #[test]

@@ -1,4 +1,4 @@
-// Calls in the sequential part of kernels that OpenMPOpt would like to turn SPMD.
+// Calls in the sequential code of kernels that OpenMPOpt would like to turn SPMD.
 #include "shapes.h"
 
 enum { THREADS = 64, ROWS = 4 };

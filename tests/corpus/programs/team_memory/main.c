@@ -1,5 +1,5 @@
 // Kernels in two files reach shared-memory (LDS) variables only through functions in a third. amdgcn lays these
-// out per module, so a kernel compiled apart from those functions would reserve no room for them.
+// out per module, so a kernel in another part than those functions would reserve no room for them.
 //
 // amdgcn at least: reversed_sum group_segment_fixed_size 1024
 // amdgcn at least: rotated_sum group_segment_fixed_size 3072

@@ -1,13 +1,19 @@
-//! Building the CUDA and HIP programs of `programs/`.
+//! Building the CUDA and HIP programs of `tests/languages/programs`.
 
-use crate::common::{Device, Image, Language, Target, cuda, repository, shim_dir, stdout_of};
-use crate::project::Project;
+use super::image::Image;
+use super::project::Project;
+use super::target::{Device, Language, Target};
+use super::tools::{cuda, repository, shim_dir, stdout_of};
 use assert_cmd::Command;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 pub const RELEASES: [u32; 2] = [19, 22];
 pub const SHARING: [&str; 2] = ["sharing_main.cu", "sharing_other.cu"];
+pub const APART: [&str; 2] = ["apart_main.cu", "apart_functions.cu"];
+pub const ENTRIES: [&str; 2] = ["entries.cu", "limit.cu"];
+pub const ENTRY_OBJECTS: [&str; 2] = ["entries.o", "limit.o"];
+/// What the program of `SHARING` prints.
 pub const SHARING_PRINTS: &str = "105 208 counter=7 added=223 ticket=41 called=1743 reversed=31,100";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -18,13 +24,6 @@ pub enum Linker {
 
 pub fn source(name: &str) -> PathBuf {
     repository("tests/languages/programs").join(name)
-}
-
-/// The program is linked with NVIDIA's runtime library, whose functions the simulator replaces.
-pub fn simulator_arguments() -> [String; 3] {
-    let folder = cuda().join("lib");
-    let library = folder.join("libcudart.so.13").display().to_string();
-    [library, format!("-Wl,-rpath,{}", folder.display()), "-Wl,--save-temps".into()]
 }
 
 pub fn cuda_project(llvm: u32) -> Project {
@@ -59,6 +58,22 @@ impl Project {
         clang.arg(format!("--offload-arch={archs}")).args(sources.iter().map(|name| source(name))).assert().success();
     }
 
+    /// Writes `text` behind an include of `gpu.h`, and compiles it.
+    pub fn compile_gpu_text(&self, name: &str, text: &str, archs: &str, flags: &[&str]) {
+        self.write(name, format!("#include {:?}\n{text}\n", source("gpu.h")));
+        self.compile_gpu(&[self.join(name).to_str().unwrap()], archs, flags);
+    }
+
+    /// The arguments that link a program for the simulator, which replaces the functions of the vendor's runtime.
+    pub fn simulator_arguments(&self) -> Vec<String> {
+        if self.target.device == Device::Amd {
+            return vec!["-lamdhip64".into()];
+        }
+        let folder = cuda().join("lib");
+        let library = folder.join("libcudart.so.13").display().to_string();
+        vec![library, format!("-Wl,-rpath,{}", folder.display()), "-Wl,--save-temps".into()]
+    }
+
     /// Links `app`. A later `-o` wins.
     pub fn link_gpu(&self, linker: Linker, arguments: &[&str]) -> Command {
         let mut clang = self.driver(linker);
@@ -76,7 +91,7 @@ impl Project {
         clang
     }
 
-    /// The arguments that link a program with the recording runtime.
+    /// The arguments that link a program with `recorder.c`, a runtime that prints each registration call.
     pub fn recorder(&self) -> [&str; 2] {
         if !self.join("recorder.o").exists() {
             let mut clang = self.target.clang(self.path(), Language::C);
@@ -85,7 +100,7 @@ impl Project {
         ["recorder.o", "-rdynamic"]
     }
 
-    /// Links with the recording runtime, and returns what it prints.
+    /// Links with `recorder.c`, runs the program, and returns what it prints.
     pub fn registration(&self, linker: Linker, arguments: &[&str]) -> String {
         self.link_gpu(linker, arguments).args(self.recorder()).assert().success();
         self.assert_no_temporaries();
