@@ -1,1 +1,1 @@
-"""The parts of scripts/bench. scripts/gpu-check borrows the toolchain."""
+"""The modules of scripts/bench."""

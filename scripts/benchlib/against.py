@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+from commonlib.commands import Command, progress
+
 from . import timing
 from .links import Linker
-from .toolchain import Command, progress
 
 ENOUGH_SECONDS = 60.0
 

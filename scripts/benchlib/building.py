@@ -1,13 +1,14 @@
 """From a workload to its objects and its link line."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Literal
 
-from . import toolchain
-from .programs import write_if_changed
-from .toolchain import progress, run, tool_path
+from commonlib import toolchain
+from commonlib.commands import cores, progress, run
+from commonlib.files import write_if_changed
+from commonlib.toolchain import tool_path
+
 from .workloads import Workload
 
 SOURCE_SUFFIXES = (".c", ".cu", ".hip")
@@ -66,6 +67,6 @@ def compile_stale(folder: Path, compiler: list[str]) -> list[str]:
     sources = sorted(path for path in folder.iterdir() if path.suffix in SOURCE_SUFFIXES)
     if stale := list(filter(is_stale, sources)):
         progress(f"{folder.name}: compiling {len(stale)} files")
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        with ThreadPoolExecutor(cores()) as pool:
             list(pool.map(lambda source: run([*compiler, source.name], folder), stale))
     return [source.with_suffix(".o").name for source in sources]

@@ -6,10 +6,12 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import timing, toolchain
+from commonlib import toolchain
+from commonlib.commands import Command, progress, run
+from commonlib.files import write_if_changed
+
+from . import timing
 from .building import compile_stale
-from .programs import write_if_changed
-from .toolchain import Command, progress, run
 
 NAME = "no-device-code"
 RUNS = 200

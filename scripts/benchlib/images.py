@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from .toolchain import run
+from commonlib.commands import run
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class DeviceCode:
 
 
 def read(offlink: Path, program: Path) -> DeviceCode:
-    """The tests hold `offlink inspect` to the figures of the vendors' tools."""
+    """Asks `offlink inspect`, whose figures the tests compare with those of the vendors' tools."""
     images = json.loads(run([offlink, "inspect", "--json", program]))["images"]
     kernels = {}
     for image in images:

@@ -7,8 +7,10 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import images, timing, toolchain, traces
-from .toolchain import SCRIPTS, Command, progress, run
+from commonlib import toolchain
+from commonlib.commands import SCRIPTS, Command, progress, run
+
+from . import images, timing, traces
 
 
 @dataclass(frozen=True)

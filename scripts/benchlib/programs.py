@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from .toolchain import SCRIPTS, is_nvidia, run
+from commonlib.commands import SCRIPTS, run
+from commonlib.files import write_if_changed
+from commonlib.toolchain import is_nvidia
 
 SAXPY = """\
 int main(void) {
@@ -123,9 +125,3 @@ class BigArray:
         declarations = "".join(f"int file{file}(unsigned);\n" for file in files)
         total = " + ".join(f"file{file}(argc)" for file in files)
         write_if_changed(folder / "main.c", f"{declarations}int main(int argc, char **argv) {{ return {total}; }}\n")
-
-
-def write_if_changed(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if not path.exists() or path.read_text() != text:
-        path.write_text(text)

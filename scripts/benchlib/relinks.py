@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+from commonlib.commands import Command, progress
+
 from . import building, timing
 from .links import Linker
-from .toolchain import Command, progress
 from .workloads import Workload
 
 RUNS = 5

@@ -1,11 +1,12 @@
 """The results as Markdown."""
 
-import os
 import platform
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
+
+from commonlib.commands import cores
 
 from .against import Contest
 from .links import Comparison, Link
@@ -18,7 +19,7 @@ ABSENT = "-"
 
 def machine() -> str:
     model = re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())
-    return f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
+    return f"{model[1] if model else platform.machine()}, {cores()} cores"
 
 
 def table(header: list[str], rows: Iterable[list[str]]) -> str:
@@ -32,7 +33,7 @@ def both(comparison: Comparison, figure: Callable[[Link], object]) -> str:
     return f"{figure(comparison.offlink)} / {figure(comparison.stock) if comparison.stock else ABSENT}"
 
 
-def summary_row(comparison: Comparison) -> list[str]:
+def comparison_row(comparison: Comparison) -> list[str]:
     offlink, stock = comparison.offlink, comparison.stock
     return [
         comparison.name,
@@ -54,7 +55,7 @@ def summary_row(comparison: Comparison) -> list[str]:
 def limit_rows(comparisons: list[Comparison]) -> Iterator[list[str]]:
     for name, link in ((each.name, each.offlink) for each in comparisons):
         if profile := link.profile:
-            limit = profile.llvm_seconds / len(os.sched_getaffinity(0))
+            limit = profile.llvm_seconds / cores()
             figures = [f"{limit:.2f}", f"{link.cost.wall_seconds / limit:.2f}x", f"{profile.outside_seconds:.2f}"]
             yield [name, *figures, *(f"{speed_up:.1f}x" for speed_up in profile.predicted.values())]
 
@@ -120,7 +121,7 @@ def markdown(
         blocks += [
             "Each pair is offlink / stock clang-linker-wrapper. Times are medians. Peak memory is that of the largest\n"
             "process. Registers, scratch, shared memory and executed instructions are summed over the kernels.",
-            table(["Workload", *cost, *code, "Kernels, modes"], map(summary_row, comparisons)),
+            table(["Workload", *cost, *code, "Kernels, modes"], map(comparison_row, comparisons)),
             "The limit is LLVM's own time for the code, divided by the cores. Speed-ups over one core are predictions.",
             table(
                 ["Workload", "Limit (s)", "Wall / limit", "Outside the parts (s)"]

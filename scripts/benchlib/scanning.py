@@ -5,8 +5,10 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import timing, toolchain
-from .toolchain import Command, progress, run
+from commonlib import toolchain
+from commonlib.commands import Command, progress, run
+
+from . import timing
 
 NAME = "scanning"
 COUNTS = (2_000, 20_000)
@@ -24,7 +26,7 @@ class Scan:
 
 
 def write_line(folder: Path, count: int) -> None:
-    """Half the objects are on the line, and half in archives. All of the latter, and 1% of the others, offload."""
+    """Half the objects are on the line, and half in archives. Every member has device code, and 1% of the others."""
     members = [shutil.copy(folder / "device.o", folder / f"member{n}.o") for n in range(MEMBERS_PER_ARCHIVE)]
     run(["llvm-ar-22", "rc", "whole.a", *members], folder)
     originals = {f"{n}.o": "host.o" if n % 100 else "device.o" for n in range(count // 2)}
@@ -37,7 +39,7 @@ def write_line(folder: Path, count: int) -> None:
 def measure(offlink: Path, runs: int | None) -> list[Scan]:
     """With --dry-run, both tools choose the device code, and compile and link nothing."""
     scans = []
-    shims = Path(toolchain.through(offlink).removeprefix("-B"))
+    shims = toolchain.shim_dir(offlink)
     with tempfile.TemporaryDirectory(prefix="offlink-bench-") as name:
         folder = Path(name)
         (folder / "host.c").write_text(HOST_SOURCE)

@@ -1,4 +1,4 @@
-"""Holds the measurements against what the project promises."""
+"""Compares the measurements with the project's targets for speed and resources."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -13,10 +13,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import median
 
-from . import timing, toolchain
+from commonlib import toolchain
+from commonlib.commands import progress, run
+from commonlib.files import write_if_changed
+
+from . import timing
 from .building import compile_stale
-from .programs import write_if_changed
-from .toolchain import progress, run
 
 NAME = "team-cache"
 FILES = 40

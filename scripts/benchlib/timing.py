@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from .toolchain import Command
+from commonlib.commands import Command
 
 # A command runs again until it has had this many runs or has used this much time.
 MAX_RUNS = 15
@@ -46,9 +46,9 @@ def measure_once(command: Command, folder: Path, env: dict[str, str] | None = No
 
 def cpu_seconds_on_one_core(commands: list[tuple[Command, dict[str, str] | None]], folder: Path) -> list[float]:
     """Each command comes with its environment. They share the core at the same time, since its speed drifts."""
-    pinned = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+    on_one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
     with ThreadPoolExecutor(len(commands)) as pool:
-        costs = [pool.submit(measure_once, [*pinned, *command], folder, env) for command, env in commands]
+        costs = [pool.submit(measure_once, [*on_one_core, *command], folder, env) for command, env in commands]
     return [cost.result().cpu_seconds for cost in costs]
 
 

@@ -38,6 +38,7 @@ class Workload:
 
 
 def for_both_vendors(workload: Workload) -> list[Workload]:
+    """A workload of `SHARED_CODE`, for AMD and then for NVIDIA."""
     smaller = workload.grows_from
     amd = replace(workload, shares_code=True)
     nvidia = replace(amd, name=f"{amd.name}-sm_80", arch="sm_80", grows_from=smaller and f"{smaller}-sm_80")

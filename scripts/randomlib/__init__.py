@@ -1,1 +1,1 @@
-"""The parts of scripts/random-program and scripts/random-check."""
+"""The modules of scripts/random-program and scripts/random-check."""

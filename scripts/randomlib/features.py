@@ -302,7 +302,7 @@ def unused_members(program: Program, dice: Dice) -> None:
 
 
 def tables(program: Program, dice: Dice) -> None:
-    """Functions of several files behind one table. Parts look into a small one, and not into a large one."""
+    """Functions of several files behind one table. Parts are told the contents of a small one only."""
     names = [f"table{number}_entry" for number in range(dice.between(2, 4))]
     for name in names:
         state = [f"static u32 state = {dice.number()};", "x += state += x;"] * dice.percent(40)

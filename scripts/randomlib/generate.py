@@ -8,6 +8,7 @@ from .features import FEATURES
 from .program import Probe, Program
 
 KERNELS = 6
+CONFLICT = "commons need C, and inline and vtables need C++: choose one"
 
 
 def choose_features(seed: int, unsupported: Collection[str]) -> list[str]:
@@ -18,7 +19,7 @@ def choose_features(seed: int, unsupported: Collection[str]) -> list[str]:
 
 
 def in_conflict(features: Collection[str]) -> list[str]:
-    """C++ has no common symbols."""
+    """The features that need C, if others need C++, which has no common symbols."""
     return [name for name in features if name.endswith("commons") and needs_cxx(features)]
 
 

@@ -4,16 +4,18 @@ import platform
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchlib.toolchain import SCRIPTS, tool_path
+from commonlib.commands import SCRIPTS
+from commonlib.toolchain import tool_path
 
 from .dice import Dice
 
+# The features that the stock tools fail.
 NOT_IN_PTX = frozenset(["sections", "labels", "defined-commons", "weak-references", "variable-aliases", "cycles"])
 # The back end miscompiles the first, and the loader refuses an image with the second.
 NOT_ON_AMD = frozenset(["labels", "weak-references"])
-# Its wrapper lets a common symbol beat a later definition.
+# The stock wrapper 19 lets a common symbol beat a later definition.
 NOT_IN_19 = frozenset(["defined-commons"])
-# Its wrapper takes members that the host link leaves.
+# The stock wrapper 22 takes members that the host link leaves.
 NOT_IN_22 = frozenset(["unused-members"])
 
 

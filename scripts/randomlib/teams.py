@@ -73,7 +73,7 @@ def exchange(program: Program, dice: Dice, name: str, inner: Callee | None) -> C
 
 
 def hungry(program: Program, dice: Dice, name: str) -> Callee:
-    """It holds up to more values than the largest block leaves registers for."""
+    """It holds many values: in some programs, more than the largest block leaves registers for."""
     file, values = dice.below(len(program.files)), range(dice.choice([12, 40, 140]))
     program.place(file, f"static HELD u32 {name}_factor = {dice.number()};")
     loads = " ".join(f"u32 v{it} = {name}_factor * (x + {it});" for it in values)

@@ -10,7 +10,7 @@ from enum import Enum
 from itertools import zip_longest
 from pathlib import Path
 
-from benchlib.toolchain import run
+from commonlib.commands import run
 
 from .dice import Dice
 from .generate import generate, write
@@ -32,13 +32,16 @@ class Verdict(Enum):
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Flags:
+    """What a seed chooses for compiling and linking."""
+
     compile_level: str
     link_level: str
     partition: str
 
     @staticmethod
-    def of(seed: int, partition: str | None = None) -> "Recipe":
+    def of(seed: int, partition: str | None = None) -> "Flags":
+        # Another name for the dice would give each seed other flags.
         dice = Dice(seed, "recipe")
         compile_level = dice.choice(["-O0", "-O1", "-O2", "-O2", "-O2", "-O3", "-O3", "-Os"])
         link_level = dice.choice(["-O0", "-O1", "-O1", "-O2", "-O2", "-O2", "-O3", "-O3"])
@@ -46,7 +49,7 @@ class Recipe:
         # Only from -O2 on are functions compiled apart.
         is_optimized = link_level in ("-O2", "-O3")
         partition = partition or ("function" if own == "kernel" and is_optimized and dice.percent(50) else own)
-        return Recipe(compile_level, "-O2" if partition == "function" and not is_optimized else link_level, partition)
+        return Flags(compile_level, "-O2" if partition == "function" and not is_optimized else link_level, partition)
 
     def __str__(self) -> str:
         return f"compiled {self.compile_level}, linked {self.link_level} --partition={self.partition}"
@@ -95,11 +98,11 @@ class Trial:
     """Instead of the seed's own."""
 
     def check(self) -> Result:
-        target, recipe = self.target, Recipe.of(self.seed, self.partition)
+        target, chosen = self.target, Flags.of(self.seed, self.partition)
         program = generate(self.seed, self.features, target.parallel_percent)
         write(program, self.folder)
         objects, members = program.link_inputs()
-        flags = [recipe.compile_level, "-fopenmp-offload-mandatory", "-fno-exceptions", "-fno-threadsafe-statics"]
+        flags = [chosen.compile_level, "-fopenmp-offload-mandatory", "-fno-exceptions", "-fno-threadsafe-statics"]
         flags += ["-fno-rtti", *["-DON_GPU"] * bool(target.launcher)]
         compiled = self.execute([*target.clang(), *flags, "-c", *objects, *members])
         if compiled.error:
@@ -111,9 +114,9 @@ class Trial:
             if error := self.execute(archive).error:
                 return Result(Verdict.UNCHECKED, [f"archiving: {error}"])
             inputs.append("../libmore.a")
-        link = [*target.clang(), recipe.link_level, "-fuse-ld=lld", f"-L{target.library_folder()}", *inputs]
+        link = [*target.clang(), chosen.link_level, "-fuse-ld=lld", f"-L{target.library_folder()}", *inputs]
         link += ["-o", "program"]
-        own = [f"-Wl,{flag}" for flag in ("--save-temps", f"--partition={recipe.partition}", *target.offlink_flags)]
+        own = [f"-Wl,{flag}" for flag in ("--save-temps", f"--partition={chosen.partition}", *target.offlink_flags)]
         stock = self.link_and_run("stock", [*link, *target.stock_flags, *self.stock_runtime])
         offlink = self.link_and_run("offlink", [*link, self.through_offlink, *own])
         parts = sum(bool(KERNEL.search(part.read_bytes())) for part in self.folder.glob("offlink/*.opt.bc"))

@@ -9,8 +9,9 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import toolchain
-from .toolchain import ROOT, SCRIPTS, Command, progress, run, tool_path
+from commonlib import toolchain
+from commonlib.commands import ROOT, SCRIPTS, Command, progress, run
+from commonlib.toolchain import tool_path
 
 TESTS = ROOT / "tests"
 CORPUS = TESTS / "corpus/programs"
@@ -60,7 +61,7 @@ LINKS = {
 
 
 def directives(source: Path, key: str) -> list[str]:
-    """The corpus's recipe comments. docs/internals/testing.md lists them."""
+    """The comments that say how to build and check a program. docs/internals/testing.md lists them."""
     return re.findall(rf"^// {key}: (.*)$", source.read_text(), re.MULTILINE)
 
 
@@ -211,7 +212,7 @@ class CudaApart(Cuda):
         return directives(self.sources[0], "prints")
 
 
-def find(tools: Tools, scratch: Path) -> dict[str, Program]:
+def find_programs(tools: Tools, scratch: Path) -> dict[str, Program]:
     """The random programs are written to `scratch`."""
     folders = [folder for folder in sorted(CORPUS.iterdir()) if folder.is_dir()] + [TESTS / "gpu-check/timed"]
     for seed in RANDOM_SEEDS:
