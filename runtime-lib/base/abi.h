@@ -3,6 +3,7 @@
 
 #include "fail.h"
 
+// An entry is a function of the runtime that compiled code calls.
 #define ENTRY extern "C"
 // OpenMPOpt merges repeated calls of some queries within a function. That goes wrong once parallel regions have been
 // inlined into it, unless the queries were inlined too.
@@ -10,7 +11,7 @@
 // OpenMPOpt must find these as calls. It removes the attribute.
 #define VISIBLE_ENTRY extern "C" [[gnu::noinline]]
 
-// The entries of loops come in four widths.
+// The entries for loops come in four forms: for signed and unsigned indices of 4 and 8 bytes.
 #define FOR_EACH_INDEX_TYPE(DEFINE) DEFINE(4, i32, u32) DEFINE(4u, u32, u32) DEFINE(8, i64, u64) DEFINE(8u, u64, u64)
 
 // A place in the source, which the runtime never reads.
@@ -21,7 +22,7 @@ struct KernelEnvironment {
   bool may_nest;
   u8 mode;
 };
-// A kernel that was written as generic and then turned SPMD has both.
+// The bits of `mode`. A kernel that was written as generic and then turned SPMD has both.
 constexpr u8 GENERIC_MODE_BIT = 1, SPMD_MODE_BIT = 2;
 
 // Only a kernel with a reduction over teams has one, or since LLVM 23 one with `dyn_groupprivate`. Others get ~0.

@@ -56,12 +56,12 @@ INLINE i32 from_higher_lane(u64 lanes, i32 value, u32 distance) { return shuffle
 
 INLINE bool is_private(const void *address) { return __nvvm_isspacep_local(address); }
 
-// The driver's.
+// NVIDIA's driver defines these.
 extern "C" int vprintf(const char *format, void *arguments);
 extern "C" void __assertfail(const char *condition, const char *file, u32 line, const char *function, u64 char_size);
 
 INLINE int print(const char *format, void *arguments) { return vprintf(format, arguments); }
-// A va_list is the very arguments that the driver reads.
+// A va_list points to arguments in the layout that the driver reads.
 INLINE int print_list(const char *format, void *list) { return vprintf(format, list); }
 INLINE void report_assertion(const char *condition, const char *file, u32 line, const char *function) {
   __assertfail(condition, file, line, function, 1);
@@ -69,7 +69,7 @@ INLINE void report_assertion(const char *condition, const char *file, u32 line, 
 
 #else
 
-// The program's, times 100. Where no input names one, LLVM's default is 5 or 6, which are alike to the code.
+// The program's code object version, times 100. Where no input names one, LLVM takes 5 or 6, which need the same code.
 #ifndef CODE_OBJECT_VERSION
 #define CODE_OBJECT_VERSION 500
 #endif
@@ -121,8 +121,9 @@ INLINE i32 from_higher_lane(u64, i32 value, u32 distance) {
   return __builtin_amdgcn_ds_bpermute((thread_id() + distance) % warp_size() * 4, value);
 }
 
-// Lanes that run in step cannot wait for each other, so they take turns at what may wait. `lanes` have yet to have
-// theirs. All go round such a loop equally often, which keeps the compiler from moving a turn out of it.
+// Lanes that run in step cannot wait for each other, so a loop gives each a turn at code that may wait.
+// `lanes` are those that have not had their turn. All lanes go round the loop equally often, so the compiler cannot
+// move a turn out of it.
 INLINE bool has_turn(u64 lanes) { return lane_id() == __builtin_ctzl(lanes); }
 INLINE u64 end_turn(u64 lanes) {
   sync_lanes(lanes);
@@ -133,7 +134,7 @@ INLINE bool is_private(const void *address) {
   return __builtin_amdgcn_is_private((const __attribute__((address_space(0))) void *)address);
 }
 
-// The driver has no way to print, so host_printing.h defines these.
+// The driver has no way to print, so c/host_printing.h defines these.
 INLINE int print(const char *format, void *arguments);
 INLINE int print_list(const char *format, void *list);
 INLINE void report_assertion(const char *condition, const char *file, u32 line, const char *function);

@@ -9,7 +9,7 @@ enum Place : i32 { ANYWHERE, OUTSIDE_REGIONS, IN_PLAIN_REGION };
 
 extern "C" {
 
-// That of the function which holds this call, as far as the part's calls show it.
+// The place of the calling function, as far as the part's call graph shows it.
 [[gnu::const]] Place __kmpc_link_place();
 // Whether the function above never answers ANYWHERE.
 extern const bool __kmpc_link_knows_places;
@@ -36,8 +36,8 @@ extern const bool LINKS(omp_set_num_threads), LINKS(omp_set_max_active_levels), 
     LINKS(__kmpc_dispatch_init_8u);
 }
 
-// If a kernel ends without this, OpenMPOpt drops the barriers that it takes for the last, even one before a call that
-// needs it.
+// OpenMPOpt drops a barrier that it takes for a kernel's last, even if a call that needs the barrier follows.
+// A side effect at the kernel's end prevents that.
 INLINE void keep_barriers() { __kmpc_link_side_effect(); }
 
 // When OpenMPOpt turns a kernel SPMD, all threads run the entries that it does not know by name, and only one stores.

@@ -3,7 +3,7 @@
 
 #include "basics.h"
 
-// For what is long or rare.
+// For functions that are long or rarely called.
 #define OUT_OF_LINE [[gnu::noinline, maybe_unused]] static
 
 extern "C" {
@@ -17,8 +17,8 @@ int __offlink_print(bool is_error, const char *format, void *list);
 [[noreturn]] void __offlink_fail(const char *message, const char *file = nullptr, int line = 0);
 }
 
-// Hides where a pointer leads. OpenMPOpt 22 loses count of one that nested loops advance through a constant string, and
-// folds its loads to the wrong characters.
+// Hides where a pointer leads. If nested loops advance one through a constant string, OpenMPOpt 22 folds its loads to
+// the wrong characters.
 template <class T> INLINE T *opaque(T *pointer) {
 #ifdef __NVPTX__
   __asm__("" : "+l"(pointer));

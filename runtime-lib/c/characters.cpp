@@ -27,7 +27,7 @@ INLINE constexpr bool is_in(Class wanted, int c) {
   }
 }
 
-// A negative char other than EOF stands for its unsigned twin.
+// A negative char other than EOF stands for the unsigned char with the same bits.
 constexpr int unsigned_of(int c) { return c >= -128 && c < -1 ? c + 256 : c; }
 constexpr int lowered(int c) { return is_in(UPPER, c) ? c + 'a' - 'A' : unsigned_of(c); }
 constexpr int raised(int c) { return is_in(LOWER, c) ? c + 'A' - 'a' : unsigned_of(c); }

@@ -1,9 +1,9 @@
-// malloc and free, where the driver has none, or the user or realloc asks for these. HEAP_BYTES is the size of the
-// heap. The OpenMP runtime holds this file too.
+// offlink's own heap, of HEAP_BYTES. AMD's driver has none. On NVIDIA it replaces the driver's if the user asks for
+// that, or the program calls realloc. The OpenMP runtime holds this file too.
 // Provides: malloc free realloc
 //
 // A bit for each cell says whether it is taken, so freed neighbours merge by themselves. No thread ever waits for
-// another, which lanes that run in step could not.
+// another, since lanes that run in step cannot.
 #include "../base/basics.h"
 #include "../base/link.h"
 #include "host_printing.h"
@@ -50,7 +50,7 @@ INLINE void release_words(u32 first, u32 count) {
   for (u32 n = 0; n < count; n++) gpu::atomic_store(&taken[first + n], 0ul);
 }
 
-// All or none.
+// Takes all of the words, or none.
 INLINE bool take_words(u32 first, u32 count) {
   for (u32 n = 0; n < count; n++) {
     u64 empty = 0;
@@ -62,7 +62,7 @@ INLINE bool take_words(u32 first, u32 count) {
   return true;
 }
 
-// A large block is whole words, found from the top down. Who loses a run to another thread goes on below it.
+// A large block is whole words, found from the top down. A thread that loses its words to another goes on below them.
 INLINE u64 take_large(u32 words) {
   for (bool has_lost = true; has_lost;) {
     has_lost = false;
@@ -108,7 +108,7 @@ FALLBACK void free(void *block) {
   else release_words(cell / WORD_CELLS, divide_up(cells, WORD_CELLS));
 }
 
-// NVIDIA's heap cannot have one, since it does not tell a block's size.
+// NVIDIA's own heap cannot support realloc, since it does not tell a block's size.
 FALLBACK void *realloc(void *block, u64 size) {
   using namespace heap;
   if (!block) return malloc(size);

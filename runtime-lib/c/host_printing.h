@@ -50,7 +50,8 @@ FOR_THE_HOST Ports own_ports __asm__("__llvm_rpc_client");
 INLINE Ports &ports() { return own_ports; }
 #endif
 
-// One lane's use of the first port, as its first lane. The host has one thread to answer, so more would gain nothing.
+// One lane's use of the first port, in which it poses as lane 0. One thread of the host answers, so more ports would
+// gain nothing.
 class Conversation {
 public:
   INLINE Conversation() {
@@ -64,7 +65,7 @@ public:
     gpu::fetch_and(ports().taken, ~1u);
   }
 
-  // libomptarget listens only to the image that it loaded last. Nothing shows that but its silence.
+  // libomptarget listens only to the image that it loaded last. Other images can tell only by getting no answer.
   INLINE bool is_heard() {
     if (!has_answer()) return false;
     begin(NOTHING);

@@ -1,4 +1,4 @@
-// The parts of std::list, std::map and std::set that libstdc++ keeps out of its headers, on the nodes that those define.
+// The functions of std::list, std::map and std::set that libstdc++ keeps out of its headers.
 // Provides: _ZNSt8__detail15_List_node_base* _ZSt18_Rb_tree_*crement* _ZSt29_Rb_tree_insert_and_rebalance*
 // Provides: _ZSt28_Rb_tree_rebalance_for_erase*
 #include "../base/basics.h"
@@ -44,7 +44,8 @@ void _List_node_base::swap(Node &left, Node &right) {
 
 } // namespace __detail
 
-// A red-black tree. Its header is red, is the root's parent, and has the root as its own, and the ends as its children.
+// A red-black tree. Its header is a red node: the header and the root are each other's parent, and the header's
+// children are the first and last nodes.
 struct _Rb_tree_node_base {
   enum { RED, BLACK } colour;
   _Rb_tree_node_base *parent, *child[2];

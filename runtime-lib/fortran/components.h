@@ -112,18 +112,18 @@ struct Visit {
   Visit *outer = nullptr;
 
   // Does the job for one component, and returns what is left to do inside it.
-  INLINE Visit step(const Component &part, Source source) const {
-    u8 *place = object + part.offset;
+  INLINE Visit step(const Component &member, Source source) const {
+    u8 *place = object + member.offset;
     Descriptor &held = *(Descriptor *)place;
-    if (part.genre == Component::DATA) {
-      if (job != INITIALIZE || !part.initial_value) return {job, part.derived.base, place, part.count(), distance};
-      move(place, part.initial_value, part.count() * part.element_bytes());
-    } else if (job == INITIALIZE && part.initial_value) {
-      move(place, part.initial_value, ((Descriptor *)part.initial_value)->own_bytes());
+    if (member.genre == Component::DATA) {
+      if (job != INITIALIZE || !member.initial_value) return {job, member.derived.base, place, member.count(), distance};
+      move(place, member.initial_value, member.count() * member.element_bytes());
+    } else if (job == INITIALIZE && member.initial_value) {
+      move(place, member.initial_value, ((Descriptor *)member.initial_value)->own_bytes());
     } else if (job == INITIALIZE) {
-      held.start(part.genre == Component::POINTER ? POINTER : ALLOCATABLE, part.rank, part.category == DERIVED);
-      held.set_type(type_code(part.category, max(part.kind, u8(1))), part.element_bytes(), part.derived.base);
-    } else if (part.genre == Component::ALLOCATABLE) {
+      held.start(member.genre == Component::POINTER ? POINTER : ALLOCATABLE, member.rank, member.category == DERIVED);
+      held.set_type(type_code(member.category, max(member.kind, u8(1))), member.element_bytes(), member.derived.base);
+    } else if (member.genre == Component::ALLOCATABLE) {
       const Descriptor &original = *(Descriptor *)(place + distance);
       u8 *old = original.base;
       if (!old) return {};

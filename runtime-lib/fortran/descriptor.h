@@ -136,8 +136,8 @@ struct Descriptor {
     return true;
   }
 
-  // The element with that number in Fortran's order, counted as if dimension `skipped` were not there. A scalar is all
-  // its elements.
+  // The element with that number in Fortran's order, counted as if dimension `skipped` were not there. A scalar gives
+  // itself for any number.
   [[gnu::noinline]] u8 *at(u64 number, int skipped = -1) const {
     u8 *place = base;
 #pragma nounroll
@@ -167,7 +167,7 @@ struct Descriptor {
     for (int n = 0; n < rank; n++) set_extent(n, other.extent(n), other.dimensions[n].lower);
   }
 
-  // Describes nothing yet.
+  // Sets the descriptor up, with no memory and no elements.
   void start(Attribute kind, int new_rank, bool with_addendum) {
     base = nullptr, version = 20240719, rank = new_rank, attribute = kind, extra = with_addendum;
 #pragma nounroll

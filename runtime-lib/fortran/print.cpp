@@ -13,7 +13,7 @@ struct Shortest {
   u64 digits = 0;
   int count = 0, first_place = 0;
 
-  // They end where the points halfway to the two neighbours first differ.
+  // The digits end at the first place where the midpoints to the two neighbours differ.
   [[gnu::noinline]] explicit Shortest(Binary number) {
     constexpr int ENOUGH = 19;
     u64 above = 0, below = 0;
@@ -30,7 +30,7 @@ struct Shortest {
   }
 };
 
-// It lies on the heap from the statement's start to its end.
+// One PRINT or WRITE statement. It lies on the heap from the statement's start to its end.
 class Statement {
 public:
   Source source;
@@ -59,7 +59,7 @@ public:
 
   template <class T> void real(T value) { add_real(value), place_item(true); }
 
-  // A line may end between the parts.
+  // A line may end between the real and the imaginary part.
   template <class T> void complex(T x, T y) {
     add('('), add_real(x), add(','), place_item(true);
     add_real(y), add(')'), place_item(false);

@@ -1,4 +1,4 @@
-// STOP and its kin. A kernel cannot end the program in good order, so each is a failure, with its message.
+// STOP, ERROR STOP, EXIT and ABORT. A kernel cannot end the program in good order, so each fails with a message.
 // Provides: _FortranAStopStatement _FortranAStopStatementText _FortranAExit _FortranAAbort
 #include "../c/format.h"
 

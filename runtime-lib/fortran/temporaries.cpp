@@ -14,11 +14,11 @@ OUT_OF_LINE void reserve(u8 *&items, u64 &room, u64 used, u64 wanted, u64 item_b
   items = larger;
 }
 
-// flang gives it 80 bytes.
+// An array constructor that is being filled. flang reserves 80 bytes for it.
 struct Constructor {
   Descriptor *result;
   u64 used, room;
-  // Unless flang knew the length, and has set the extent.
+  // Both are false if flang knew the number of elements, and has allocated the result.
   bool grows, takes_length;
   Source source;
 

@@ -1,5 +1,5 @@
 // The functions of <math.h> under their plain names, for code compiled without the vendor's math library.
-// offlink also turns the intrinsics that a back end lacks into calls of these. Each has a twin for floats.
+// offlink also turns the intrinsics that a back end lacks into calls of these. Each has a form for floats too.
 // Provides: sin(f) cos(f) tan(f) asin(f) acos(f) atan(f) atan2(f) sinh(f) cosh(f) tanh(f) asinh(f) acosh(f) atanh(f)
 // Provides: exp(f) exp2(f) exp10(f) expm1(f) log(f) log2(f) log10(f) log1p(f) logb(f) sqrt(f) cbrt(f) pow(f) hypot(f)
 // Provides: fma(f) ldexp(f) scalbn(f) erf(f) erfc(f) tgamma(f) lgamma(f) j0(f) j1(f) y0(f) y1(f) ceil(f) floor(f)

@@ -3,7 +3,7 @@
 
 #include "team.h"
 
-// The assumption lets OpenMPOpt remove the calls that separate nothing. offlink removes those that it misses.
+// The assumption lets OpenMPOpt remove the calls that order no memory accesses. offlink removes those that it misses.
 VISIBLE_ENTRY [[omp::assume("ompx_aligned_barrier")]] void __kmpc_barrier_simple_spmd(Location *, i32) {
   gpu::aligned_barrier();
 }

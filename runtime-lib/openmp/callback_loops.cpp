@@ -1,20 +1,21 @@
 // Static schedules, where the runtime runs the loop and calls its body. flang uses these.
 #include "team.h"
 
+// Before LLVM 21, the count that an entry is given is one too low.
 #if __clang_major__ < 21
 #define ITERATIONS(count) (count + 1)
 #else
 #define ITERATIONS(count) count
 #endif
 
-// A promise of at most one iteration for each thread, which is not needed.
+// Since LLVM 22, a last parameter promises at most one iteration for each thread. The runtime has no use for it.
 #if __clang_major__ < 22
 #define PROMISE
 #else
 #define PROMISE , i8
 #endif
 
-// One of those that take chunks in turn.
+// One of `count` threads or teams, which take chunks in turn.
 struct Sharer {
   u32 own, count;
 

@@ -50,7 +50,7 @@ INLINE u64 take_chunk(u64 &length) {
   length = loop::chunk;
   if (loop::kind == KIND_DYNAMIC) return gpu::fetch_add(taken, length);
   if (LINKS(omp_set_schedule) && loop::kind == KIND_STATIC) {
-    // A lone thread has had its whole loop, and this is what a region inside that has left.
+    // A lone thread took its whole loop as one chunk. This state is left over from a region inside that loop.
     if (team.is_solo()) return loop::count;
     return (u64(loop::turns[gpu::thread_id()]++) * team.size() + team.own_number()) * length;
   }

@@ -40,7 +40,8 @@ struct NestLock {
 constexpr u32 DEPTH_BITS = 16;
 constexpr u64 MOST_DEPTH = (1 << DEPTH_BITS) - 1;
 
-// A launch's threads are numbered from a start among 2^48, which the golden ratio puts far from other launches' starts.
+// Identifies the calling thread, in 48 bits. Each launch numbers its threads from its own start, and multiplying by the
+// golden ratio keeps the starts of launches far apart.
 INLINE u64 own_mark() {
   u64 start = gpu::launch_id() * 0x9e3779b97f4a7c15 >> DEPTH_BITS;
   return (start + u64(gpu::block_id()) * gpu::MOST_THREADS + gpu::thread_id()) << DEPTH_BITS;

@@ -4,7 +4,7 @@
 #include "settings.h"
 #include "workers.h"
 
-// In the form that `state::team_size` has.
+// Returns a value for `state::team_size`, so possibly WHOLE_BLOCK.
 INLINE u32 choose_team_size(bool may_be_active, i32 requested) {
   if (!may_be_active || settings::active_levels() == 0) return 1;
   u32 wanted = requested > 0 ? requested : settings::thread_count();

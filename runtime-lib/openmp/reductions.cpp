@@ -90,7 +90,7 @@ INLINE bool reduce_teams(void *buffer, u32 records, void *values, Shuffle shuffl
   u32 member = team.own_number(), count = min(team.size(), records);
   if (member < count) {
     gpu::fence_device();
-    // From the top: an offset that the kernel's loop has too would be kept in a register throughout.
+    // Counts down. Counting up would share an offset with the kernel's own loop, which would hold a register throughout.
     i32 record = records - 1 - member;
     load(buffer, record, values);
     while ((record -= count) >= 0) add_from_record(buffer, record, values);

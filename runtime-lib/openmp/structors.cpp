@@ -21,7 +21,7 @@ INLINE void start_alone() {
 #define STRUCTOR_LIST(name) [[gnu::visibility("hidden")]] extern Structor __##name##_array_start[], __##name##_array_end[]
 #endif
 
-// Each list gets an entry whose address its kernel takes. That puts the kernel in the part of the list's other
+// Each list gets a function whose address its kernel takes. That puts the kernel in the part of the list's other
 // functions, which has its own copy of the state. And libomptarget refuses a kernel whose list is empty.
 #ifdef RUNS_CONSTRUCTORS
 extern "C" {

@@ -10,7 +10,7 @@
 
 namespace state {
 
-// A constant, unlike the block's size, so that it folds.
+// The team size that stands for all threads of the block. Unlike the block's size, it is a constant, and so folds.
 constexpr u32 WHOLE_BLOCK = 0;
 
 static SHARED bool is_spmd;

@@ -12,7 +12,8 @@ static RegionWrapper SHARED job;
 
 } // namespace state
 
-// Returns when the workers have finished. `wrapper` may be a mere label, which only they can interpret.
+// Returns when the workers have finished. OpenMPOpt may have replaced `wrapper` with an ID that only
+// their loop knows, so the main thread must not call it.
 INLINE void run_on_workers(RegionWrapper wrapper, void **arguments, i64 count) {
   for (i64 n = 0; n < count; n++) __kmpc_link_arguments[n] = arguments[n];
   state::job = wrapper;
