@@ -16,7 +16,8 @@ from commonlib.toolchain import tool_path
 TESTS = ROOT / "tests"
 CORPUS = TESTS / "corpus/programs"
 RANDOM_SEEDS = range(1, 5)
-CUDA_PRINTS = "105 208 counter=7 added=223 ticket=41 called=1743 reversed=31,100"
+# Its lines come in any order, so no file can hold what to expect.
+UNCHECKABLE = TESTS / "runtime/programs/printing.c"
 # What -save-temps leaves that the simulator has no use for.
 UNWANTED_SUFFIXES = {".bc", ".i", ".ii", ".cui", ".out", ".mlir"}
 
@@ -69,6 +70,10 @@ def directives(source: Path, key: str) -> list[str]:
 class Program:
     sources: list[Path]
 
+    @property
+    def main(self) -> Path:
+        return next((source for source in self.sources if source.stem == "main"), self.sources[0])
+
     def suits(self, tools: Tools, link: Link) -> bool:
         raise NotImplementedError
 
@@ -76,8 +81,8 @@ class Program:
         """The last is the link, less the flags that choose the linker and the output."""
         raise NotImplementedError
 
-    def prints(self, tools: Tools) -> list[str]:
-        return ["passed"]
+    def prints(self) -> list[str]:
+        return directives(self.main, "prints") or ["passed"]
 
     def build(self, tools: Tools, links: list[str], output: Path) -> None:
         """A build that fails is a result too, which `run` reports."""
@@ -95,7 +100,7 @@ class Program:
                     objects.mkdir()
                     run_logged(compiles, objects, tools, link)
                 shutil.copytree(objects, folder)
-                (folder / "expected").write_text("".join(f"{line}\n" for line in self.prints(tools)))
+                (folder / "expected").write_text("".join(f"{line}\n" for line in self.prints()))
                 linker = [] if link.is_stock else [f"-B{tools.shim}"]
                 linker += ["-Wl,--device-runtime=bundled"] if link.is_bundled else []
                 last = [*last, *linker, *link.flags, "-fuse-ld=lld", "-Wl,--save-temps", "-o", "program"]
@@ -118,10 +123,6 @@ def run_logged(commands: list[Command], folder: Path, tools: Tools, link: Link) 
 class OpenMp(Program):
     needs_bundled: bool = False
 
-    @property
-    def main(self) -> Path:
-        return next((source for source in self.sources if source.stem == "main"), self.sources[0])
-
     def suits(self, tools: Tools, link: Link) -> bool:
         if link.has_only_cubins and directives(self.main, "never a cubin"):
             return False
@@ -129,10 +130,6 @@ class OpenMp(Program):
             return tools.is_nvidia
         # Only LLVM 19 is packaged with a device runtime.
         return link.is_bundled or (tools.llvm == 19 and not self.needs_bundled)
-
-    def prints(self, tools: Tools) -> list[str]:
-        # amdgcn has no printf without a GPU libc, so there the programs print only from the host.
-        return (directives(self.main, "prints") if tools.is_nvidia else []) or ["passed"]
 
     def commands(self, tools: Tools, link: Link) -> list[Command]:
         driver = "clang++" if self.main.suffix == ".cpp" else "clang"
@@ -187,9 +184,6 @@ class Cuda(Program):
         # The stock wrapper cannot link bitcode that declares a cubin's kernels.
         return not link.is_bundled and not (link.is_stock and self.has_cubin)
 
-    def prints(self, tools: Tools) -> list[str]:
-        return [CUDA_PRINTS]
-
     def commands(self, tools: Tools, link: Link) -> list[Command]:
         path = f"--cuda-path={tools.cuda}"
         clang = [f"clang++-{tools.llvm}", link.level, "--offload-new-driver", path, "-w"]
@@ -208,9 +202,6 @@ class CudaApart(Cuda):
         # In one cubin, a function takes more registers than one of its kernels has.
         return link == LINKS["offlink-by-function"]
 
-    def prints(self, tools: Tools) -> list[str]:
-        return directives(self.sources[0], "prints")
-
 
 def find_programs(tools: Tools, scratch: Path) -> dict[str, Program]:
     """The random programs are written to `scratch`."""
@@ -219,7 +210,7 @@ def find_programs(tools: Tools, scratch: Path) -> dict[str, Program]:
         folders.append(scratch / f"random_{seed}")
         run([SCRIPTS / "random-program", folders[-1], f"--seed={seed}"])
     programs: dict[str, Program] = {folder.name: OpenMp(sorted(folder.glob("*.c*"))) for folder in folders}
-    for source in sorted(TESTS.glob("runtime/programs/*.c*")):
+    for source in sorted(set(TESTS.glob("runtime/programs/*.c*")) - {UNCHECKABLE}):
         programs[f"runtime_{source.stem}"] = OpenMp([source], needs_bundled=True)
     programs["contention"] = OpenMp([TESTS / "gpu-check/contention.c"], needs_bundled=True)
     if tools.llvm > 19:

@@ -1,3 +1,4 @@
+// prints: 105 208 counter=7 added=223 ticket=41 called=1743 reversed=31,100
 #include "sharing.h"
 
 static __global__ void namesake(int *cells) { cells[0] = 100 + counter++; }
