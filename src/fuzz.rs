@@ -27,7 +27,7 @@ pub fn objects(bytes: &'static [u8]) {
 }
 
 pub fn containers(bytes: &[u8]) {
-    let _ = (bitcode::llvm_major(bytes), bitcode::modules(bytes));
+    let _ = (bitcode::llvm_major(bytes), bitcode::modules(bytes), bitcode::has_section_attributes(bytes));
     let _ = (offload_binary::parse(bytes), fat_binary::parse(bytes));
     for entry in bundle::parse(bytes).iter().flatten() {
         let _ = entry.target();

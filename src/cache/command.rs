@@ -1,10 +1,10 @@
 //! `offlink cache`.
 
 use super::evict::{self, Allowance, Pruned};
+use super::key::EntryKind;
 use super::ledger::Counts;
 use super::settings::{self, CacheSettings};
 use super::store::Store;
-use super::{EntryKind, folder};
 use crate::report::print;
 use anyhow::{Context, Result};
 use bytesize::ByteSize;
@@ -42,7 +42,7 @@ enum CacheAction {
 
 impl CacheCommand {
     pub fn run(self) -> Result<()> {
-        let folder = folder().context("there is no cache folder: set OFFLINK_CACHE_DIR or HOME")?;
+        let folder = settings::folder().context("there is no cache folder: set OFFLINK_CACHE_DIR or HOME")?;
         let report = self.report(&folder, CacheSettings::from_environment()?);
         let report = report.with_context(|| format!("cannot use the cache in {}", folder.display()))?;
         print(report + "\n")

@@ -1,9 +1,10 @@
 //! Scans the store, and removes the entries that were used longest ago.
 
+use super::key::EntryKind;
 use super::ledger::Totals;
 use super::locks::{self, Subject};
+use super::runtimes;
 use super::store::{self, Store, UNFINISHED_PREFIX};
-use super::{EntryKind, runtimes};
 use std::fs::{self, DirEntry};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};

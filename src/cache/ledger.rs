@@ -2,17 +2,18 @@
 
 use super::envelope::Envelope;
 use super::locks::{self, Subject};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use std::fs::File;
 use std::io::{self, Seek};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 const NAME: &str = "ledger";
 /// An update takes microseconds, but its process may be waiting for a core.
-const PATIENCE: Duration = Duration::from_secs(1);
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
 /// Counts of parts since the cache was last cleared.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -60,15 +61,15 @@ impl Ledger {
 
     /// Records growth at once, so that a link that is killed later has still counted it. Never waits for another link.
     pub fn grow(&self, bytes: i64) {
-        let mut unrecorded = self.own_turn();
+        let mut unrecorded = self.unrecorded.lock();
         *unrecorded += bytes;
         self.try_update(&mut unrecorded, |_| {});
     }
 
     /// Returns the new totals, or `None` if another process is stuck with the ledger.
     pub fn update(&self, change: impl Fn(&mut Totals)) -> Option<Totals> {
-        let deadline = Instant::now() + PATIENCE;
-        let mut unrecorded = self.own_turn();
+        let deadline = Instant::now() + LONGEST_WAIT;
+        let mut unrecorded = self.unrecorded.lock();
         loop {
             let totals = self.try_update(&mut unrecorded, &change);
             if totals.is_some() || Instant::now() >= deadline {
@@ -76,11 +77,6 @@ impl Ledger {
             }
             std::thread::sleep(Duration::from_millis(1));
         }
-    }
-
-    /// File locks keep out other processes, but not our own threads.
-    fn own_turn(&self) -> MutexGuard<'_, i64> {
-        self.unrecorded.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn try_update(&self, unrecorded: &mut i64, change: impl Fn(&mut Totals)) -> Option<Totals> {

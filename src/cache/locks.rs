@@ -1,6 +1,6 @@
 //! Locks between links. Each is one byte of the ledger's file, so there are no lock files to clean up.
 
-use super::Key;
+use super::key::Key;
 use crate::ffi::file_system;
 use std::fs::{self, File};
 use std::sync::Arc;

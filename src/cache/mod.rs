@@ -19,12 +19,14 @@ pub use command::CacheCommand;
 pub use key::{EntryKind, Key};
 pub use locks::Claim;
 pub use settings::{folder, hide_token};
+pub use team::Presence;
 
 use crate::report::diagnostics;
 use anyhow::Result;
 use envelope::Envelope;
 use evict::Allowance;
 use locks::Subject;
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use settings::CacheSettings;
@@ -33,28 +35,19 @@ use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, Once, PoisonError};
+use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 use store::Store;
 use team::Team;
 
 /// How long to wait for a part that another link is compiling, before taking that link for stuck.
-const PATIENCE: Duration = Duration::from_secs(60);
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Outcome {
     Miss,
     Hit,
     TeamHit,
-}
-
-/// Whether a part can be had without compiling it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Presence {
-    Present,
-    /// The team cache has yet to answer.
-    Awaited,
-    Absent,
 }
 
 pub struct Cache {
@@ -64,7 +57,7 @@ pub struct Cache {
     team: Option<Arc<Team>>,
     /// A part may be asked for several times, but counts once.
     outcomes: Mutex<HashMap<Key, Outcome>>,
-    has_lost_patience: AtomicBool,
+    has_met_stuck_link: AtomicBool,
     warning: Once,
 }
 
@@ -85,7 +78,7 @@ impl Cache {
             limit: settings.limit,
             team: settings.server.filter(|_| settings.is_on).map(Team::new),
             outcomes: Mutex::default(),
-            has_lost_patience: AtomicBool::new(false),
+            has_met_stuck_link: AtomicBool::new(false),
             warning: Once::new(),
         }
     }
@@ -115,7 +108,7 @@ impl Cache {
             Some((Outcome::TeamHit, envelope.value()?))
         });
         let (outcome, value) = found.unzip();
-        let mut outcomes = self.outcomes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut outcomes = self.outcomes.lock();
         if outcomes.get(&key).is_none_or(|&earlier| earlier == Outcome::Miss) {
             outcomes.insert(key, outcome.unwrap_or(Outcome::Miss));
         }
@@ -189,10 +182,10 @@ impl Cache {
     /// Waits until the other link lets go of the part, is stopped, or seems stuck. So the part may still be missing.
     pub fn wait_for(&self, key: Key) {
         if let Some(file) = self.lock_file()
-            && !self.has_lost_patience.load(Ordering::Relaxed)
-            && !locks::wait(file, Subject::Part(key), Instant::now() + PATIENCE)
+            && !self.has_met_stuck_link.load(Ordering::Relaxed)
+            && !locks::wait(file, Subject::Part(key), Instant::now() + LONGEST_WAIT)
         {
-            self.has_lost_patience.store(true, Ordering::Relaxed);
+            self.has_met_stuck_link.store(true, Ordering::Relaxed);
         }
     }
 
@@ -200,7 +193,7 @@ impl Cache {
     pub fn finish(self) {
         let uploads = self.team.as_ref().map_or(0, |team| team.finish());
         let Some(store @ Store { ledger: Ok(ledger), .. }) = &self.store else { return };
-        let outcomes = self.outcomes.lock().unwrap_or_else(PoisonError::into_inner);
+        let outcomes = self.outcomes.lock();
         let count = |wanted| outcomes.values().filter(|&&outcome| outcome == wanted).count() as u64;
         let totals = ledger.update(|totals| {
             totals.counts.hits += count(Outcome::Hit) + count(Outcome::TeamHit);
@@ -209,18 +202,18 @@ impl Cache {
             totals.counts.uploads += uploads;
         });
         if let Some(totals) = totals {
-            self.report(store, store.keep_within(self.limit, totals));
+            self.warn_if_failed(store, store.keep_within(self.limit, totals));
         }
     }
 
     fn keep(&self, name: &str, envelope: &Envelope) {
         // An entry above the limit would evict all others, and then itself.
         if let Some(store) = self.store.as_ref().filter(|_| envelope.bytes().len() as u64 <= self.limit) {
-            self.report(store, store.write(name, envelope));
+            self.warn_if_failed(store, store.write(name, envelope));
         }
     }
 
-    fn report(&self, store: &Store, result: io::Result<()>) {
+    fn warn_if_failed(&self, store: &Store, result: io::Result<()>) {
         // What is not found was cleared away under us, which is no fault.
         if let Some(error) = result.err().filter(|error| error.kind() != ErrorKind::NotFound) {
             self.warning.call_once(|| warn("cannot write to", &store.folder, &error));

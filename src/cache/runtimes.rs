@@ -1,6 +1,6 @@
 //! Compiled device libraries. They are kept even with the cache off, since every link would compile them otherwise.
 
-use super::Key;
+use super::key::Key;
 use super::store::{UNFINISHED_PREFIX, size_of_file};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};

@@ -3,7 +3,6 @@
 use super::*;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::PathBuf;
 use tempfile::{TempDir, tempdir};
 
 const BLOCK: u64 = 4096;

@@ -7,7 +7,9 @@ mod line;
 pub mod names;
 mod options;
 pub mod response;
+mod triple;
 
 pub use flags::{documented, help, parse};
 pub use line::{Line, LineInput, PositionalOptions, Source};
-pub use options::{Choice, CodeGenerator, DeviceRuntime, Mode, Options, Partition, Topic, usual_triple};
+pub use options::{Choice, CodeGenerator, DeviceRuntime, Mode, Options, Partition, Topic};
+pub use triple::usual_triple;

@@ -1,6 +1,6 @@
 //! The names under which compilers call offlink.
 
-use super::Mode;
+use super::options::Mode;
 use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

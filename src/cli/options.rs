@@ -1,11 +1,10 @@
 //! What the flags of a link ask for.
 
 use super::controls::Controls;
-use super::ld_syntax;
+use super::triple::TargetArguments;
 use anyhow::Result;
 use std::ffi::{OsStr, OsString};
 use std::num::NonZeroUsize;
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -147,89 +146,5 @@ impl Options {
         let mut choices: Vec<_> = self.choices.iter().filter(applies).collect();
         choices.sort_by_key(|choice| (!choice.is_drivers, choice.target.is_some()));
         choices
-    }
-}
-
-/// Values of a flag that takes `[TRIPLE=]ARGUMENT`.
-#[derive(Debug, Default)]
-pub struct TargetArguments(pub(super) Vec<OsString>);
-
-impl TargetArguments {
-    pub fn for_triple(&self, triple: &str) -> Vec<OsString> {
-        let applying = |value: &OsString| match split_triple(value.as_bytes()) {
-            Some((own, argument)) => {
-                (usual_triple(&String::from_utf8_lossy(own)) == triple).then(|| argument.to_owned())
-            }
-            None => Some(value.clone()),
-        };
-        self.0.iter().filter_map(applying).collect()
-    }
-
-    pub fn add(&mut self, triple: &str, argument: &OsStr) {
-        self.0.push(ld_syntax::joined(&format!("{triple}="), argument));
-    }
-
-    pub fn for_all_triples(&self) -> Vec<OsString> {
-        self.0.iter().map(|value| without_triple(value).into()).collect()
-    }
-
-    pub(super) fn last(&self) -> Option<&OsStr> {
-        self.0.last().map(|value| without_triple(value))
-    }
-}
-
-/// After 23, LLVM names an AMD GPU in its triple, as in `amdgpu9.0a-amd-amdhsa`. It still takes the old name, which is
-/// the one that HIP's runtime looks for.
-pub fn usual_triple(triple: &str) -> String {
-    match triple.split_once('-') {
-        Some((architecture, rest)) if architecture.starts_with("amdgpu") => format!("amdgcn-{rest}"),
-        _ => triple.into(),
-    }
-}
-
-fn without_triple(value: &OsStr) -> &OsStr {
-    split_triple(value.as_bytes()).map_or(value, |split| split.1)
-}
-
-/// Tells `nvptx64-nvidia-cuda=-g` from `--defsym=a=b` and `max-page-size=4096`.
-pub(super) fn split_triple(value: &[u8]) -> Option<(&[u8], &OsStr)> {
-    const ARCHITECTURES: [&str; 13] = [
-        "amdgcn",
-        "amdgpu",
-        "nvptx",
-        "spir",
-        "x86_64",
-        "i386",
-        "i686",
-        "aarch64",
-        "powerpc",
-        "ppc",
-        "riscv",
-        "s390x",
-        "loongarch",
-    ];
-    let (prefix, rest) = ld_syntax::split_value(value);
-    ARCHITECTURES.iter().any(|name| prefix.starts_with(name.as_bytes())).then_some((prefix, rest?))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_triple_filters_and_other_prefixes_do_not() {
-        let values = [
-            "amdgcn-amd-amdhsa=-a=b",
-            "nvptx64-nvidia-cuda=-n",
-            "--defsym=x=1",
-            "max-page-size=4096",
-            "-v",
-            "amdgpu-amd-amdhsa=-c",
-        ];
-        let arguments = TargetArguments(values.map(OsString::from).into());
-        assert_eq!(
-            arguments.for_triple("amdgcn-amd-amdhsa"),
-            ["-a=b", "--defsym=x=1", "max-page-size=4096", "-v", "-c"]
-        );
     }
 }

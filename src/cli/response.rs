@@ -95,7 +95,7 @@ pub fn join<'a>(words: impl IntoIterator<Item = &'a OsStr>) -> Vec<u8> {
 /// Expands a line that another program will read. None if that fails, or if a file is a pipe, which can be read once.
 pub fn peek(arguments: &[OsString]) -> Option<Vec<OsString>> {
     let mut files = arguments.iter().filter_map(|word| word.as_bytes().strip_prefix(b"@"));
-    let is_pipe = |name| std::fs::metadata(OsStr::from_bytes(name)).is_ok_and(|file| !file.is_file());
+    let is_pipe = |name| fs::metadata(OsStr::from_bytes(name)).is_ok_and(|file| !file.is_file());
     (!files.any(is_pipe)).then(|| expand(arguments.to_vec()).ok())?
 }
 

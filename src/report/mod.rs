@@ -1,7 +1,6 @@
 //! All that offlink tells its user: messages, results, progress and timings.
 
 pub mod diagnostics;
-mod fortran_names;
 pub mod progress;
 pub mod tally;
 pub mod timing;

@@ -2,15 +2,15 @@
 
 use super::timing;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use parking_lot::Mutex;
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::{self, IsTerminal};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
 /// A shorter link shows nothing.
-const PATIENCE: Duration = Duration::from_secs(2);
+const DELAY: Duration = Duration::from_secs(2);
 const TICK: Duration = Duration::from_millis(250);
 const TEMPLATE: &str = "offlink: [{bar:24}] {pos}/{len} parts, {elapsed}, {wide_msg}";
 
@@ -21,10 +21,6 @@ struct Shown {
 
 static SHOWN: Mutex<Option<Shown>> = Mutex::new(None);
 
-fn shown() -> MutexGuard<'static, Option<Shown>> {
-    SHOWN.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// The bar goes when this is dropped.
 pub struct Progress(());
 
@@ -34,11 +30,11 @@ impl Progress {
             let style = ProgressStyle::with_template(TEMPLATE).expect("a valid template").progress_chars("=> ");
             let bar = ProgressBar::with_draw_target(Some(parts as u64), ProgressDrawTarget::hidden());
             let bar = bar.with_style(style).with_elapsed(timing::elapsed());
-            *shown() = Some(Shown { bar, targets: BTreeSet::new() });
+            *SHOWN.lock() = Some(Shown { bar, targets: BTreeSet::new() });
             // A link can do without its bar.
             let _ = thread::Builder::new().spawn(|| {
-                thread::sleep(PATIENCE.saturating_sub(timing::elapsed()));
-                if let Some(Shown { bar, .. }) = &*shown() {
+                thread::sleep(DELAY.saturating_sub(timing::elapsed()));
+                if let Some(Shown { bar, .. }) = &*SHOWN.lock() {
                     bar.set_draw_target(ProgressDrawTarget::stderr());
                     bar.enable_steady_tick(TICK);
                 }
@@ -48,7 +44,7 @@ impl Progress {
     }
 
     pub fn part_started(&self, target: impl Display) {
-        if let Some(Shown { bar, targets }) = &mut *shown() {
+        if let Some(Shown { bar, targets }) = &mut *SHOWN.lock() {
             targets.insert(target.to_string());
             bar.set_message(Vec::from_iter(targets.iter().map(String::as_str)).join(" "));
         }
@@ -56,7 +52,7 @@ impl Progress {
 
     pub fn part_done(&self, target: impl Display) {
         self.part_started(target);
-        shown().iter().for_each(|shown| shown.bar.inc(1));
+        SHOWN.lock().iter().for_each(|shown| shown.bar.inc(1));
     }
 }
 
@@ -67,12 +63,12 @@ impl Drop for Progress {
 }
 
 pub fn clear() {
-    shown().take().inspect(|shown| shown.bar.finish_and_clear());
+    SHOWN.lock().take().inspect(|shown| shown.bar.finish_and_clear());
 }
 
 /// Runs `print` with the bar off the screen.
 pub(super) fn out_of_the_way<T>(print: impl FnOnce() -> T) -> T {
-    match &*shown() {
+    match &*SHOWN.lock() {
         Some(Shown { bar, .. }) => bar.suspend(print),
         None => print(),
     }

@@ -1,10 +1,11 @@
 //! Timed spans, for `--time` and `--time-trace`.
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 use serde_json::json;
 use std::cmp::Reverse;
 use std::path::Path;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 const SLOWEST_PARTS: usize = 5;
@@ -55,21 +56,21 @@ fn record<T>(kind: SpanKind, name: &str, work: impl FnOnce() -> T) -> T {
     let result = work();
     let thread = rayon::current_thread_index().unwrap_or(0);
     let span = Span { kind, name: name.to_owned(), thread, start, length: START.elapsed() - start };
-    SPANS.lock().unwrap_or_else(PoisonError::into_inner).push(span);
+    SPANS.lock().push(span);
     result
 }
 
 /// The table of `--time`.
 pub fn report() -> String {
-    summary(&SPANS.lock().unwrap_or_else(PoisonError::into_inner))
+    table(&SPANS.lock())
 }
 
 pub fn write_trace(path: &Path) -> Result<()> {
-    let trace = trace(&SPANS.lock().unwrap_or_else(PoisonError::into_inner));
+    let trace = trace(&SPANS.lock());
     std::fs::write(path, trace).with_context(|| format!("cannot write the trace {}", path.display()))
 }
 
-fn summary(spans: &[Span]) -> String {
+fn table(spans: &[Span]) -> String {
     let row = |length: Duration, name: &str| format!("{:9.3} s  {name}", length.as_secs_f64());
     let of_kind = |kind| spans.iter().filter(move |span| span.kind == kind);
     let mut rows = vec!["offlink: wall time by phase".to_owned()];

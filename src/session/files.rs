@@ -1,6 +1,7 @@
 //! Intermediate files: in a temporary folder, or with `--save-temps` in the current one.
 
-use super::{Session, cleanup};
+use super::cleanup;
+use super::state::Session;
 use anyhow::{Context, Result};
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;

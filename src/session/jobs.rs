@@ -8,10 +8,10 @@ use crate::ffi;
 use crate::report::diagnostics;
 use anyhow::{Context, Result};
 use jobserver::{Acquired, HelperThread};
+use parking_lot::{Condvar, Mutex};
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::num::NonZeroUsize;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::{io, thread};
 
 const MAX_JOBS: usize = 4096;
@@ -51,7 +51,7 @@ impl Jobs {
                  (run make with -j, and before make 4.4 start the rule's command with +)",
             ),
             (_, Ok(client)) => {
-                slots().helper = Some(client.into_helper_thread(receive).context("cannot join the jobserver")?);
+                SLOTS.lock().helper = Some(client.into_helper_thread(receive).context("cannot join the jobserver")?);
             }
         }
         Ok(())
@@ -75,10 +75,6 @@ static SLOTS: Mutex<Slots> =
     Mutex::new(Slots { helper: None, tokens: Vec::new(), requested: 0, running: 0, waiting: 0 });
 static FREED: Condvar = Condvar::new();
 
-fn slots() -> MutexGuard<'static, Slots> {
-    SLOTS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Slots {
     fn rebalance(&mut self) {
         let needed = if self.helper.is_some() { (self.running + self.waiting).saturating_sub(1) } else { 0 };
@@ -90,7 +86,7 @@ impl Slots {
 fn receive(token: io::Result<Acquired>) {
     // A broken jobserver leaves the request open, and us with our own slot.
     let Ok(token) = token else { return };
-    let mut slots = slots();
+    let mut slots = SLOTS.lock();
     slots.requested -= 1;
     slots.tokens.push(token);
     slots.rebalance();
@@ -107,7 +103,7 @@ pub struct JobSlot {
 thread_local!(static HAS_SLOT: Cell<bool> = const { Cell::new(false) });
 
 pub(super) fn running() -> usize {
-    slots().running
+    SLOTS.lock().running
 }
 
 impl JobSlot {
@@ -116,14 +112,14 @@ impl JobSlot {
         if !slot.counts {
             return slot;
         }
-        let mut slots = slots();
+        let mut slots = SLOTS.lock();
         slots.waiting += 1;
         while let Some(helper) = slots.helper.as_ref().filter(|_| slots.running > slots.tokens.len()) {
             if slots.requested < slots.waiting {
                 helper.request_token();
                 slots.requested += 1;
             }
-            slots = FREED.wait(slots).unwrap_or_else(PoisonError::into_inner);
+            FREED.wait(&mut slots);
         }
         slots.waiting -= 1;
         slots.running += 1;
@@ -135,7 +131,7 @@ impl Drop for JobSlot {
     fn drop(&mut self) {
         if self.counts {
             HAS_SLOT.set(false);
-            let mut slots = slots();
+            let mut slots = SLOTS.lock();
             slots.running -= 1;
             slots.rebalance();
         }
@@ -144,7 +140,7 @@ impl Drop for JobSlot {
 
 /// Returns every token, however the link ends: a token that dies with us is lost to the whole build.
 pub(super) fn leave_jobserver() {
-    let mut slots = slots();
+    let mut slots = SLOTS.lock();
     let helper = slots.helper.take();
     slots.rebalance();
     // Dropping the helper waits for its thread, which may want the lock.

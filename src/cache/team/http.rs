@@ -12,7 +12,7 @@ pub const CONNECTIONS: usize = 64;
 pub struct Failure {
     pub message: String,
     /// Other entries may still get through.
-    pub is_of_one_entry: bool,
+    pub affects_one_entry: bool,
 }
 
 pub struct Client {
@@ -29,8 +29,8 @@ impl Client {
         let mut response = self.send(|agent| self.authorized(agent.get(self.url(name))).call())?;
         match response.status() {
             StatusCode::OK => match Envelope::read(name, response.body_mut().as_reader()) {
-                Ok(None) => Err(Failure { message: "sent a damaged entry".into(), is_of_one_entry: true }),
-                envelope => envelope.map_err(|error| self.broken(error.into())),
+                Ok(None) => Err(Failure { message: "sent a damaged entry".into(), affects_one_entry: true }),
+                envelope => envelope.map_err(|error| broken(error.into())),
             },
             StatusCode::NOT_FOUND => {
                 drain(response);
@@ -52,7 +52,7 @@ impl Client {
     /// Tries twice, since a server may close an idle connection just as we use it again.
     fn send(&self, request: impl Fn(&Agent) -> Result<Response<Body>, ureq::Error>) -> Result<Response<Body>, Failure> {
         let agent = self.agent.get_or_init(|| agent_for(&self.server));
-        request(agent).or_else(|_| request(agent)).map_err(|error| self.broken(error))
+        request(agent).or_else(|_| request(agent)).map_err(broken)
     }
 
     /// ccache's default layout, so that a server which is set up for it will do.
@@ -65,16 +65,6 @@ impl Client {
             Some(token) => request.header("Authorization", format!("Bearer {token}")),
             None => request,
         }
-    }
-
-    fn broken(&self, error: ureq::Error) -> Failure {
-        let cause = match error {
-            ureq::Error::Io(error) => error.to_string(),
-            // The others may quote the answer, in which a server can repeat the token.
-            ureq::Error::Protocol(_) | ureq::Error::Http(_) => "its answer is not HTTP".into(),
-            error => error.to_string(),
-        };
-        Failure { message: format!("does not work: {cause}"), is_of_one_entry: false }
     }
 }
 
@@ -104,6 +94,16 @@ fn drain(mut response: Response<Body>) {
     let _ = response.body_mut().with_config().limit(64 << 10).read_to_vec();
 }
 
+fn broken(error: ureq::Error) -> Failure {
+    let cause = match error {
+        ureq::Error::Io(error) => error.to_string(),
+        // The others may quote the answer, in which a server can repeat the token.
+        ureq::Error::Protocol(_) | ureq::Error::Http(_) => "its answer is not HTTP".into(),
+        error => error.to_string(),
+    };
+    Failure { message: format!("does not work: {cause}"), affects_one_entry: false }
+}
+
 fn refused(request: &str, status: StatusCode) -> Failure {
     let advice = match status.as_u16() {
         300..=399 => " (redirects are not followed: give the final URL)",
@@ -113,5 +113,5 @@ fn refused(request: &str, status: StatusCode) -> Failure {
         _ => "",
     };
     let message = format!("answered {request} with {status}{advice}");
-    Failure { message, is_of_one_entry: status == StatusCode::PAYLOAD_TOO_LARGE }
+    Failure { message, affects_one_entry: status == StatusCode::PAYLOAD_TOO_LARGE }
 }

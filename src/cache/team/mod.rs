@@ -7,19 +7,28 @@ mod http;
 #[cfg(test)]
 mod tests;
 
-use super::Presence;
 use super::envelope::Envelope;
 use super::settings::Server;
 use crate::ffi::limits::{Limit, Supply};
 use crate::report::diagnostics;
 use http::{CONNECTIONS, Client, Failure};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
 /// Leaves a margin below the 2 s that a server may cost a link.
 const BUDGET: Duration = Duration::from_millis(1700);
+
+/// Whether a part can be had without compiling it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Presence {
+    Present,
+    /// The team cache has yet to answer.
+    Awaited,
+    Absent,
+}
 
 enum LookUp {
     /// With the time that a hit would save.
@@ -44,7 +53,7 @@ struct TeamState {
     look_ups: HashMap<String, LookUp>,
     unfinished_uploads: usize,
     /// Of parts.
-    uploads: u64,
+    uploaded_parts: u64,
     waiters: usize,
     /// When the budget runs out, if there are waiters.
     deadline: Option<Instant>,
@@ -72,7 +81,7 @@ impl TeamState {
     }
 
     /// Never above the first budget, so that a server which dies late costs no more than one that was dead.
-    fn pay_back(&mut self, saved: Duration) {
+    fn extend_budget(&mut self, saved: Duration) {
         self.budget = self.time_left().saturating_add(saved).min(BUDGET);
         self.deadline = self.deadline.map(|_| Instant::now() + self.budget);
     }
@@ -105,7 +114,7 @@ impl Team {
     }
 
     pub fn look_up(self: &Arc<Self>, name: String, worth: Duration) {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         if !state.has_given_up && !state.look_ups.contains_key(&name) {
             state.look_ups.insert(name.clone(), LookUp::Queued(worth));
             state.gets.push_back(name);
@@ -114,12 +123,12 @@ impl Team {
     }
 
     pub fn presence(&self, name: &str) -> Presence {
-        self.state().presence(name)
+        self.state.lock().presence(name)
     }
 
     /// The answer to an earlier `look_up`, which now goes before those that nobody waits for.
     pub fn answer(&self, name: &str) -> Option<Arc<Envelope>> {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         if let Some(LookUp::Queued(_)) = state.look_ups.get(name) {
             state.gets.push_front(name.to_owned());
         }
@@ -128,7 +137,7 @@ impl Team {
 
     /// Does not wait. A look-up that has not been sent is dropped.
     pub fn answer_so_far(&self, name: &str) -> Option<Arc<Envelope>> {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         if let Some(queued @ LookUp::Queued(_)) = state.look_ups.get_mut(name) {
             *queued = LookUp::Miss;
         }
@@ -136,9 +145,10 @@ impl Team {
     }
 
     pub fn upload(self: &Arc<Self>, name: String, envelope: Envelope, is_part: bool) {
-        let mut state = self.state();
-        // A hit that came too late to be used.
-        if !state.has_given_up && !state.is_read_only && (is_part || state.hit(&name).is_none()) {
+        let mut state = self.state.lock();
+        // The server has a shortcut already if its look-up hit after the link had stopped waiting for it.
+        let is_on_server = !is_part && state.hit(&name).is_some();
+        if !state.has_given_up && !state.is_read_only && !is_on_server {
             state.unfinished_uploads += 1;
             let upload = Upload { name, envelope, is_part };
             if is_part {
@@ -153,15 +163,11 @@ impl Team {
     /// Waits for the uploads of parts and for those under way, and returns how many parts arrived.
     /// Requests that hang are left to end with the process.
     pub fn finish(&self) -> u64 {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         let queued = state.puts.len();
         state.puts.retain(|upload| upload.is_part);
         state.unfinished_uploads -= queued - state.puts.len();
-        self.wait_while(state, |state| state.unfinished_uploads > 0).uploads
-    }
-
-    fn state(&self) -> MutexGuard<'_, TeamState> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.wait_while(state, |state| state.unfinished_uploads > 0).uploaded_parts
     }
 
     fn wait_while<'a>(
@@ -174,7 +180,7 @@ impl Team {
         while !state.has_given_up && is_pending(&state) {
             match state.time_left() {
                 Duration::ZERO => self.give_up(&mut state, "is too slow"),
-                left => state = self.answered.wait_timeout(state, left).unwrap_or_else(PoisonError::into_inner).0,
+                left => _ = self.answered.wait_for(&mut state, left),
             }
         }
         state.waiters -= 1;
@@ -196,7 +202,7 @@ impl Team {
     }
 
     fn serve_queue(&self) {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         loop {
             if let Some(name) = state.gets.pop_front() {
                 let Some(&LookUp::Queued(worth)) = state.look_ups.get(&name) else { continue };
@@ -216,16 +222,16 @@ impl Team {
 
     fn get(&self, name: String, worth: Duration) -> MutexGuard<'_, TeamState> {
         let result = self.client.get(&name);
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.look_ups.insert(name.clone(), LookUp::Miss);
         match result {
             Ok(None) => {}
             Ok(Some(envelope)) => {
                 state.look_ups.insert(name, LookUp::Hit(Arc::new(envelope)));
-                state.pay_back(worth);
+                state.extend_budget(worth);
             }
             // The link compiles this part, and its upload repairs the entry.
-            Err(Failure { message, is_of_one_entry: true }) => self.warn(&mut state, &message),
+            Err(Failure { message, affects_one_entry: true }) => self.warn(&mut state, &message),
             Err(Failure { message, .. }) => self.give_up(&mut state, &message),
         }
         state
@@ -233,12 +239,12 @@ impl Team {
 
     fn put(&self, upload: &Upload) -> MutexGuard<'_, TeamState> {
         let result = self.client.put(&upload.name, &upload.envelope);
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.unfinished_uploads -= 1;
         match result {
-            Ok(()) => state.uploads += u64::from(upload.is_part),
+            Ok(()) => state.uploaded_parts += u64::from(upload.is_part),
             Err(failure) => {
-                state.is_read_only |= !failure.is_of_one_entry;
+                state.is_read_only |= !failure.affects_one_entry;
                 self.warn(&mut state, &failure.message);
             }
         }

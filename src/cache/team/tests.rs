@@ -15,7 +15,7 @@ struct Stored {
 
 /// Allows for a busy machine, but not for a second budget.
 const LONGEST: Duration = Duration::from_secs(3);
-const FAR: Duration = Duration::from_millis(40);
+const ROUND_TRIP: Duration = Duration::from_millis(40);
 const NEVER: Duration = Duration::from_secs(1000);
 /// What a hit saves.
 const WORTH: Duration = Duration::from_millis(100);
@@ -47,7 +47,7 @@ fn answer_one(stream: &mut BufReader<TcpStream>, entries: &Stored, get: Duration
     entries.most_gets_in_flight.fetch_max(entries.gets_in_flight.fetch_add(gets, SeqCst) + gets, SeqCst);
     thread::sleep(if method == "PUT" { put } else { get });
     entries.gets_in_flight.fetch_sub(gets, SeqCst);
-    let mut entries = entries.entries.lock().unwrap();
+    let mut entries = entries.entries.lock();
     let (status, body) = match method {
         "PUT" => ("201 Created", entries.insert(path.into(), body).unwrap_or_default()),
         _ => entries.get(path).map_or(("404 Not Found", Vec::new()), |body| ("200 OK", body.clone())),
@@ -85,13 +85,13 @@ fn link(url: &str, parts: u32, compile_time: Duration) -> (usize, u64, bool) {
     misses.iter().for_each(|name| team.upload(name.clone(), Envelope::seal(name, name).unwrap(), true));
     thread::sleep(compile_time);
     let uploads = team.finish();
-    (names.len() - misses.len(), uploads, team.state().has_warned)
+    (names.len() - misses.len(), uploads, team.state.lock().has_warned)
 }
 
 #[test]
 fn a_distant_server_takes_and_serves_all_of_a_large_link() {
     // One at a time the look-ups would take 12 s. The uploads take longer than the budget, but overlap the compile.
-    let url = serve(FAR, Duration::from_millis(200));
+    let url = serve(ROUND_TRIP, Duration::from_millis(200));
     assert_eq!(link(&url, 300, Duration::from_secs(2)), (0, 300, false));
     assert_eq!(link(&url, 300, Duration::ZERO), (300, 0, false));
 }
@@ -115,7 +115,7 @@ fn look_ups_and_uploads_share_one_budget() {
 fn hits_pay_for_a_wait_beyond_the_budget() {
     // 4,000 at 64 a time take 2.5 s.
     let stored = filled(4000);
-    assert_eq!(link(&serve_from(stored.clone(), FAR, NEVER), 4000, Duration::ZERO), (4000, 0, false));
+    assert_eq!(link(&serve_from(stored.clone(), ROUND_TRIP, NEVER), 4000, Duration::ZERO), (4000, 0, false));
     assert_eq!(stored.gets.load(SeqCst), 4000);
     let in_flight = stored.most_gets_in_flight.load(SeqCst);
     assert!((CONNECTIONS / 2..=CONNECTIONS).contains(&in_flight), "{in_flight}");
@@ -123,7 +123,7 @@ fn hits_pay_for_a_wait_beyond_the_budget() {
 
 #[test]
 fn a_long_chain_of_callees_hits_to_its_end() {
-    let team = team(&serve_from(filled(60), FAR, NEVER));
+    let team = team(&serve_from(filled(60), ROUND_TRIP, NEVER));
     for name in names(60) {
         team.look_up(name.clone(), WORTH);
         assert!(team.answer(&name).is_some(), "{name}");
@@ -135,14 +135,14 @@ fn hits_do_not_pile_up_a_larger_budget() {
     let team = team(&serve_from(filled(1), Duration::ZERO, NEVER));
     team.look_up("0000".into(), NEVER);
     assert!(team.answer("0000").is_some());
-    assert!(team.state().time_left() <= BUDGET);
+    assert!(team.state.lock().time_left() <= BUDGET);
 }
 
 #[test]
 fn a_look_up_that_is_waited_for_goes_first_and_one_that_is_not_needed_is_dropped() {
-    let team = team(&serve_from(filled(9000), FAR * 5, NEVER));
+    let team = team(&serve_from(filled(9000), ROUND_TRIP * 5, NEVER));
     names(9000).into_iter().for_each(|name| team.look_up(name, Duration::ZERO));
     assert!(team.answer_so_far("8998").is_none() && team.presence("8998") == Presence::Absent);
     assert!(team.answer("8999").is_some() && team.presence("8997") == Presence::Awaited);
-    team.state().gets.clear();
+    team.state.lock().gets.clear();
 }

@@ -3,8 +3,9 @@
 mod table;
 
 use super::controls::Controls;
-use super::options::{Choice, Control, split_triple, usual_triple};
-use super::{Mode, Options, Topic, ld_syntax, response};
+use super::options::{Choice, Control, Mode, Options, Topic};
+use super::triple::{split_triple, usual_triple};
+use super::{ld_syntax, response};
 use crate::report::diagnostics;
 use anyhow::{Context, Result, bail, ensure};
 use std::ffi::{OsStr, OsString};
@@ -22,14 +23,14 @@ fn parse_with(mode: Mode, arguments: &[OsString], from_environment: &OsStr) -> R
     let mut rest = arguments;
     while !rest.is_empty() {
         // Host linkers have a bare `--threads` and `--time-trace`, and their own `-mllvm` when we pose as one.
-        let is_hosts = match ld_syntax::split_value(rest[0].as_bytes()) {
+        let is_for_host = match ld_syntax::split_value(rest[0].as_bytes()) {
             (b"--threads" | b"--time-trace", joined) => joined.is_none(),
             (b"-mllvm", _) => matches!(mode, Mode::Ld { .. } | Mode::Lld),
             _ => false,
         };
         // The driver puts what the user gives the linker after `--linker-path`.
         let is_drivers = mode == Mode::Wrapper && options.linker_path.is_none();
-        let length = if is_hosts { None } else { take(rest, is_drivers, &mut options)? }.unwrap_or_else(|| {
+        let length = if is_for_host { None } else { take(rest, is_drivers, &mut options)? }.unwrap_or_else(|| {
             let words = &rest[..ld_syntax::first_argument(rest).1];
             options.host_arguments.extend_from_slice(words);
             options.stock_arguments.extend_from_slice(words);
@@ -52,33 +53,33 @@ fn take_all(text: &OsStr, options: &mut Options) -> Result<()> {
 
 /// If `words` start with a flag of ours, applies it and returns how many of them it took.
 fn take(words: &[OsString], is_drivers: bool, options: &mut Options) -> Result<Option<usize>> {
-    let mut apply_first = || -> Result<_> {
-        if let Some((flag, value, length)) = find(CONTROLS, &words[0], words.get(1))? {
-            // The stock wrapper has no levels beyond LLVM's four.
-            let is_own_level = flag.name() == "--opt-level" && !matches!(value.as_bytes(), [.., b'0'..=b'3']);
-            let is_stock = flag.is_stock && !is_own_level;
-            if matches!(
-                (flag.name(), value.to_str()),
-                ("-mllvm" | "--offload-opt" | "-offload-opt", Some("-help" | "--help"))
-            ) {
-                options.topic = Some(Topic::LlvmOptions);
-            }
-            options.choices.push(Choice { is_drivers, is_stock, ..choice(flag, value)? });
-            return Ok(Some((length, is_stock)));
-        }
-        let Some((flag, value, length)) = find(FLAGS, &words[0], words.get(1))? else { return Ok(None) };
-        let earlier = options.choices.len();
-        apply(flag, value, options)?;
-        Ok(Some((length, flag.is_stock && options.choices[earlier..].iter().all(|choice| choice.is_stock))))
-    };
-    let Some((length, is_stock)) = apply_first().with_context(|| words[0].display().to_string())? else {
-        return Ok(None);
-    };
+    let applied = apply_first(words, is_drivers, options).with_context(|| words[0].display().to_string())?;
+    let Some((length, is_stock)) = applied else { return Ok(None) };
     options.own_arguments.push(words[..length].join("=".as_ref()));
     if is_stock {
         options.stock_arguments.extend_from_slice(&words[..length]);
     }
     Ok(Some(length))
+}
+
+/// Returns how many words the flag takes, and whether the stock wrapper may be given them.
+fn apply_first(words: &[OsString], is_drivers: bool, options: &mut Options) -> Result<Option<(usize, bool)>> {
+    if let Some((flag, value, length)) = find(CONTROLS, &words[0], words.get(1))? {
+        // The stock wrapper has no levels beyond LLVM's four.
+        let is_own_level = flag.name() == "--opt-level" && !matches!(value.as_bytes(), [.., b'0'..=b'3']);
+        let is_stock = flag.is_stock && !is_own_level;
+        let is_for_llvm = matches!(flag.name(), "-mllvm" | "--offload-opt" | "-offload-opt");
+        if is_for_llvm && matches!(value.as_bytes(), b"-help" | b"--help") {
+            options.topic = Some(Topic::LlvmOptions);
+        }
+        options.choices.push(Choice { is_drivers, is_stock, ..choice(flag, value)? });
+        return Ok(Some((length, is_stock)));
+    }
+    let Some((flag, value, length)) = find(FLAGS, &words[0], words.get(1))? else { return Ok(None) };
+    let earlier = options.choices.len();
+    apply(flag, value, options)?;
+    // A stock flag may carry a control of ours, as in `--device-linker=--opt-level=O4`.
+    Ok(Some((length, flag.is_stock && options.choices[earlier..].iter().all(|choice| choice.is_stock))))
 }
 
 /// The flag that `word` names, its value, and how many words the two take.
@@ -116,8 +117,8 @@ fn apply(flag: &Flag<Action>, value: &OsStr, options: &mut Options) -> Result<()
                 Tool::Linker => &mut options.device_linker,
             };
             // ptxas and LLVM have options of the same names as our controls, such as `--opt-level`.
-            let is_for_another = passes_next_word_on(word) || arguments.last().is_some_and(passes_next_word_on);
-            match (if is_for_another { None } else { control_in(word, triple)? }, tool) {
+            let is_passed_on = passes_next_word_on(word) || arguments.last().is_some_and(passes_next_word_on);
+            match (if is_passed_on { None } else { control_in(word, triple)? }, tool) {
                 (Some(choice), Tool::Compiler) => {
                     options.choices.push(Choice { is_drivers: true, is_stock: true, ..choice })
                 }

@@ -1,8 +1,8 @@
 //! The linker-style flags. These tables give both the parser and `--help`.
 
 use crate::cli::controls::{Controls, Inlining, Level, Pipeline, Remarks, Style};
-use crate::cli::options::Control;
-use crate::cli::{CodeGenerator, DeviceRuntime, Options, Partition, Topic, response};
+use crate::cli::options::{CodeGenerator, Control, DeviceRuntime, Options, Partition, Topic};
+use crate::cli::response;
 use crate::report::diagnostics;
 use anyhow::{Context, Result, bail, ensure};
 use std::ffi::OsStr;

@@ -1,7 +1,25 @@
-//! flang's symbols as the source spells them.
+//! Shows the symbols of C++ and Fortran as their source spells them.
+
+use cpp_demangle::DemangleOptions;
+
+/// A symbol as its source spells it.
+pub fn demangle(name: &[u8]) -> String {
+    demangle_with(name, DemangleOptions::new())
+}
+
+/// The same without a function's parameters.
+pub fn demangle_briefly(name: &[u8]) -> String {
+    demangle_with(name, DemangleOptions::new().no_params().no_return_type())
+}
+
+fn demangle_with(name: &[u8], options: DemangleOptions) -> String {
+    let demangled =
+        name.starts_with(b"_Z").then(|| cpp_demangle::Symbol::new(name).ok()?.demangle_with_options(&options).ok());
+    demangled.flatten().or_else(|| demangle_fortran(name)).unwrap_or_else(|| String::from_utf8_lossy(name).into_owned())
+}
 
 /// `_QMshapesFareaPside` is `shapes::area::side`. Capitals mark the pieces, since names are in lower case.
-pub fn demangle(symbol: &[u8]) -> Option<String> {
+fn demangle_fortran(symbol: &[u8]) -> Option<String> {
     let mut rest = str::from_utf8(symbol.strip_prefix(b"_Q")?).ok()?;
     if rest == "Qmain" {
         return Some("main program".into());
@@ -25,7 +43,7 @@ pub fn demangle(symbol: &[u8]) -> Option<String> {
 }
 
 #[test]
-fn names_are_those_of_the_source() {
+fn fortran_names_are_those_of_the_source() {
     for (symbol, name) in [
         ("_QMshapesParea", Some("shapes::area")),
         ("_QMshapesSdetailFareaPside_2", Some("shapes::detail::area::side_2")),
@@ -37,6 +55,6 @@ fn names_are_those_of_the_source() {
         ("_QMmEXdtXleaf", None),
         ("_Q", None),
     ] {
-        assert_eq!(demangle(symbol.as_bytes()).as_deref(), name, "{symbol}");
+        assert_eq!(demangle_fortran(symbol.as_bytes()).as_deref(), name, "{symbol}");
     }
 }
