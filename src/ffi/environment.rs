@@ -1,7 +1,7 @@
 //! Takes secrets out of the environment, so that no child inherits them.
 
+use parking_lot::Mutex;
 use std::ffi::OsString;
-use std::sync::{Mutex, PoisonError};
 use std::{env, fs};
 
 static TAKEN: Mutex<Vec<(String, OsString)>> = Mutex::new(Vec::new());
@@ -12,14 +12,14 @@ pub fn take_variable(name: &str) -> Option<OsString> {
     if fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() == 1) {
         // SAFETY: this is the only thread, so none is reading the environment and none can start meanwhile.
         unsafe { env::remove_var(name) };
-        TAKEN.lock().unwrap_or_else(PoisonError::into_inner).push((name.into(), value.clone()));
+        TAKEN.lock().push((name.into(), value.clone()));
     }
     Some(value)
 }
 
 /// What offlink must give back to itself when it starts again.
 pub fn taken_variables() -> Vec<(String, OsString)> {
-    TAKEN.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    TAKEN.lock().clone()
 }
 
 #[cfg(test)]

@@ -19,6 +19,14 @@ pub fn identity(path: &Path) -> Option<FileIdentity> {
     Some(FileIdentity { device: metadata.dev(), inode: metadata.ino() })
 }
 
+/// Maps a file for the rest of the process: a link reads its inputs until it ends.
+pub fn map_file(file: &File) -> io::Result<&'static [u8]> {
+    // SAFETY: the mapping is read-only and never removed. Like every linker, we rely on inputs staying
+    // unchanged during the link.
+    let map = unsafe { memmap2::Mmap::map(file)? };
+    Ok(Box::leak(Box::new(map)))
+}
+
 /// Locks one byte of a file, which need not be that long. Returns false if another process holds it.
 ///
 /// The lock ends with the process, or when the process closes any descriptor of the file. Children do not inherit it.

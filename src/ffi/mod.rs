@@ -10,14 +10,4 @@ pub mod llvm;
 pub mod signals;
 
 pub use environment::{take_variable, taken_variables};
-
-use std::fs::File;
-use std::io;
-
-/// Maps a file for the rest of the process: a link reads its inputs until it ends.
-pub fn map_file(file: &File) -> io::Result<&'static [u8]> {
-    // SAFETY: the mapping is read-only and never removed. Like every linker, we rely on inputs staying
-    // unchanged during the link.
-    let map = unsafe { memmap2::Mmap::map(file)? };
-    Ok(Box::leak(Box::new(map)))
-}
+pub use file_system::map_file;

@@ -1,6 +1,7 @@
 //! The limits of control groups, with which batch systems, containers and systemd confine their users.
 
-use super::{Limit, Supply, number_after};
+use super::limit::{Limit, Supply};
+use super::proc::number_after;
 use std::fs;
 use std::path::Path;
 

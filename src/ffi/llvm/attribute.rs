@@ -1,8 +1,10 @@
 //! Attributes of functions and calls, and the fast-math flags of instructions.
-#![allow(non_upper_case_globals)]
 
 use super::bindings::*;
-use super::{Call, Global, GlobalKind, Value, api, borrow_bytes};
+use super::global::{Global, GlobalKind};
+use super::library::{api, borrow_bytes};
+use super::value::Call;
+use std::ptr::null_mut;
 
 pub(super) const FUNCTION_INDEX: LLVMAttributeIndex = !0;
 
@@ -23,8 +25,8 @@ pub enum Attribute {
 }
 
 impl Attribute {
-    /// Its number, which differs between releases.
-    pub(super) fn kind(self) -> u32 {
+    /// Its number, which differs between releases. LLVM uses 0 for no attribute.
+    fn kind(self) -> u32 {
         let name = match self {
             Attribute::AlwaysInline => "alwaysinline",
             Attribute::Convergent => "convergent",
@@ -38,9 +40,15 @@ impl Attribute {
             Attribute::OptSize => "optsize",
             Attribute::WillReturn => "willreturn",
         };
-        // SAFETY: the name is only read.
-        unsafe { api().LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) }
+        kind_named(name).unwrap_or(0)
     }
+}
+
+/// The number of an attribute. None if this release does not know it.
+pub(super) fn kind_named(name: &str) -> Option<u32> {
+    // SAFETY: the name is only read.
+    let kind = unsafe { api().LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) };
+    (kind != 0).then_some(kind)
 }
 
 impl<'m> Global<'m> {
@@ -62,7 +70,7 @@ impl<'m> Global<'m> {
         if self.kind() == GlobalKind::Function {
             // SAFETY: it is a function, the attribute is of its context, and both texts are copied.
             unsafe {
-                let context = api.LLVMGetModuleContext(api.LLVMGetGlobalParent(raw));
+                let context = self.raw_context();
                 let (key_length, length) = (key.len() as u32, value.len() as u32);
                 let attribute = api.LLVMCreateStringAttribute(
                     context,
@@ -93,23 +101,56 @@ impl<'m> Global<'m> {
 
     /// False of all but functions.
     pub fn has(self, attribute: Attribute) -> bool {
-        // SAFETY: only a function is asked.
-        self.kind() == GlobalKind::Function
-            && unsafe { !api().LLVMGetEnumAttributeAtIndex(self.raw(), FUNCTION_INDEX, attribute.kind()).is_null() }
+        self.attribute_at(FUNCTION_INDEX, attribute.kind()).is_some()
     }
 
-    /// Does nothing to all but functions.
+    /// Does nothing unless this is a function.
     pub fn set(self, attribute: Attribute, is_present: bool) {
-        let (api, raw) = (api(), self.raw());
-        // SAFETY: only a function is changed, and the attribute is of its context.
+        self.set_attribute_at(FUNCTION_INDEX, attribute.kind(), is_present.then_some(0));
+    }
+
+    /// The value of the `memory` attribute. It has two bits for each kind of memory: one for reads, one for writes.
+    pub(super) fn memory_effects(self) -> Option<u64> {
+        self.attribute_at(FUNCTION_INDEX, Attribute::Memory.kind())
+    }
+
+    /// The value of an attribute that is a number, or 0 for one that is a flag. None if the function lacks it.
+    pub(super) fn attribute_at(self, index: LLVMAttributeIndex, kind: u32) -> Option<u64> {
+        if self.kind() != GlobalKind::Function {
+            return None;
+        }
+        // SAFETY: it is a function, and our callers ask only for flags and numbers.
         unsafe {
-            if self.kind() == GlobalKind::Function && is_present {
-                let context = api.LLVMGetModuleContext(api.LLVMGetGlobalParent(raw));
-                let attribute = api.LLVMCreateEnumAttribute(context, attribute.kind(), 0);
-                api.LLVMAddAttributeAtIndex(raw, FUNCTION_INDEX, attribute);
-            } else if self.kind() == GlobalKind::Function {
-                api.LLVMRemoveEnumAttributeAtIndex(raw, FUNCTION_INDEX, attribute.kind());
+            let attribute = api().LLVMGetEnumAttributeAtIndex(self.raw(), index, kind);
+            (!attribute.is_null()).then(|| api().LLVMGetEnumAttributeValue(attribute))
+        }
+    }
+
+    /// Sets or removes an attribute that is a flag or a number. Does nothing unless this is a function.
+    pub(super) fn set_attribute_at(self, index: LLVMAttributeIndex, kind: u32, value: Option<u64>) {
+        if self.kind() != GlobalKind::Function {
+            return;
+        }
+        let (api, raw) = (api(), self.raw());
+        // SAFETY: it is a function, the attribute is of its context, and our callers set only flags and numbers.
+        unsafe {
+            match value.map(|value| api.LLVMCreateEnumAttribute(self.raw_context(), kind, value)) {
+                Some(attribute) => api.LLVMAddAttributeAtIndex(raw, index, attribute),
+                None => api.LLVMRemoveEnumAttributeAtIndex(raw, index, kind),
             }
+        }
+    }
+
+    /// Empty unless this is a function.
+    pub(super) fn attributes_at(self, index: LLVMAttributeIndex) -> Vec<LLVMAttributeRef> {
+        if self.kind() != GlobalKind::Function {
+            return Vec::new();
+        }
+        // SAFETY: it is a function, and the vector has room for the count that LLVM gave.
+        unsafe {
+            let mut attributes = vec![null_mut(); api().LLVMGetAttributeCountAtIndex(self.raw(), index) as usize];
+            api().LLVMGetAttributesAtIndex(self.raw(), index, attributes.as_mut_ptr());
+            attributes
         }
     }
 }
@@ -117,9 +158,8 @@ impl<'m> Global<'m> {
 impl Call<'_> {
     /// Whether the call or the function that it names has the attribute.
     pub fn has(self, attribute: Attribute) -> bool {
-        // SAFETY: the value is a call.
-        let own = unsafe { api().LLVMGetCallSiteEnumAttribute(self.0.raw, FUNCTION_INDEX, attribute.kind()) };
-        !own.is_null() || self.callee().as_global().is_some_and(|callee| callee.has(attribute))
+        self.has_at(FUNCTION_INDEX, attribute.kind())
+            || self.callee().as_global().is_some_and(|callee| callee.has(attribute))
     }
 
     /// Gives the call an attribute of our own, without a value.
@@ -127,7 +167,7 @@ impl Call<'_> {
         let (api, raw) = (api(), self.0.raw);
         // SAFETY: the value is a call, the attribute is of its context, and the key is copied.
         unsafe {
-            let context = api.LLVMGetTypeContext(api.LLVMTypeOf(raw));
+            let context = self.0.raw_context();
             let mark = api.LLVMCreateStringAttribute(context, key.as_ptr().cast(), key.len() as u32, c"".as_ptr(), 0);
             api.LLVMAddCallSiteAttribute(raw, FUNCTION_INDEX, mark);
         }
@@ -139,53 +179,13 @@ impl Call<'_> {
         unsafe { !api().LLVMGetCallSiteStringAttribute(self.0.raw, FUNCTION_INDEX, key, length).is_null() }
     }
 
+    pub(super) fn has_at(self, index: LLVMAttributeIndex, kind: u32) -> bool {
+        // SAFETY: the value is a call.
+        unsafe { !api().LLVMGetCallSiteEnumAttribute(self.0.raw, index, kind).is_null() }
+    }
+
     pub fn remove(self, attribute: Attribute) {
         // SAFETY: the value is a call.
         unsafe { api().LLVMRemoveCallSiteEnumAttribute(self.0.raw, FUNCTION_INDEX, attribute.kind()) };
-    }
-}
-
-/// LLVM's fast-math flags, as in `llvm-c/Core.h`.
-pub mod fast_math {
-    pub const REASSOCIATE: u32 = 1 << 0;
-    pub const NO_NANS: u32 = 1 << 1;
-    pub const NO_INFINITIES: u32 = 1 << 2;
-    pub const NO_SIGNED_ZEROS: u32 = 1 << 3;
-    pub const RECIPROCALS: u32 = 1 << 4;
-    pub const CONTRACT: u32 = 1 << 5;
-    pub const APPROXIMATE_FUNCTIONS: u32 = 1 << 6;
-}
-
-/// An instruction that can have fast-math flags.
-#[derive(Clone, Copy)]
-pub struct FloatOperation<'m>(Value<'m>);
-
-impl<'m> FloatOperation<'m> {
-    pub fn new(value: Value<'m>) -> Option<Self> {
-        // SAFETY: the value is live.
-        let is_one = unsafe {
-            !api().LLVMIsAInstruction(value.raw).is_null() && api().LLVMCanValueUseFastMathFlags(value.raw) != 0
-        };
-        is_one.then_some(FloatOperation(value))
-    }
-
-    /// True of a subtraction, and of adding a constant, which is how LLVM writes subtracting one.
-    pub fn may_subtract(self) -> bool {
-        // SAFETY: the value is an instruction.
-        match unsafe { api().LLVMGetInstructionOpcode(self.0.raw) } {
-            LLVMFSub => true,
-            LLVMFAdd => self.0.operands().any(Value::is_constant),
-            _ => false,
-        }
-    }
-
-    pub fn allows(self, flags: u32) -> bool {
-        // SAFETY: the instruction can have the flags.
-        unsafe { api().LLVMGetFastMathFlags(self.0.raw) & flags == flags }
-    }
-
-    pub fn allow(self, flags: u32) {
-        // SAFETY: the instruction can have the flags.
-        unsafe { api().LLVMSetFastMathFlags(self.0.raw, api().LLVMGetFastMathFlags(self.0.raw) | flags) };
     }
 }

@@ -1,14 +1,17 @@
 //! A function's blocks: reading how they connect, splitting them, and putting a loop around some.
 
 use super::bindings::*;
-use super::{Global, GlobalKind, Value, api, list};
+use super::builder::InstructionBuilder;
+use super::global::{Global, GlobalKind};
+use super::library::{api, list};
+use super::value::Value;
 use rustc_hash::FxHashMap;
 use std::marker::PhantomData;
 use std::ptr::null_mut;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Block<'m> {
-    raw: LLVMBasicBlockRef,
+    pub(super) raw: LLVMBasicBlockRef,
     module: PhantomData<&'m ()>,
 }
 
@@ -52,10 +55,13 @@ impl<'m> Block<'m> {
         unsafe { (0..api().LLVMGetNumSuccessors(last)).map(move |index| block(api().LLVMGetSuccessor(last, index))) }
     }
 
-    pub fn predecessors(self) -> impl Iterator<Item = Block<'m>> {
+    pub(super) fn value(self) -> Value<'m> {
         // SAFETY: a live block is a live value.
-        let value = unsafe { Value::from_raw(api().LLVMBasicBlockAsValue(self.raw)) };
-        value.users().filter_map(Value::block)
+        unsafe { Value::from_raw(api().LLVMBasicBlockAsValue(self.raw)) }
+    }
+
+    pub fn predecessors(self) -> impl Iterator<Item = Block<'m>> {
+        self.value().users().filter_map(Value::block)
     }
 
     pub fn has_phi(self) -> bool {
@@ -109,19 +115,18 @@ impl<'m> Value<'m> {
         assert!(unsafe { api.LLVMIsAPHINode(self.raw).is_null() }, "a block cannot be split among its phis");
         let earlier: Vec<_> = own.instructions().take_while(|&each| each != self).collect();
         // SAFETY: the new block gets the phis together with their predecessors, and the old one keeps its terminator,
-        // so all phis stay right. The builder is ours, and is freed.
+        // so all phis stay right.
         unsafe {
-            let context = api.LLVMGetTypeContext(api.LLVMTypeOf(self.raw));
+            let context = self.raw_context();
             let front = block(api.LLVMInsertBasicBlockInContext(context, own.raw, c"".as_ptr()));
             Vec::from_iter(own.predecessors()).into_iter().for_each(|each| each.redirect(own, front));
-            let builder = api.LLVMCreateBuilderInContext(context);
-            api.LLVMPositionBuilderAtEnd(builder, front.raw);
+            let builder = InstructionBuilder::new(context);
+            api.LLVMPositionBuilderAtEnd(builder.raw, front.raw);
             for instruction in earlier {
                 api.LLVMInstructionRemoveFromParent(instruction.raw);
-                api.LLVMInsertIntoBuilder(builder, instruction.raw);
+                api.LLVMInsertIntoBuilder(builder.raw, instruction.raw);
             }
-            api.LLVMBuildBr(builder, own.raw);
-            api.LLVMDisposeBuilder(builder);
+            api.LLVMBuildBr(builder.raw, own.raw);
         }
     }
 }
@@ -133,8 +138,7 @@ impl Region<'_> {
         unsafe {
             let function = api().LLVMGetBasicBlockParent(self.entry.raw);
             let is_beside = |callee: &Global| {
-                callee.kind() == GlobalKind::Function
-                    && api().LLVMGetGlobalParent(callee.raw()) == api().LLVMGetGlobalParent(function)
+                callee.kind() == GlobalKind::Function && callee.raw_module() == api().LLVMGetGlobalParent(function)
             };
             let is_plain = |block: &Block| {
                 api().LLVMGetBasicBlockParent(block.raw) == function
@@ -153,52 +157,52 @@ impl Region<'_> {
         let is_inside = |block: &Block| self.blocks.contains(block);
         let ways_in: Vec<_> = self.entry.predecessors().filter(|each| !is_inside(each)).collect();
         // SAFETY: the blocks whose predecessors change have no phis, and each new block gets a terminator. The
-        // control's functions take the address of the state. The builder is ours, and is freed.
+        // control's functions take the address of the state.
         unsafe {
-            let context = api.LLVMGetTypeContext(api.LLVMTypeOf(self.entry.terminator()));
-            let builder = api.LLVMCreateBuilderInContext(context);
+            let context = self.entry.value().raw_context();
+            let builder = InstructionBuilder::new(context);
             let function = api.LLVMGetBasicBlockParent(self.entry.raw);
             let variable = |value_type| {
                 api.LLVMPositionBuilderBefore(
-                    builder,
+                    builder.raw,
                     api.LLVMGetFirstInstruction(api.LLVMGetFirstBasicBlock(function)),
                 );
-                api.LLVMBuildAlloca(builder, value_type, name)
+                api.LLVMBuildAlloca(builder.raw, value_type, name)
             };
             // A path around the region now leads to the later uses of its values, so those go through memory.
             for value in self.blocks.iter().flat_map(|block| block.instructions()).collect::<Vec<_>>() {
                 let users: Vec<_> =
                     value.users().filter(|user| user.block().is_some_and(|at| !is_inside(&at))).collect();
                 if !users.is_empty() {
-                    pass_through_memory(builder, value, variable(api.LLVMTypeOf(value.raw)), &users);
+                    pass_through_memory(&builder, value, variable(api.LLVMTypeOf(value.raw)), &users);
                 }
             }
 
             let number = api.LLVMInt64TypeInContext(context);
-            let (mut state, exit_taken) = (variable(number), variable(number));
+            let (state, exit_taken) = (variable(number), variable(number));
             let [start, head, latch, after] =
                 [(); 4].map(|()| block(api.LLVMInsertBasicBlockInContext(context, self.entry.raw, name)));
             ways_in.into_iter().for_each(|each| each.redirect(self.entry, start));
-            let mut call_in = |block: Block, callee: Global| {
-                api.LLVMPositionBuilderAtEnd(builder, block.raw);
-                api.LLVMBuildCall2(builder, api.LLVMGlobalGetValueType(callee.raw()), callee.raw(), &mut state, 1, name)
+            let call_in = |block: Block, callee: Global| {
+                api.LLVMPositionBuilderAtEnd(builder.raw, block.raw);
+                builder.call(callee.value_type(), callee.raw(), &mut [state])
             };
             call_in(start, control.start);
-            api.LLVMBuildBr(builder, head.raw);
-            api.LLVMBuildCondBr(builder, call_in(head, control.enters), self.entry.raw, latch.raw);
-            api.LLVMBuildCondBr(builder, call_in(latch, control.goes_on), head.raw, after.raw);
+            api.LLVMBuildBr(builder.raw, head.raw);
+            api.LLVMBuildCondBr(builder.raw, call_in(head, control.enters), self.entry.raw, latch.raw);
+            api.LLVMBuildCondBr(builder.raw, call_in(latch, control.goes_on), head.raw, after.raw);
 
             let mut choice: LLVMValueRef = null_mut();
             for (index, &exit) in (0..).zip(&self.exits) {
                 let (next, index) = (exit.successors().next().expect("a jump"), api.LLVMConstInt(number, index, 0));
-                api.LLVMPositionBuilderBefore(builder, exit.terminator());
-                api.LLVMBuildStore(builder, index, exit_taken);
+                api.LLVMPositionBuilderBefore(builder.raw, exit.terminator());
+                api.LLVMBuildStore(builder.raw, index, exit_taken);
                 exit.redirect(next, latch);
                 if choice.is_null() {
-                    api.LLVMPositionBuilderAtEnd(builder, after.raw);
+                    api.LLVMPositionBuilderAtEnd(builder.raw, after.raw);
                     choice = api.LLVMBuildSwitch(
-                        builder,
-                        api.LLVMBuildLoad2(builder, number, exit_taken, name),
+                        builder.raw,
+                        api.LLVMBuildLoad2(builder.raw, number, exit_taken, name),
                         next.raw,
                         0,
                     );
@@ -206,7 +210,6 @@ impl Region<'_> {
                     api.LLVMAddCase(choice, index, next.raw);
                 }
             }
-            api.LLVMDisposeBuilder(builder);
         }
     }
 }
@@ -214,15 +217,15 @@ impl Region<'_> {
 /// Stores `value` as soon as it is known, and has `users` load it.
 ///
 /// # Safety
-/// The builder is live. `value` is an instruction but no terminator, and `place` is a variable of its type.
-unsafe fn pass_through_memory(builder: LLVMBuilderRef, value: Value, place: LLVMValueRef, users: &[Value]) {
+/// `value` is an instruction but no terminator, and `place` is a variable of its type.
+unsafe fn pass_through_memory(builder: &InstructionBuilder, value: Value, place: LLVMValueRef, users: &[Value]) {
     let api = api();
     // SAFETY: nothing is put before a phi. A phi's operands are numbered as its blocks are.
     unsafe {
         let later = list(value.raw, |each| api.LLVMGetNextInstruction(each));
         let next = later.skip(1).find(|&each| api.LLVMIsAPHINode(each).is_null()).expect("a terminator");
-        api.LLVMPositionBuilderBefore(builder, next);
-        api.LLVMBuildStore(builder, value.raw, place);
+        api.LLVMPositionBuilderBefore(builder.raw, next);
+        api.LLVMBuildStore(builder.raw, value.raw, place);
         // A phi may name one block twice, and must then have one value for both.
         let mut loads = FxHashMap::default();
         for user in users {
@@ -230,8 +233,8 @@ unsafe fn pass_through_memory(builder: LLVMBuilderRef, value: Value, place: LLVM
                 let is_phi = !api.LLVMIsAPHINode(user.raw).is_null();
                 let at = if is_phi { block(api.LLVMGetIncomingBlock(user.raw, index)).terminator() } else { user.raw };
                 let loaded = *loads.entry(at).or_insert_with(|| {
-                    api.LLVMPositionBuilderBefore(builder, at);
-                    api.LLVMBuildLoad2(builder, api.LLVMTypeOf(value.raw), place, c"".as_ptr())
+                    api.LLVMPositionBuilderBefore(builder.raw, at);
+                    api.LLVMBuildLoad2(builder.raw, api.LLVMTypeOf(value.raw), place, c"".as_ptr())
                 });
                 api.LLVMSetOperand(user.raw, index, loaded);
             }

@@ -1,9 +1,13 @@
 //! Changing who calls whom.
 
+use super::attribute;
 use super::bindings::{LLVMCall, LLVMPointerTypeKind, LLVMVoidTypeKind};
-use super::{Call, Global, GlobalKind, Module, Value, ValueKind, api};
+use super::builder::{InstructionBuilder, function_type};
+use super::global::{Global, GlobalKind};
+use super::library::api;
+use super::module::Module;
+use super::value::{Call, Value, ValueKind};
 use std::ffi::CStr;
-use std::ptr::null_mut;
 
 const STACK_SPACE: u32 = 5;
 
@@ -17,10 +21,8 @@ impl<'m> Global<'m> {
 impl Call<'_> {
     /// Whether it names a function of another type than its own, as when the OpenMP runtime passes a number as a pointer.
     pub fn is_mistyped(self) -> bool {
-        // SAFETY: a call has a function type, and a global has a value type.
-        let differs = |callee: Global| unsafe {
-            api().LLVMGetCalledFunctionType(self.0.raw) != api().LLVMGlobalGetValueType(callee.raw())
-        };
+        // SAFETY: a call has a function type.
+        let differs = |callee: Global| unsafe { api().LLVMGetCalledFunctionType(self.0.raw) } != callee.value_type();
         self.callee().as_global().is_some_and(differs)
     }
 
@@ -43,7 +45,7 @@ impl<'m> Call<'m> {
     pub fn repeat_with_generic_addresses(self) -> Option<Value<'m>> {
         let (api, raw, name) = (api(), self.0.raw, c"".as_ptr());
         // SAFETY: the value is a call, and only pointers are asked for their address space. The new call has the type
-        // of its arguments. The builder is ours, and is freed.
+        // of its arguments.
         unsafe {
             let (result, callee) = (api.LLVMTypeOf(raw), self.callee().raw);
             let generic = api.LLVMPointerTypeInContext(api.LLVMGetTypeContext(result), 0);
@@ -61,66 +63,48 @@ impl<'m> Call<'m> {
             {
                 return None;
             }
-            let builder = api.LLVMCreateBuilderInContext(api.LLVMGetTypeContext(result));
-            api.LLVMPositionBuilderBefore(builder, raw);
-            let cast = |argument: Value| api.LLVMBuildAddrSpaceCast(builder, argument.raw, generic, name);
+            let builder = InstructionBuilder::before(self.0);
+            let cast = |argument: Value| api.LLVMBuildAddrSpaceCast(builder.raw, argument.raw, generic, name);
             let mut arguments: Vec<_> = self.arguments().map(cast).collect();
-            let (mut types, count) = (vec![generic; arguments.len()], arguments.len() as u32);
-            let own_type = api.LLVMFunctionType(result, types.as_mut_ptr(), count, 0);
-            let call = api.LLVMBuildCall2(builder, own_type, callee, arguments.as_mut_ptr(), count, name);
+            let call = builder.call(function_type(result, &arguments), callee, &mut arguments);
             api.LLVMSetInstructionCallConv(call, api.LLVMGetInstructionCallConv(raw));
-            api.LLVMDisposeBuilder(builder);
         }
         Some(self.0)
     }
 
     /// Arguments count from 1.
     fn passes_struct(self, index: u32) -> bool {
-        ["sret", "byref", "byval"].iter().any(|name| {
-            // SAFETY: the value is a call, and the name is only read.
-            unsafe {
-                let kind = api().LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
-                !api().LLVMGetCallSiteEnumAttribute(self.0.raw, index, kind).is_null()
-            }
-        })
+        ["sret", "byref", "byval"].into_iter().filter_map(attribute::kind_named).any(|kind| self.has_at(index, kind))
     }
 }
 
 impl Module<'_> {
-    pub fn duplicate(&self) -> Self {
-        // SAFETY: the copy is ours, and of the same context.
-        unsafe { Module::from_raw(self.context, api().LLVMCloneModule(self.raw)) }
-    }
-
     /// Makes the call graph show each of `callers` calling all `callees`, through a new function `name`.
     /// The calls have no real arguments, so `remove_relay` must follow before code is generated.
     pub fn add_relay(&self, name: &CStr, callers: &[Global], callees: &[Global]) {
         let (api, context) = (api(), self.context.raw);
-        // SAFETY: the globals are live.
-        let is_own = |global: &Global| unsafe { api.LLVMGetGlobalParent(global.raw()) == self.raw };
+        let is_own = |global: &Global| global.raw_module() == self.raw;
         assert!(callers.iter().chain(callees).all(is_own), "a relay stays within its module");
         let is_defined = |global: &&Global| global.kind() == GlobalKind::Function && !global.is_declaration();
         // SAFETY: only defined functions are used, and those have a first instruction. Each call gets arguments of
-        // its callee's types. The builder is ours, and is freed.
+        // its callee's types.
         unsafe {
-            let builder = api.LLVMCreateBuilderInContext(context);
+            let builder = InstructionBuilder::new(context);
             let call = |callee: Global| {
                 let poison = |parameter: Value| api.LLVMGetPoison(api.LLVMTypeOf(parameter.raw));
                 let mut arguments: Vec<_> = callee.parameters().map(poison).collect();
-                let (own_type, count) = (api.LLVMGlobalGetValueType(callee.raw()), arguments.len() as u32);
-                api.LLVMBuildCall2(builder, own_type, callee.raw(), arguments.as_mut_ptr(), count, c"".as_ptr());
+                builder.call(callee.value_type(), callee.raw(), &mut arguments);
             };
-            let relay_type = api.LLVMFunctionType(api.LLVMVoidTypeInContext(context), null_mut(), 0, 0);
+            let relay_type = function_type(api.LLVMVoidTypeInContext(context), &[]);
             let relay = api.LLVMAddFunction(self.raw, name.as_ptr(), relay_type);
-            api.LLVMPositionBuilderAtEnd(builder, api.LLVMAppendBasicBlockInContext(context, relay, c"".as_ptr()));
+            api.LLVMPositionBuilderAtEnd(builder.raw, api.LLVMAppendBasicBlockInContext(context, relay, c"".as_ptr()));
             callees.iter().filter(is_defined).for_each(|&callee| call(callee));
-            api.LLVMBuildRetVoid(builder);
+            api.LLVMBuildRetVoid(builder.raw);
             for caller in callers.iter().filter(is_defined) {
                 let first = api.LLVMGetFirstInstruction(api.LLVMGetFirstBasicBlock(caller.raw()));
-                api.LLVMPositionBuilderBefore(builder, first);
-                call(Global(Value::from_raw(relay)));
+                api.LLVMPositionBuilderBefore(builder.raw, first);
+                call(Global::from_raw(relay));
             }
-            api.LLVMDisposeBuilder(builder);
         }
     }
 

@@ -2,7 +2,9 @@
 #![allow(non_upper_case_globals)]
 
 use super::bindings::*;
-use super::{Global, Value, api};
+use super::global::Global;
+use super::library::api;
+use super::value::Value;
 
 pub enum ConstantKind<'m> {
     Global(Global<'m>),
@@ -28,7 +30,7 @@ impl<'m> Value<'m> {
                 | LLVMGlobalAliasValueKind
                 | LLVMGlobalIFuncValueKind => ConstantKind::Global(Global(self)),
                 LLVMBlockAddressValueKind => {
-                    ConstantKind::Label(Global(Value::from_raw(api.LLVMGetBlockAddressFunction(raw))))
+                    ConstantKind::Label(Global::from_raw(api.LLVMGetBlockAddressFunction(raw)))
                 }
                 LLVMConstantExprValueKind => match api.LLVMGetConstOpcode(raw) {
                     LLVMGetElementPtr if self.operands().skip(1).all(|index| index.operands().next().is_none()) => {

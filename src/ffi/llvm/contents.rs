@@ -2,27 +2,22 @@
 #![allow(non_upper_case_globals)]
 
 use super::bindings::*;
-use super::{Global, GlobalKind, Module, Value, api, borrow_bytes, loaded};
+use super::global::{Global, GlobalKind, Linkage};
+use super::library::{StringRef, api, borrow_bytes, loaded};
+use super::module::Module;
+use super::value::Value;
 use anyhow::{Result, bail};
 use rustc_hash::FxHashMap;
-use std::ffi::c_char;
+use std::ffi::CString;
 
 const LOCATION_FIELDS: usize = 5;
-
-/// LLVM's `StringRef`.
-#[repr(C)]
-pub(super) struct RawData {
-    start: *const c_char,
-    length: usize,
-}
 
 impl Global<'_> {
     /// None unless it is a variable whose first value is made of numbers alone. Hosts and devices agree on byte order.
     pub fn contents(self) -> Option<Vec<u8>> {
         let value = self.value().operands().next().filter(|_| self.kind() == GlobalKind::Variable)?;
         let mut bytes = vec![0; self.size().try_into().ok()?];
-        // SAFETY: the global is live, and its module has a layout.
-        let layout = unsafe { api().LLVMGetModuleDataLayout(api().LLVMGetGlobalParent(self.raw())) };
+        let layout = self.layout();
         let mut pending = vec![(value, 0)];
         while let Some((value, start)) = pending.pop() {
             // SAFETY: it is a part of an initializer, and the layout is of its module.
@@ -37,9 +32,7 @@ impl Global<'_> {
     pub fn clear_contents(self) {
         if self.kind() == GlobalKind::Variable && !self.is_declaration() {
             // SAFETY: it is a variable, and gets a value of its own type.
-            unsafe {
-                api().LLVMSetInitializer(self.raw(), api().LLVMConstNull(api().LLVMGlobalGetValueType(self.raw())))
-            };
+            unsafe { api().LLVMSetInitializer(self.raw(), api().LLVMConstNull(self.value_type())) };
         }
     }
 }
@@ -60,7 +53,7 @@ unsafe fn bytes_or_elements<'m>(
             LLVMConstantAggregateZeroValueKind | LLVMConstantPointerNullValueKind => {}
             LLVMUndefValueValueKind | LLVMPoisonValueValueKind => {}
             LLVMConstantDataArrayValueKind => {
-                let RawData { start, length } = (loaded().raw_data)(raw);
+                let StringRef { start, length } = (loaded().raw_data)(raw);
                 return Some(borrow_bytes(start, length).into());
             }
             LLVMConstantArrayValueKind => {
@@ -93,6 +86,21 @@ impl Module<'_> {
         let [old] = defined[..] else { bail!("{} variables have {} bytes", defined.len(), bytes.len()) };
         // SAFETY: `&mut self` proves that the caller holds no handle, and ours is not used again.
         unsafe { self.replace_with_bytes(old, bytes) };
+        Ok(())
+    }
+
+    /// Fills a declared byte array of the same length, and makes it local.
+    pub fn define_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
+        let Some(variable) = self.variable(&CString::new(name)?) else { bail!("no variable is named {name}") };
+        // SAFETY: the bytes are copied, and used only if their type is the variable's.
+        unsafe {
+            let contents = api().LLVMConstStringInContext2(self.context.raw, bytes.as_ptr().cast(), bytes.len(), 1);
+            if api().LLVMTypeOf(contents) != variable.value_type() {
+                bail!("{name} is not an array of {} bytes", bytes.len());
+            }
+            api().LLVMSetInitializer(variable.raw(), contents);
+        }
+        variable.set_linkage(Linkage::Internal);
         Ok(())
     }
 
@@ -142,7 +150,7 @@ impl Module<'_> {
             let contents = api.LLVMConstStringInContext2(self.context.raw, bytes.as_ptr().cast(), bytes.len(), 1);
             let raw =
                 api.LLVMAddGlobalInAddressSpace(self.raw, api.LLVMTypeOf(contents), c"".as_ptr(), old.address_space());
-            let new = Global(Value::from_raw(raw));
+            let new = Global::from_raw(raw);
             api.LLVMSetInitializer(raw, contents);
             api.LLVMSetAlignment(raw, old.alignment());
             api.LLVMSetThreadLocalMode(raw, api.LLVMGetThreadLocalMode(old.raw()));

@@ -1,7 +1,10 @@
 //! A module's debug info, through the places that LLVM gives the operands of its nodes.
 
+use super::library::{api, borrow_bytes};
 use super::metadata::MetadataNode;
-use super::{Module, Value, api};
+use super::module::Module;
+use super::remark::Location;
+use super::value::Value;
 use rustc_hash::FxHashSet;
 
 /// Of a location.
@@ -18,9 +21,28 @@ const IMPORTED: u32 = 1;
 /// DWARF's.
 const FUNCTION_TAG: u16 = 0x2e;
 
+impl Value<'_> {
+    /// Where an instruction is in the source, if its debug info says.
+    pub fn location(self) -> Option<Location> {
+        self.function()?;
+        let (api, raw, mut length) = (api(), self.raw, 0);
+        // SAFETY: the value is an instruction, and the name is copied at once.
+        let (file, line, column) = unsafe {
+            let file = borrow_bytes(api.LLVMGetDebugLocFilename(raw, &mut length), length as usize);
+            (String::from_utf8_lossy(file).into_owned(), api.LLVMGetDebugLocLine(raw), api.LLVMGetDebugLocColumn(raw))
+        };
+        (line > 0).then_some(Location { file, line, column })
+    }
+}
+
 impl Module<'_> {
     pub fn has_debug_info(&self) -> bool {
         !self.named_metadata(c"llvm.dbg.cu").is_empty()
+    }
+
+    pub fn strip_debug_info(&mut self) {
+        // SAFETY: the module is live, and no handle into it is left.
+        unsafe { api().LLVMStripModuleDebugInfo(self.raw) };
     }
 
     /// Forgets which functions a `using` declaration names. C++'s headers have hundreds, which each part would repeat.

@@ -1,10 +1,12 @@
 //! Making declarations: to stand in for definitions, and to put variables in order.
 
 use super::bindings::*;
-use super::{Global, GlobalKind, Linkage, Module, Value, api};
+use super::global::{Global, GlobalKind, Linkage};
+use super::library::api;
+use super::module::Module;
+use super::value::Value;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
-use std::ptr::null_mut;
 
 impl Module<'_> {
     /// For each definition that `is_chosen` accepts by its position in `globals()`: gives its name and uses to a new
@@ -40,7 +42,7 @@ impl Module<'_> {
             // SAFETY: both are variables of one address space, and only a type with a size is asked for it. `&mut self`
             // proves that the caller holds no handle, and ours to the old one is not used again.
             unsafe {
-                let own_type = api.LLVMGlobalGetValueType(old.raw());
+                let own_type = old.value_type();
                 if api.LLVMTypeIsSized(own_type) != 0
                     && api.LLVMABISizeOfType(api.LLVMGetModuleDataLayout(self.raw), own_type) == size
                 {
@@ -51,7 +53,7 @@ impl Module<'_> {
                 copy_variable_details(old.raw(), new);
                 api.LLVMReplaceAllUsesWith(old.raw(), new);
                 api.LLVMDeleteGlobal(old.raw());
-                Global(Value::from_raw(new)).set_name(&name);
+                Global::from_raw(new).set_name(&name);
             }
         }
     }
@@ -71,6 +73,25 @@ impl Module<'_> {
                     api().LLVMReplaceAllUsesWith(old.raw(), new.raw());
                     api().LLVMDeleteFunction(old.raw());
                 },
+            }
+        }
+    }
+
+    /// Gives the weak declarations that `is_absent` accepts by name the address null, and removes them.
+    pub fn remove_weak_declarations(&mut self, is_absent: impl Fn(&[u8]) -> bool) {
+        let api = api();
+        for global in self.globals().into_iter().filter(|global| global.linkage() == Linkage::ExternalWeak) {
+            if is_absent(&global.name()) {
+                // SAFETY: `&mut self` proves that the caller holds no handle, and ours are to globals. Only functions
+                // and variables can be declared, and this one has no use left when it is deleted.
+                unsafe {
+                    api.LLVMReplaceAllUsesWith(global.raw(), api.LLVMConstNull(api.LLVMTypeOf(global.raw())));
+                    if global.is_code() {
+                        api.LLVMDeleteFunction(global.raw())
+                    } else {
+                        api.LLVMDeleteGlobal(global.raw())
+                    }
+                }
             }
         }
     }
@@ -100,7 +121,7 @@ unsafe fn declare<'m>(module: LLVMModuleRef, like: Global<'m>) -> Global<'m> {
     let api = api();
     // SAFETY: as the caller promises. Details are copied only between globals of one kind and type.
     unsafe {
-        let value_type = api.LLVMGlobalGetValueType(like.raw());
+        let value_type = like.value_type();
         let new = if like.is_code() {
             api.LLVMAddFunction(module, c"".as_ptr(), value_type)
         } else {
@@ -111,13 +132,13 @@ unsafe fn declare<'m>(module: LLVMModuleRef, like: Global<'m>) -> Global<'m> {
             (!api.LLVMIsAGlobalAlias(alias.raw()).is_null())
                 .then(|| Value::from_raw(api.LLVMAliasGetAliasee(alias.raw())).as_global())?
         });
-        let body = named.last().filter(|body| api.LLVMGlobalGetValueType(body.raw()) == value_type).unwrap_or(like);
+        let body = named.last().filter(|body| body.value_type() == value_type).unwrap_or(like);
         match (body.kind(), like.kind()) {
-            (GlobalKind::Function, _) => copy_calling_details(body.raw(), new),
+            (GlobalKind::Function, _) => copy_calling_details(body, new),
             (_, GlobalKind::Variable) => copy_variable_details(like.raw(), new),
             _ => {}
         }
-        Global(Value::from_raw(new))
+        Global::from_raw(new)
     }
 }
 
@@ -128,7 +149,7 @@ unsafe fn replace_with_declaration(old: Global) {
     // SAFETY: the declaration has the type and address space of the old value, as replacing requires. A label's block
     // is in the old function.
     let new = unsafe {
-        let new = declare(api.LLVMGetGlobalParent(old.raw()), old);
+        let new = declare(old.raw_module(), old);
         let aliases: Vec<_> = old.value().users().filter(|user| !api.LLVMIsAGlobalAlias(user.raw).is_null()).collect();
         api.LLVMReplaceAllUsesWith(old.raw(), new.raw());
         for alias in aliases {
@@ -150,16 +171,14 @@ unsafe fn replace_with_declaration(old: Global) {
 
 /// # Safety
 /// Both are functions of the same type.
-unsafe fn copy_calling_details(from: LLVMValueRef, to: LLVMValueRef) {
+unsafe fn copy_calling_details(from: Global, to: LLVMValueRef) {
     let api = api();
-    // SAFETY: as the caller promises; each vector has room for the count that LLVM gave.
+    // SAFETY: as the caller promises.
     unsafe {
-        api.LLVMSetFunctionCallConv(to, api.LLVMGetFunctionCallConv(from));
+        api.LLVMSetFunctionCallConv(to, api.LLVMGetFunctionCallConv(from.raw()));
         // Index 0 is the result. Attributes of the function as a whole describe the old body, and stay behind.
-        for index in 0..=api.LLVMCountParams(from) {
-            let mut attributes = vec![null_mut(); api.LLVMGetAttributeCountAtIndex(from, index) as usize];
-            api.LLVMGetAttributesAtIndex(from, index, attributes.as_mut_ptr());
-            for attribute in attributes {
+        for index in 0..=api.LLVMCountParams(from.raw()) {
+            for attribute in from.attributes_at(index) {
                 api.LLVMAddAttributeAtIndex(to, index, attribute);
             }
         }

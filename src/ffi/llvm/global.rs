@@ -2,7 +2,8 @@
 #![allow(non_upper_case_globals)]
 
 use super::bindings::*;
-use super::{Value, api, borrow_bytes, list};
+use super::library::{api, borrow_bytes, list};
+use super::value::{Value, ValueKind};
 use serde::{Deserialize, Serialize};
 use std::ffi::CStr;
 use std::ptr::null_mut;
@@ -44,6 +45,10 @@ pub enum Visibility {
     Protected,
 }
 
+/// LLVM's numbers for the calling conventions of kernels.
+const PTX_KERNEL: u32 = 71;
+pub(super) const AMDGPU_KERNEL: u32 = 91;
+
 const LINKAGES: [(Linkage, LLVMLinkage); 11] = [
     (Linkage::External, LLVMExternalLinkage),
     (Linkage::ExternalWeak, LLVMExternalWeakLinkage),
@@ -70,12 +75,40 @@ impl Linkage {
 }
 
 impl<'m> Global<'m> {
+    /// # Safety
+    /// `raw` is a global that lives for `'m`.
+    pub(super) unsafe fn from_raw(raw: LLVMValueRef) -> Self {
+        // SAFETY: as the caller promises.
+        Global(unsafe { Value::from_raw(raw) })
+    }
+
     pub fn value(self) -> Value<'m> {
         self.0
     }
 
     pub(super) fn raw(self) -> LLVMValueRef {
         self.0.raw
+    }
+
+    pub(super) fn raw_context(self) -> LLVMContextRef {
+        self.0.raw_context()
+    }
+
+    pub(super) fn raw_module(self) -> LLVMModuleRef {
+        // SAFETY: the value is a live global.
+        unsafe { api().LLVMGetGlobalParent(self.raw()) }
+    }
+
+    /// The data layout of its module.
+    pub(super) fn layout(self) -> LLVMTargetDataRef {
+        // SAFETY: the module is live, and always has a layout.
+        unsafe { api().LLVMGetModuleDataLayout(self.raw_module()) }
+    }
+
+    /// The type of what it holds. Its own type is a pointer.
+    pub(super) fn value_type(self) -> LLVMTypeRef {
+        // SAFETY: the value is a live global.
+        unsafe { api().LLVMGlobalGetValueType(self.raw()) }
     }
 
     pub fn kind(self) -> GlobalKind {
@@ -160,7 +193,7 @@ impl<'m> Global<'m> {
     }
 
     /// For a variable or a function.
-    pub fn set_section(self, name: &std::ffi::CStr) {
+    pub fn set_section(self, name: &CStr) {
         if matches!(self.kind(), GlobalKind::Variable | GlobalKind::Function) {
             // SAFETY: it is a global object, and LLVM copies the name.
             unsafe { api().LLVMSetSection(self.raw(), name.as_ptr()) };
@@ -193,7 +226,7 @@ impl<'m> Global<'m> {
     /// True of functions and of their aliases.
     pub fn is_code(self) -> bool {
         // SAFETY: the value is a live global.
-        unsafe { api().LLVMGetTypeKind(api().LLVMGlobalGetValueType(self.raw())) == LLVMFunctionTypeKind }
+        unsafe { api().LLVMGetTypeKind(self.value_type()) == LLVMFunctionTypeKind }
     }
 
     /// Runs `act` on a variable only, which is what makes the variable-only calls in it sound.
@@ -237,10 +270,7 @@ impl<'m> Global<'m> {
     /// The size in bytes of a defined variable; otherwise 0.
     pub fn size(self) -> u64 {
         // SAFETY: see `if_variable`. A definition's type has a size, and its module a layout.
-        let size = |raw| unsafe {
-            let layout = api().LLVMGetModuleDataLayout(api().LLVMGetGlobalParent(raw));
-            api().LLVMABISizeOfType(layout, api().LLVMGlobalGetValueType(raw))
-        };
+        let size = |_| unsafe { api().LLVMABISizeOfType(self.layout(), self.value_type()) };
         if self.is_declaration() { 0 } else { self.if_variable(size).unwrap_or(0) }
     }
 
@@ -249,8 +279,7 @@ impl<'m> Global<'m> {
         // SAFETY: see `if_variable`. A definition's type has a size, and its module a layout.
         let alignment = |raw| unsafe {
             match api().LLVMGetAlignment(raw) {
-                0 if !self.is_declaration() => api()
-                    .LLVMPreferredAlignmentOfGlobal(api().LLVMGetModuleDataLayout(api().LLVMGetGlobalParent(raw)), raw),
+                0 if !self.is_declaration() => api().LLVMPreferredAlignmentOfGlobal(self.layout(), raw),
                 stated => stated,
             }
         };
@@ -273,7 +302,7 @@ impl<'m> Global<'m> {
 
     pub fn is_variadic(self) -> bool {
         // SAFETY: only the type of a function is asked.
-        self.is_code() && unsafe { api().LLVMIsFunctionVarArg(api().LLVMGlobalGetValueType(self.raw())) != 0 }
+        self.is_code() && unsafe { api().LLVMIsFunctionVarArg(self.value_type()) != 0 }
     }
 
     pub fn has_garbage_collector(self) -> bool {
@@ -314,14 +343,47 @@ impl<'m> Global<'m> {
         let api = api();
         // SAFETY: the new variable is in this one's module, and has the type of the pointer that initializes it.
         unsafe {
-            let (module, pointer_type) = (api.LLVMGetGlobalParent(self.raw()), api.LLVMTypeOf(self.raw()));
+            let (module, pointer_type) = (self.raw_module(), api.LLVMTypeOf(self.raw()));
             let slot = api.LLVMAddGlobal(module, pointer_type, name.as_ptr());
             api.LLVMSetInitializer(slot, self.raw());
-            api.LLVMSetAlignment(slot, api.LLVMABIAlignmentOfType(api.LLVMGetModuleDataLayout(module), pointer_type));
-            Global(Value::from_raw(slot))
+            api.LLVMSetAlignment(slot, api.LLVMABIAlignmentOfType(self.layout(), pointer_type));
+            Global::from_raw(slot)
         }
     }
 }
 
-const PTX_KERNEL: u32 = 71;
-pub(super) const AMDGPU_KERNEL: u32 = 91;
+impl<'m> Value<'m> {
+    pub fn as_global(self) -> Option<Global<'m>> {
+        // SAFETY: the value is live.
+        unsafe { (!api().LLVMIsAGlobalValue(self.raw).is_null()).then_some(Global(self)) }
+    }
+
+    /// The global that a constant points into, through offsets and casts.
+    pub fn base_global(mut self) -> Option<Global<'m>> {
+        while self.is_constant() && matches!(self.kind(), ValueKind::DerivedAddress) {
+            self = self.operands().next()?;
+        }
+        self.as_global()
+    }
+
+    /// The function that an instruction is in.
+    pub fn function(self) -> Option<Global<'m>> {
+        let api = api();
+        // SAFETY: the value is live, and so are an instruction's block and function.
+        unsafe {
+            let function = || api.LLVMGetBasicBlockParent(api.LLVMGetInstructionParent(self.raw));
+            (!api.LLVMIsAInstruction(self.raw).is_null()).then(|| Global::from_raw(function()))
+        }
+    }
+
+    /// The size of the variable that an instruction makes on the stack, if it makes one of a fixed size.
+    pub fn stack_bytes(self) -> Option<u64> {
+        let (api, layout) = (api(), self.function()?.layout());
+        // SAFETY: the value is a live instruction, and only an `alloca` is asked for its type, which has a size.
+        let each = unsafe {
+            let is_variable = api.LLVMGetInstructionOpcode(self.raw) == LLVMAlloca;
+            is_variable.then(|| api.LLVMABISizeOfType(layout, api.LLVMGetAllocatedType(self.raw)))?
+        };
+        each.checked_mul(self.operands().next()?.as_integer()?)
+    }
+}

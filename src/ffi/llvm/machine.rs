@@ -1,9 +1,12 @@
 //! A target machine: runs passes over a module and generates its code.
 
 use super::bindings::*;
+use super::context::Context;
+use super::library::{Llvm, api, loaded, take_buffer, take_message};
+use super::module::Module;
 use super::options::OptionReader;
-use super::{Llvm, Module, api, loaded, remark, take_buffer, take_message};
-use anyhow::{Result, bail};
+use super::remark;
+use anyhow::{Result, bail, ensure};
 use std::ffi::{CStr, CString};
 use std::ptr::null_mut;
 
@@ -108,7 +111,18 @@ impl<'o> TargetMachine<'o> {
 
     /// Lets contexts collect remarks, which LLVM's options must have turned on.
     pub fn prepare_remarks(&self) -> Result<()> {
-        if self.other.is_some() { Ok(()) } else { remark::calibrate(self) }
+        if self.other.is_some() || remark::is_layout_known() {
+            return Ok(());
+        }
+        let context = Context::new(loaded());
+        let mut sample = context.parse_text(remark::SAMPLE)?;
+        let caller = sample.globals()[0].raw().cast();
+        // SAFETY: the context is live and holds only the sample. The handler never follows the pointer that it gets.
+        unsafe { api().LLVMContextSetDiagnosticHandler(context.raw, Some(remark::examine_sample), caller) };
+        self.adopt(&mut sample);
+        self.run_passes(&mut sample, "always-inline")?;
+        ensure!(remark::is_layout_known(), "offlink cannot read this libLLVM's remarks: link without asking for them");
+        Ok(())
     }
 
     /// Runs a pipeline written as for `opt -passes=`.

@@ -1,7 +1,10 @@
 //! A module's metadata: its flags, annotations and the like.
 
 use super::bindings::*;
-use super::{Global, GlobalKind, Module, Value, ValueKind, api, borrow_bytes, list, loaded};
+use super::global::{Global, GlobalKind};
+use super::library::{api, borrow_bytes, list, loaded};
+use super::module::Module;
+use super::value::{Value, ValueKind};
 use rustc_hash::FxHashSet;
 use std::ffi::{CStr, CString};
 use std::ptr::null_mut;
@@ -159,7 +162,7 @@ impl<'m> Global<'m> {
         let api = api();
         // SAFETY: the global is live, and what is attached to it is a node of its context.
         unsafe {
-            let context = api.LLVMGetModuleContext(api.LLVMGetGlobalParent(self.raw()));
+            let context = self.raw_context();
             let kind = api.LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), name.len() as u32);
             let (_, node) = self.attachments().into_iter().find(|attachment| attachment.0 == kind)?;
             Some(MetadataNode(Value::from_raw(api.LLVMMetadataAsValue(context, node))))

@@ -1,9 +1,9 @@
 //! `-mllvm` options. LLVM keeps them in variables of the whole process, which all of its code reads without a lock.
 
-use super::Llvm;
+use super::library::Llvm;
 use anyhow::{Result, ensure};
+use parking_lot::Mutex;
 use std::ffi::CString;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 struct OptionState {
     current: Vec<String>,
@@ -12,34 +12,30 @@ struct OptionState {
 
 static STATE: Mutex<OptionState> = Mutex::new(OptionState { current: Vec::new(), readers: 0 });
 
-fn state() -> MutexGuard<'static, OptionState> {
-    STATE.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Keeps the options as they are. Each context and target machine holds one, and no code of LLVM's runs without those.
 pub(super) struct OptionReader(());
 
 impl OptionReader {
     pub(super) fn new() -> OptionReader {
-        state().readers += 1;
+        STATE.lock().readers += 1;
         OptionReader(())
     }
 }
 
 impl Drop for OptionReader {
     fn drop(&mut self) {
-        state().readers -= 1;
+        STATE.lock().readers -= 1;
     }
 }
 
 impl Llvm {
     pub fn has_options(&self, options: &[String]) -> bool {
-        state().current == options
+        STATE.lock().current == options
     }
 
     /// Replaces the options. Fails while any thread has a context or a target machine.
     pub fn set_options(&self, options: &[String]) -> Result<()> {
-        let mut state = state();
+        let mut state = STATE.lock();
         if state.current == options {
             return Ok(());
         }

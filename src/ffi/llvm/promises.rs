@@ -1,10 +1,10 @@
 //! What a function's attributes promise to its callers, in a form that can be carried to another module.
 
-use super::attribute::FUNCTION_INDEX;
+use super::attribute::{self, FUNCTION_INDEX};
 use super::bindings::*;
-use super::{Global, GlobalKind, api, borrow_bytes};
+use super::global::{Global, GlobalKind};
+use super::library::{api, borrow_bytes};
 use serde::{Deserialize, Serialize};
-use std::ptr::null_mut;
 
 /// Each is a flag or a number. A release need not know them all.
 const OF_FUNCTIONS: [&str; 9] =
@@ -21,22 +21,13 @@ pub struct Promises {
     texts: Vec<(String, String)>,
 }
 
-fn kind(name: &str) -> Option<u32> {
-    // SAFETY: the name is only read.
-    Some(unsafe { api().LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) }).filter(|&kind| kind != 0)
-}
-
 impl Global<'_> {
     /// Empty for all but functions.
     pub fn promises(self) -> Promises {
         if self.kind() != GlobalKind::Function {
             return Promises::default();
         }
-        // SAFETY: it is a function, and each attribute asked for is a flag or a number.
-        let read = |index, name: &str| unsafe {
-            let attribute = api().LLVMGetEnumAttributeAtIndex(self.raw(), index, kind(name)?);
-            (!attribute.is_null()).then(|| api().LLVMGetEnumAttributeValue(attribute))
-        };
+        let read = |index, name: &str| self.attribute_at(index, attribute::kind_named(name)?);
         let parameter =
             |(index, is_pointer): (u32, bool)| is_pointer.then(|| OF_POINTERS.map(|name| read(index, name)));
         Promises {
@@ -52,16 +43,10 @@ impl Global<'_> {
         if self.kind() != GlobalKind::Function || !fits {
             return;
         }
-        let (api, raw) = (api(), self.raw());
-        // SAFETY: it is a function with a pointer at each index written to, and each attribute is a flag or a number.
-        let write = |index, names: &[&str], values: &[Option<u64>]| unsafe {
-            let context = api.LLVMGetModuleContext(api.LLVMGetGlobalParent(raw));
-            for (kind, value) in names.iter().zip(values).filter_map(|(name, value)| Some((kind(name)?, value))) {
-                match value {
-                    Some(value) => {
-                        api.LLVMAddAttributeAtIndex(raw, index, api.LLVMCreateEnumAttribute(context, kind, *value))
-                    }
-                    None => api.LLVMRemoveEnumAttributeAtIndex(raw, index, kind),
+        let write = |index, names: &[&str], values: &[Option<u64>]| {
+            for (name, &value) in names.iter().zip(values) {
+                if let Some(kind) = attribute::kind_named(name) {
+                    self.set_attribute_at(index, kind, value);
                 }
             }
         };
@@ -77,23 +62,15 @@ impl Global<'_> {
     pub fn text_promises(self) -> Vec<(String, String)> {
         let api = api();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        // SAFETY: only a function is asked, the vector has room for its attributes, and only texts are read as such.
+        // SAFETY: attributes belong to the context, and only those that are texts are read as texts.
         unsafe {
-            let is_function = self.kind() == GlobalKind::Function;
-            let count = if is_function {
-                api.LLVMGetAttributeCountAtIndex(self.raw(), FUNCTION_INDEX)
-            } else {
-                return Vec::new();
-            };
-            let mut attributes = vec![null_mut(); count as usize];
-            api.LLVMGetAttributesAtIndex(self.raw(), FUNCTION_INDEX, attributes.as_mut_ptr());
             let read = |attribute| {
                 let mut length = 0;
                 let key = borrow_bytes(api.LLVMGetStringAttributeKind(attribute, &mut length), length as usize);
                 let value = borrow_bytes(api.LLVMGetStringAttributeValue(attribute, &mut length), length as usize);
                 TEXT_PREFIXES.iter().any(|prefix| key.starts_with(prefix)).then(|| (text(key), text(value)))
             };
-            attributes
+            self.attributes_at(FUNCTION_INDEX)
                 .into_iter()
                 .filter(|&attribute| api.LLVMIsStringAttribute(attribute) != 0)
                 .filter_map(read)
@@ -105,13 +82,7 @@ impl Global<'_> {
     pub fn may_write(self) -> bool {
         // Two bits for each kind of memory, of which the higher stands for writing.
         const WRITES: u64 = 0xaaaa_aaaa_aaaa_aaaa;
-        // SAFETY: only a function is asked, and that attribute is a number.
-        let effects = |kind| unsafe {
-            let attribute = api().LLVMGetEnumAttributeAtIndex(self.raw(), FUNCTION_INDEX, kind);
-            (!attribute.is_null()).then(|| api().LLVMGetEnumAttributeValue(attribute))
-        };
-        self.kind() != GlobalKind::Function
-            || kind("memory").and_then(effects).is_none_or(|effects| effects & WRITES != 0)
+        self.memory_effects().is_none_or(|effects| effects & WRITES != 0)
     }
 
     fn pointer_parameters(self) -> impl Iterator<Item = bool> {

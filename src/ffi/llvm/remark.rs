@@ -1,8 +1,8 @@
 //! Optimization remarks. The C API gives only a remark's text, so its pass and kind are read from the C++ object.
 
 use super::bindings::*;
-use super::{Context, Global, TargetMachine, Value, api, borrow_bytes, loaded};
-use anyhow::{Result, ensure};
+use super::global::Global;
+use super::library::{StringRef, api, borrow_bytes};
 use serde::{Deserialize, Serialize};
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::OnceLock;
@@ -56,7 +56,7 @@ struct RawRemark {
     function: LLVMValueRef,
     location: RawLocation,
     pass: *const c_char,
-    name: RawText,
+    name: StringRef,
     hotness: [u64; 2],
     pieces: *const RawPiece,
     piece_count: u32,
@@ -84,14 +84,8 @@ struct RawLocation {
 /// libstdc++'s `std::string`.
 #[repr(C)]
 struct RawString {
-    text: RawText,
+    text: StringRef,
     short_text: [u8; 16],
-}
-
-#[repr(C)]
-struct RawText {
-    start: *const c_char,
-    length: usize,
 }
 
 use RemarkKind::{Analysis, Missed, Passed};
@@ -103,38 +97,32 @@ const KINDS: [RemarkKind; 9] = [Passed, Missed, Analysis, Analysis, Analysis, Mi
 /// The number of `DK_OptimizationRemark`, which differs between releases. Set once the layout has been tried.
 static FIRST_KIND: OnceLock<c_int> = OnceLock::new();
 
-/// Has LLVM make one known remark, to learn its kind's number and to see that it is laid out as expected.
-/// LLVM's options must turn remarks on.
-pub(super) fn calibrate(machine: &TargetMachine) -> Result<()> {
-    unsafe extern "C" fn examine(info: LLVMDiagnosticInfoRef, caller: *mut c_void) {
-        let raw = info.cast::<RawRemark>();
-        // SAFETY: the only diagnostic here is the inliner's remark, which is larger than the fields read. No
-        // pointer in it is followed.
-        unsafe {
-            let key = &raw const (*raw).inline_pieces[0].key;
-            let is_as_expected = (*raw).function == caller.cast()
-                && ((*raw).name.length, (*raw).printed_count) == ("AlwaysInline".len(), -1)
-                && (*raw).piece_count <= (*raw).piece_capacity;
-            // The pieces have moved to the heap, but their first home still shows what strings look like.
-            if is_as_expected && (*key).text.start == (&raw const (*key).short_text).cast() {
-                FIRST_KIND.get_or_init(|| (*raw).base.kind);
-            }
+/// IR for which the pass `always-inline` makes exactly one remark, about the first function.
+pub(super) const SAMPLE: &str = "define void @caller() {\n call void @callee()\n ret void\n}\n\
+     define void @callee() alwaysinline {\n ret void\n}";
+
+pub(super) fn is_layout_known() -> bool {
+    FIRST_KIND.get().is_some()
+}
+
+/// A diagnostic handler that checks the layout of a remark against `RawRemark`, and learns `FIRST_KIND`.
+///
+/// # Safety
+/// `info` is the remark for `SAMPLE`, and `caller` is that module's first function.
+pub(super) unsafe extern "C" fn examine_sample(info: LLVMDiagnosticInfoRef, caller: *mut c_void) {
+    let raw = info.cast::<RawRemark>();
+    // SAFETY: the only diagnostic here is the inliner's remark, which is larger than the fields read. No
+    // pointer in it is followed.
+    unsafe {
+        let key = &raw const (*raw).inline_pieces[0].key;
+        let is_as_expected = (*raw).function == caller.cast()
+            && ((*raw).name.length, (*raw).printed_count) == ("AlwaysInline".len(), -1)
+            && (*raw).piece_count <= (*raw).piece_capacity;
+        // The pieces have moved to the heap, but their first home still shows what strings look like.
+        if is_as_expected && (*key).text.start == (&raw const (*key).short_text).cast() {
+            FIRST_KIND.get_or_init(|| (*raw).base.kind);
         }
     }
-
-    if FIRST_KIND.get().is_none() {
-        let context = Context::new(loaded());
-        let mut module = context.parse_text(
-            "define void @caller() {\n call void @callee()\n ret void\n}\n\
-             define void @callee() alwaysinline {\n ret void\n}",
-        )?;
-        // SAFETY: the context is live, and `examine` only compares the pointer that it is given.
-        unsafe { api().LLVMContextSetDiagnosticHandler(context.raw, Some(examine), module.globals()[0].raw().cast()) };
-        machine.adopt(&mut module);
-        machine.run_passes(&mut module, "always-inline")?;
-    }
-    ensure!(FIRST_KIND.get().is_some(), "offlink cannot read this libLLVM's remarks: link without asking for them");
-    Ok(())
 }
 
 /// None for any other diagnostic, and until `calibrate` has succeeded.
@@ -147,11 +135,11 @@ pub(super) unsafe fn read(info: LLVMDiagnosticInfoRef) -> Option<Remark> {
     unsafe {
         let position = usize::try_from((*info.cast::<RawDiagnostic>()).kind - FIRST_KIND.get()?).ok()?;
         let (kind, raw) = (*KINDS.get(position)?, info.cast::<RawRemark>());
-        let text = |raw: &RawText| String::from_utf8_lossy(borrow_bytes(raw.start, raw.length)).into_owned();
+        let text = |raw: &StringRef| String::from_utf8_lossy(borrow_bytes(raw.start, raw.length)).into_owned();
         let location = |&RawLocation { file, line, column }: &RawLocation| {
             let mut length = 0;
             let start = (!file.is_null()).then(|| api().LLVMDIFileGetFilename(file, &mut length))?;
-            Some(Location { file: text(&RawText { start, length: length as usize }), line, column })
+            Some(Location { file: text(&StringRef { start, length: length as usize }), line, column })
         };
         let piece = |index: u32| {
             let piece = (*raw).pieces.add(index as usize);
@@ -166,7 +154,7 @@ pub(super) unsafe fn read(info: LLVMDiagnosticInfoRef) -> Option<Remark> {
             kind,
             pass: CStr::from_ptr((*raw).pass).to_string_lossy().into_owned(),
             name: text(&(*raw).name),
-            function: String::from_utf8_lossy(&Global(Value::from_raw((*raw).function)).name()).into_owned(),
+            function: String::from_utf8_lossy(&Global::from_raw((*raw).function).name()).into_owned(),
             location: location(&(*raw).location),
             pieces: (0..(*raw).piece_count).map(piece).collect(),
         })

@@ -1,75 +1,38 @@
 //! Small functions and variables that tell AMD's back end about code in other modules, or ask it about this one's.
 
 use super::bindings::*;
-use super::global::AMDGPU_KERNEL;
-use super::{Global, GlobalKind, Module, Value, api};
-use std::ffi::CStr;
+use super::builder::{InstructionBuilder, function_type};
+use super::global::{AMDGPU_KERNEL, Global, GlobalKind};
+use super::library::api;
+use super::module::Module;
 use std::ptr::null_mut;
 
-const ABSOLUTE: &str = "absolute_symbol";
-const SHARED_MEMORY: u32 = 3;
-
-/// Frees itself.
-struct InstructionBuilder {
-    raw: LLVMBuilderRef,
-    context: LLVMContextRef,
-}
-
 impl InstructionBuilder {
-    /// # Safety
-    /// `function` is a function. The builder appends to a new block of it, or inserts before its first instruction.
-    unsafe fn at_start(function: Global) -> InstructionBuilder {
-        let api = api();
-        // SAFETY: as the caller promises.
-        unsafe {
-            let context = api.LLVMGetModuleContext(api.LLVMGetGlobalParent(function.raw()));
-            let raw = api.LLVMCreateBuilderInContext(context);
-            match function.instructions().next() {
-                Some(first) => api.LLVMPositionBuilderBefore(raw, first.raw),
-                None => api.LLVMPositionBuilderAtEnd(
-                    raw,
-                    api.LLVMAppendBasicBlockInContext(context, function.raw(), c"".as_ptr()),
-                ),
-            }
-            InstructionBuilder { raw, context }
-        }
+    fn void(&self) -> LLVMTypeRef {
+        // SAFETY: the context outlives the builder.
+        unsafe { api().LLVMVoidTypeInContext(self.context) }
     }
 
-    /// # Safety
-    /// The arguments are values that the builder's place can use.
-    unsafe fn call_type(&self, arguments: &[LLVMValueRef]) -> LLVMTypeRef {
-        // SAFETY: as the caller promises.
-        unsafe {
-            let mut types: Vec<_> = arguments.iter().map(|&argument| api().LLVMTypeOf(argument)).collect();
-            api().LLVMFunctionType(api().LLVMVoidTypeInContext(self.context), types.as_mut_ptr(), types.len() as u32, 0)
-        }
-    }
-
-    /// Assembly with side effects. `rules` are its constraints, and `result` is none for a statement.
+    /// Assembly with side effects. `constraints` are its constraints, and `result` is none for a statement.
     ///
     /// # Safety
-    /// As for `call_type`, and the rules fit the arguments and the result.
+    /// As for `call_type`, and the constraints fit the arguments and the result.
     unsafe fn assembly(
         &self,
         text: &str,
-        rules: impl Iterator<Item = String>,
+        constraints: impl Iterator<Item = String>,
         arguments: &mut [LLVMValueRef],
         result: Option<LLVMTypeRef>,
     ) -> LLVMValueRef {
-        let (api, rules) = (api(), Vec::from_iter(rules).join(","));
+        let (api, constraints) = (api(), Vec::from_iter(constraints).join(","));
         // SAFETY: as the caller promises. The texts are copied.
         unsafe {
-            let own_type = result.map_or(self.call_type(arguments), |it| api.LLVMFunctionType(it, null_mut(), 0, 0));
-            let (code, rule_text, dialect) = (text.as_ptr().cast(), rules.as_ptr().cast(), LLVMInlineAsmDialectATT);
-            let assembly = api.LLVMGetInlineAsm(own_type, code, text.len(), rule_text, rules.len(), 1, 0, dialect, 0);
-            api.LLVMBuildCall2(
-                self.raw,
-                own_type,
-                assembly,
-                arguments.as_mut_ptr(),
-                arguments.len() as u32,
-                c"".as_ptr(),
-            )
+            let own_type = function_type(result.unwrap_or(self.void()), arguments);
+            let (code, constraint_text, dialect) =
+                (text.as_ptr().cast(), constraints.as_ptr().cast(), LLVMInlineAsmDialectATT);
+            let assembly =
+                api.LLVMGetInlineAsm(own_type, code, text.len(), constraint_text, constraints.len(), 1, 0, dialect, 0);
+            self.call(own_type, assembly, arguments)
         }
     }
 
@@ -89,22 +52,15 @@ impl InstructionBuilder {
     ///
     /// # Safety
     /// The callee is of the builder's module.
-    unsafe fn call(&self, callee: Global) {
+    unsafe fn call_without_arguments(&self, callee: Global) {
         let api = api();
         // SAFETY: any pointer can be called with any type, and only a function is asked for its convention.
         unsafe {
-            let call = api.LLVMBuildCall2(self.raw, self.call_type(&[]), callee.raw(), null_mut(), 0, c"".as_ptr());
+            let call = self.call(function_type(self.void(), &[]), callee.raw(), &mut []);
             if callee.kind() == GlobalKind::Function {
                 api.LLVMSetInstructionCallConv(call, api.LLVMGetFunctionCallConv(callee.raw()));
             }
         }
-    }
-}
-
-impl Drop for InstructionBuilder {
-    fn drop(&mut self) {
-        // SAFETY: we own the builder.
-        unsafe { api().LLVMDisposeBuilder(self.raw) };
     }
 }
 
@@ -133,11 +89,11 @@ impl<'m> Global<'m> {
         let api = api();
         // SAFETY: it is a function without a body, of the callee's module.
         unsafe {
-            let is_beside = api.LLVMGetGlobalParent(self.raw()) == api.LLVMGetGlobalParent(callee.raw());
+            let is_beside = self.raw_module() == callee.raw_module();
             if self.kind() == GlobalKind::Function && self.is_declaration() && is_beside {
                 api.LLVMGlobalClearMetadata(self.raw());
                 let builder = InstructionBuilder::at_start(self);
-                builder.call(callee);
+                builder.call_without_arguments(callee);
                 api.LLVMBuildUnreachable(builder.raw);
             }
         }
@@ -148,16 +104,16 @@ impl<'m> Global<'m> {
     /// It keeps `held` values in scalar registers during the call. They are the operands of the assembly `afterwards`.
     pub fn add_calling_kernel(self, name: &[u8], registers: &[String], held: usize, afterwards: &str) -> Global<'m> {
         let api = api();
-        // SAFETY: the new function is in this one's module, and each value has a rule.
+        // SAFETY: the new function is in this one's module, and each value has a constraint.
         unsafe {
-            let kernel = add_plain_function(api.LLVMGetGlobalParent(self.raw()), name);
+            let kernel = add_plain_function(self.raw_module(), name);
             api.LLVMSetFunctionCallConv(kernel.raw(), AMDGPU_KERNEL);
             let builder = InstructionBuilder::at_start(kernel);
             builder.clobber(&mut [], registers);
             let word = Some(api.LLVMInt32TypeInContext(builder.context));
             let make = |_| builder.assembly("", std::iter::once("=s".to_owned()), &mut [], word);
             let mut values: Vec<_> = (0..held).map(make).collect();
-            builder.call(self);
+            builder.call_without_arguments(self);
             builder.assembly(afterwards, std::iter::repeat_n("s".to_owned(), held), &mut values, None);
             api.LLVMBuildRetVoid(builder.raw);
             kernel
@@ -171,8 +127,8 @@ impl<'m> Global<'m> {
         let api = api();
         // SAFETY: it is a function with a body, of the variable's module. The bundle is ours, and is freed.
         unsafe {
-            let module = api.LLVMGetGlobalParent(self.raw());
-            if self.instructions().next().is_none() || api.LLVMGetGlobalParent(variable.raw()) != module {
+            let module = self.raw_module();
+            if self.instructions().next().is_none() || variable.raw_module() != module {
                 return;
             }
             let builder = InstructionBuilder::at_start(self);
@@ -181,7 +137,7 @@ impl<'m> Global<'m> {
             let mut bundle = api.LLVMCreateOperandBundle(TAG.as_ptr().cast(), TAG.len(), &mut variable.raw(), 1);
             api.LLVMBuildCallWithOperandBundles(
                 builder.raw,
-                builder.call_type(&[]),
+                function_type(builder.void(), &[]),
                 callee,
                 null_mut(),
                 0,
@@ -192,38 +148,6 @@ impl<'m> Global<'m> {
             api.LLVMDisposeOperandBundle(bundle);
         }
     }
-
-    /// Makes a variable one that passes can assume nothing about, and that the layout of shared memory passes over.
-    pub fn make_opaque(self) {
-        if self.kind() == GlobalKind::Variable {
-            // SAFETY: it is a variable, and gets a value of its own type.
-            unsafe {
-                api().LLVMSetInitializer(self.raw(), api().LLVMConstNull(api().LLVMGlobalGetValueType(self.raw())));
-                api().LLVMSetExternallyInitialized(self.raw(), 1);
-            }
-        }
-    }
-
-    /// The address of a variable in shared memory, once it has one.
-    pub fn fixed_address(self) -> Option<u64> {
-        self.attachment(ABSOLUTE)?.operand(0)?.as_integer()
-    }
-
-    /// Does nothing to all but variables.
-    pub fn set_fixed_address(self, address: u64) {
-        let api = api();
-        if self.kind() == GlobalKind::Variable {
-            // SAFETY: it is a variable, and the node is of its context.
-            unsafe {
-                let context = api.LLVMGetModuleContext(api.LLVMGetGlobalParent(self.raw()));
-                let number =
-                    |value| api.LLVMValueAsMetadata(api.LLVMConstInt(api.LLVMInt32TypeInContext(context), value, 0));
-                let range = api.LLVMMDNodeInContext2(context, [number(address), number(address + 1)].as_mut_ptr(), 2);
-                let kind = api.LLVMGetMDKindIDInContext(context, ABSOLUTE.as_ptr().cast(), ABSOLUTE.len() as u32);
-                api.LLVMGlobalSetMetadata(self.raw(), kind, range);
-            }
-        }
-    }
 }
 
 impl Module<'_> {
@@ -231,15 +155,6 @@ impl Module<'_> {
     pub fn declare_function(&self, name: &[u8]) -> Global<'_> {
         // SAFETY: the module is live.
         unsafe { add_plain_function(self.raw, name) }
-    }
-
-    pub fn declare_shared_memory(&self, name: &CStr, bytes: u64) -> Global<'_> {
-        let api = api();
-        // SAFETY: the type is of the module's context.
-        unsafe {
-            let array = api.LLVMArrayType2(api.LLVMInt8TypeInContext(self.context.raw), bytes);
-            Global(Value::from_raw(api.LLVMAddGlobalInAddressSpace(self.raw, array, name.as_ptr(), SHARED_MEMORY)))
-        }
     }
 }
 
@@ -249,9 +164,8 @@ unsafe fn add_plain_function<'m>(module: LLVMModuleRef, name: &[u8]) -> Global<'
     let api = api();
     // SAFETY: as the caller promises.
     let function = unsafe {
-        let own_type =
-            api.LLVMFunctionType(api.LLVMVoidTypeInContext(api.LLVMGetModuleContext(module)), null_mut(), 0, 0);
-        Global(Value::from_raw(api.LLVMAddFunction(module, c"".as_ptr(), own_type)))
+        let own_type = function_type(api.LLVMVoidTypeInContext(api.LLVMGetModuleContext(module)), &[]);
+        Global::from_raw(api.LLVMAddFunction(module, c"".as_ptr(), own_type))
     };
     function.set_name(name);
     function

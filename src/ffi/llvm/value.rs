@@ -2,7 +2,7 @@
 #![allow(non_upper_case_globals)]
 
 use super::bindings::*;
-use super::{Global, api, borrow_bytes, list, take_message};
+use super::library::{api, borrow_bytes, list, take_message};
 use std::marker::PhantomData;
 
 /// Any value of a module that lives for `'m`.
@@ -33,6 +33,11 @@ impl<'m> Value<'m> {
     /// `raw` is a value that lives for `'m`.
     pub(super) unsafe fn from_raw(raw: LLVMValueRef) -> Self {
         Value { raw, module: PhantomData }
+    }
+
+    pub(super) fn raw_context(self) -> LLVMContextRef {
+        // SAFETY: the value is live, and so is its type.
+        unsafe { api().LLVMGetTypeContext(api().LLVMTypeOf(self.raw)) }
     }
 
     pub fn kind(self) -> ValueKind<'m> {
@@ -69,44 +74,30 @@ impl<'m> Value<'m> {
         unsafe { take_message(api().LLVMPrintValueToString(self.raw)) }
     }
 
-    /// The function that an instruction is in.
-    pub fn function(self) -> Option<Global<'m>> {
-        let api = api();
-        // SAFETY: the value is live, and so are an instruction's block and function.
+    /// Its type in LLVM's language.
+    pub fn type_text(self) -> String {
+        // SAFETY: the value is live, and the text is ours.
+        unsafe { take_message(api().LLVMPrintTypeToString(api().LLVMTypeOf(self.raw))) }
+    }
+
+    /// None unless it is an integer.
+    pub fn integer_bits(self) -> Option<u32> {
+        // SAFETY: the value is live, and only an integer type is asked for its width.
         unsafe {
-            let function = || api.LLVMGetBasicBlockParent(api.LLVMGetInstructionParent(self.raw));
-            (!api.LLVMIsAInstruction(self.raw).is_null()).then(|| Global(Value::from_raw(function())))
+            let own = api().LLVMTypeOf(self.raw);
+            (api().LLVMGetTypeKind(own) == LLVMIntegerTypeKind).then(|| api().LLVMGetIntTypeWidth(own))
         }
     }
 
-    /// The size of the variable that an instruction makes on the stack, if it makes one of a fixed size.
-    pub fn stack_bytes(self) -> Option<u64> {
-        let (api, function) = (api(), self.function()?.value().raw);
-        // SAFETY: the value is a live instruction, and only an `alloca` is asked for its type, which has a size.
-        let each = unsafe {
-            let layout = api.LLVMGetModuleDataLayout(api.LLVMGetGlobalParent(function));
-            let is_variable = api.LLVMGetInstructionOpcode(self.raw) == LLVMAlloca;
-            is_variable.then(|| api.LLVMABISizeOfType(layout, api.LLVMGetAllocatedType(self.raw)))?
-        };
-        each.checked_mul(self.operands().next()?.as_integer()?)
+    pub fn is_wider_than_double(self) -> bool {
+        // SAFETY: the value is live.
+        let kind = unsafe { api().LLVMGetTypeKind(api().LLVMTypeOf(self.raw)) };
+        matches!(kind, LLVMX86_FP80TypeKind | LLVMFP128TypeKind | LLVMPPC_FP128TypeKind)
     }
 
     pub fn is_constant(self) -> bool {
         // SAFETY: the value is live.
         unsafe { api().LLVMIsConstant(self.raw) != 0 }
-    }
-
-    pub fn as_global(self) -> Option<Global<'m>> {
-        // SAFETY: the value is live.
-        unsafe { (!api().LLVMIsAGlobalValue(self.raw).is_null()).then_some(Global(self)) }
-    }
-
-    /// The global that a constant points into, through offsets and casts.
-    pub fn base_global(mut self) -> Option<Global<'m>> {
-        while self.is_constant() && matches!(self.kind(), ValueKind::DerivedAddress) {
-            self = self.operands().next()?;
-        }
-        self.as_global()
     }
 
     /// A variable's operand is its initializer, an alias's its target, and a call's last one its callee.

@@ -1,6 +1,6 @@
 //! Removes one file on an interrupt, at no cost to a process that will soon become another program.
 
-use super::{INTERRUPTS, handle};
+use super::handler::{INTERRUPTS, handle};
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -8,22 +8,22 @@ use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 
 /// Null, or a path that is never freed.
-static DOOMED: AtomicPtr<c_char> = AtomicPtr::new(ptr::null_mut());
+static FILE_TO_REMOVE: AtomicPtr<c_char> = AtomicPtr::new(ptr::null_mut());
 
 /// Until `watch` takes over or `spare_file` is called, an interrupt removes the file before it ends the process.
 pub fn remove_on_interrupt(file: &Path) {
     let Ok(file) = CString::new(file.as_os_str().as_bytes()) else { return };
-    DOOMED.store(file.into_raw(), SeqCst);
+    FILE_TO_REMOVE.store(file.into_raw(), SeqCst);
     // SAFETY: `remove_and_die` makes only async-signal-safe calls.
     INTERRUPTS.into_iter().for_each(|number| unsafe { handle(number, remove_and_die) });
 }
 
 pub fn spare_file() {
-    DOOMED.store(ptr::null_mut(), SeqCst);
+    FILE_TO_REMOVE.store(ptr::null_mut(), SeqCst);
 }
 
 extern "C" fn remove_and_die(number: c_int, _info: &libc::siginfo_t, _context: *mut c_void) {
-    let file = DOOMED.load(SeqCst);
+    let file = FILE_TO_REMOVE.load(SeqCst);
     // SAFETY: unlink, signal and raise are async-signal-safe, and the path stays valid. The signal is blocked here, and
     // takes effect on return.
     unsafe {

@@ -1,6 +1,7 @@
 //! Passes the signals that a command gets on to the child that it runs.
 
-use super::{handle, send};
+use super::end::send;
+use super::handler::handle;
 use std::ffi::{c_int, c_void};
 use std::io;
 use std::process::{Child, ExitStatus};

@@ -1,0 +1,43 @@
+//! Ends this process, or a child.
+
+use rustix::process::{self, Pid, Resource, Rlimit};
+use std::ffi::c_int;
+
+pub fn terminate(process: u32) {
+    send(process, libc::SIGTERM);
+}
+
+/// Those of its processes that are stopped end too.
+pub fn terminate_group(leader: u32) {
+    if let Some(group) = Pid::from_raw(leader as i32) {
+        let _ = [process::Signal::TERM, process::Signal::CONT].map(|signal| process::kill_process_group(group, signal));
+    }
+}
+
+pub(super) fn send(id: u32, number: c_int) {
+    if let (Some(id), Some(signal)) = (Pid::from_raw(id as i32), process::Signal::from_named_raw(number)) {
+        let _ = process::kill_process(id, signal);
+    }
+}
+
+/// Dying of the signal itself tells a shell or make to stop too.
+pub fn die_of(number: c_int) -> ! {
+    // Our core dump would replace that of a child.
+    let _ = process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+    // SAFETY: the default action runs no code of ours.
+    unsafe {
+        libc::signal(number, libc::SIG_DFL);
+        libc::raise(number);
+    }
+    exit_now()
+}
+
+/// Fails the process without running libLLVM's destructors under threads that are still inside it.
+pub fn exit_now() -> ! {
+    exit_with(1)
+}
+
+pub fn exit_with(status: c_int) -> ! {
+    // SAFETY: _exit has no preconditions.
+    unsafe { libc::_exit(status) }
+}
