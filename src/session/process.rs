@@ -1,19 +1,20 @@
 //! Runs other programs, or with `--dry-run` only prints their commands.
 
-use super::{Session, cleanup};
+use super::cleanup;
+use super::state::Session;
 use crate::cli::{ld_syntax, response};
 use crate::ffi::limits::Supply;
 use crate::ffi::signals;
 use crate::report::diagnostics;
 use anyhow::{Context, Result, bail};
+use parking_lot::RwLock;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
-use std::sync::RwLock;
 use std::time::Duration;
-use std::{fmt, io, iter, thread};
+use std::{fmt, fs, io, iter, thread};
 
 /// The pauses before each further try to start a program, in which others may give back what it needs.
 const PAUSES_MS: [u64; 7] = [10, 20, 50, 100, 200, 500, 1000];
@@ -48,8 +49,8 @@ impl ToolFailure {
 impl Session<'_> {
     /// Runs a device tool. Returns what it printed, so that parallel tools do not mix their messages.
     pub fn run_tool(&self, mut command: Command) -> Result<String> {
-        let is_cramped = self.fewer_threads().is_some();
-        if is_cramped {
+        let is_under_tight_limit = self.fewer_threads().is_some();
+        if is_under_tight_limit {
             keep_to_one_thread(&mut command);
         }
         if !self.announce(&command) {
@@ -57,14 +58,14 @@ impl Session<'_> {
         }
         let folder = cleanup::folder()?;
         let mut run = || {
-            self.finish(&mut command, |command| {
+            self.run_to_end(&mut command, |command| {
                 command.env("TMPDIR", &folder).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
             })
         };
         let beside_others = TOOLS.read();
         match run() {
             // The other tools may have taken what it lacked.
-            Err(error) if is_cramped || !Supply::wanting_in(&format!("{error:#}")).is_empty() => {
+            Err(error) if is_under_tight_limit || !Supply::wanting_in(&format!("{error:#}")).is_empty() => {
                 drop(beside_others);
                 let _alone = TOOLS.write();
                 run()
@@ -77,7 +78,7 @@ impl Session<'_> {
     pub fn run_program(&self, mut command: Command) -> Result<()> {
         if self.announce(&command) {
             self.clean_up_on_signals()?;
-            self.finish(&mut command, |_| {})?;
+            self.run_to_end(&mut command, |_| {})?;
         }
         Ok(())
     }
@@ -103,12 +104,12 @@ impl Session<'_> {
         !self.options.dry_run
     }
 
-    fn finish(&self, command: &mut Command, connect: impl Fn(&mut Command)) -> Result<String> {
+    fn run_to_end(&self, command: &mut Command, connect: impl Fn(&mut Command)) -> Result<String> {
         let program = PathBuf::from(command.get_program());
         connect(command);
         let child = match spawn(command) {
             Err(error) if error.kind() == io::ErrorKind::ArgumentListTooLong => {
-                let mut shorter = self.with_response_file(&program, command)?;
+                let mut shorter = with_response_file(command, &cleanup::folder()?)?;
                 connect(&mut shorter);
                 spawn(&mut shorter)
             }
@@ -116,15 +117,24 @@ impl Session<'_> {
         };
         outcome(program, child)
     }
+}
 
-    fn with_response_file(&self, program: &Path, command: &Command) -> Result<Command> {
-        let file = tempfile::Builder::new().suffix(".rsp").tempfile_in(cleanup::folder()?)?.keep()?.1;
-        std::fs::write(&file, response::join(command.get_args()))
-            .with_context(|| format!("cannot write {}", file.display()))?;
-        let mut shorter = Command::new(program);
-        shorter.arg(ld_syntax::joined("@", file));
-        Ok(shorter)
+/// The same command, with its arguments moved to a new file in `folder`.
+fn with_response_file(command: &Command, folder: &Path) -> Result<Command> {
+    let file = tempfile::Builder::new().suffix(".rsp").tempfile_in(folder)?.keep()?.1;
+    fs::write(&file, response::join(command.get_args())).with_context(|| format!("cannot write {}", file.display()))?;
+    let mut shorter = Command::new(command.get_program());
+    shorter.arg(ld_syntax::joined("@", file));
+    if let Some(current) = command.get_current_dir() {
+        shorter.current_dir(current);
     }
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => shorter.env(name, value),
+            None => shorter.env_remove(name),
+        };
+    }
+    Ok(shorter)
 }
 
 /// lld and mold start a thread for each core, and abort if they cannot. clang may be the one to run them.
@@ -186,4 +196,21 @@ fn wait(child: Child) -> io::Result<Output> {
 pub fn quote(word: &str) -> String {
     // No argument or path holds a NUL, the one thing that a shell cannot be given.
     shlex::Quoter::new().allow_nul(true).quote(word).map_or_else(|_| word.into(), String::from)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_with_a_response_file_keeps_its_folder_and_its_variables() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut long = Command::new("tool");
+        long.args(["-o", "a b"]).current_dir("elsewhere").env("SET", "1").env_remove("UNSET");
+        let short = with_response_file(&long, folder.path()).unwrap();
+        assert_eq!(short.get_args().len(), 1);
+        assert_eq!(response::expand(short.get_args().map(Into::into).collect()).unwrap(), ["-o", "a b"]);
+        assert_eq!(short.get_current_dir(), Some("elsewhere".as_ref()));
+        assert!(short.get_envs().eq(long.get_envs()));
+    }
 }
