@@ -1,4 +1,5 @@
-//! Hashes the source for the cache's keys. Two builds of one source compile parts alike, though their files differ.
+//! Hashes offlink's source for the cache's keys. Two builds of the same source then share cached parts, though their
+//! binaries differ.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};

@@ -1,4 +1,4 @@
-//! `offlink cache`.
+//! The `offlink cache` command: `stats`, `prune` and `clear`.
 
 use super::evict::{self, Allowance, Pruned};
 use super::key::EntryKind;

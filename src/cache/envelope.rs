@@ -1,19 +1,20 @@
 //! The format of an entry: a header, then a value in postcard's encoding.
 //!
-//! The header's checksum covers the entry's name too, so a sound entry in the wrong place is refused like a damaged one.
+//! The header's checksum also covers the entry's name, so an intact entry under the wrong name is refused like a
+//! damaged one.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::io::{self, Read};
 
-/// Keys include it, so releases with different formats can share a folder or a server.
+/// The version of this format. Keys include it, so releases with different formats can share a folder or a server.
 pub const VERSION: u32 = 1;
 const MAGIC: &[u8; 8] = b"offlink\0";
 /// The magic, the version, the value's length and the checksum.
 const HEADER_BYTES: usize = 8 + 4 + 4 + 32;
 const MAX_VALUE_BYTES: u32 = 1 << 30;
 
-/// An entry whose header fits its name and its value.
+/// The bytes of an entry whose checksum is known to be right.
 pub struct Envelope(Vec<u8>);
 
 impl Envelope {
@@ -26,12 +27,12 @@ impl Envelope {
         Some(Envelope(bytes))
     }
 
-    /// `None` if it is damaged. Reads no further than the header allows, since a server may never stop.
+    /// `None` if the entry is damaged. Reads no more than the header announces, since a server's answer may never end.
     pub fn read(name: &str, mut source: impl Read) -> io::Result<Option<Envelope>> {
         let mut bytes = Vec::with_capacity(HEADER_BYTES);
         source.by_ref().take(HEADER_BYTES as u64).read_to_end(&mut bytes)?;
         let Some(length) = announced_length(&bytes) else { return Ok(None) };
-        // One byte more, to see the end.
+        // Reading one more byte shows whether something follows the value.
         bytes.try_reserve_exact(length + 1)?;
         source.take(length as u64 + 1).read_to_end(&mut bytes)?;
         let (header, value) = bytes.split_at(HEADER_BYTES);

@@ -15,7 +15,7 @@ const ABANDONED: Duration = Duration::from_secs(3600);
 
 pub struct StoredFile {
     path: PathBuf,
-    /// `None` while it is being written.
+    /// `None` for a temporary file that is still being written, or was abandoned.
     pub kind: Option<EntryKind>,
     pub size: u64,
     last_use: SystemTime,
@@ -40,7 +40,7 @@ impl StoredFile {
     }
 }
 
-/// What may stay.
+/// The total size and the greatest age that pruning leaves.
 pub struct Allowance {
     pub bytes: u64,
     pub age: Duration,
@@ -60,12 +60,13 @@ fn files_in(folder: &Path, kind_of: fn(&str) -> Option<EntryKind>) -> io::Result
     }
 }
 
-/// The files of the compiled runtimes, which are all that a cache folder holds while there is no store in it.
+/// The files of the compiled runtimes. They are stored even with the cache off, so they can exist without a store.
 pub fn runtime_files(cache_folder: &Path) -> io::Result<Vec<StoredFile>> {
     files_in(&runtimes::folder(cache_folder), |name| blake3::Hash::from_hex(name).ok().map(|_| EntryKind::Runtime))
 }
 
-/// `allowance` is given the size of all the files. Links may run meanwhile: to them a removed entry is a miss.
+/// Removes files, the least recently used first. `allowance` is given their total size. Links may run meanwhile, and
+/// see a removed entry as a miss.
 pub fn prune(mut files: Vec<StoredFile>, allowance: impl FnOnce(u64) -> Allowance) -> io::Result<Pruned> {
     files.sort_unstable_by_key(|file| file.last_use);
     let mut pruned = Pruned { size_bytes: files.iter().map(|file| file.size).sum(), ..Pruned::default() };
@@ -95,7 +96,8 @@ impl Store {
         Ok(entries)
     }
 
-    /// What a link does last. It makes a tenth of the limit free, so that the next scan is many links away.
+    /// Prunes the store if it exceeds `limit`, or if its size is unknown. It frees a tenth of the limit, so that the
+    /// next links need not scan again.
     pub fn keep_within(&self, limit: u64, totals: Totals) -> io::Result<()> {
         if totals.size().is_some_and(|size| size <= limit) {
             return Ok(());
@@ -109,7 +111,7 @@ impl Store {
         Ok(())
     }
 
-    /// Also tells the ledger the size that it found.
+    /// Prunes the store, and records the size that is left in the ledger.
     pub fn prune(&self, allowance: impl FnOnce(u64) -> Allowance) -> io::Result<Pruned> {
         let ledger = self.ledger()?;
         let before = ledger.update(|_| {});

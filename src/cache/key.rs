@@ -1,4 +1,4 @@
-//! What entries are named by.
+//! The keys, kinds and names of entries.
 
 use super::envelope;
 use serde::{Deserialize, Serialize};
@@ -28,11 +28,13 @@ impl fmt::Display for Key {
 pub enum EntryKind {
     /// Compiled code. Only parts count as hits and misses.
     Part,
+    /// Leads from a part's inputs straight to its key, so that the link need not make the draft.
     Shortcut,
+    /// The summary of one input.
     Summary,
-    /// The last link of an output, overwritten under the same key.
+    /// What `--explain` remembers of the last link of an output. Each link overwrites it.
     History,
-    /// A compiled device library. It is named by its key alone, and lies in a folder of its own.
+    /// A compiled device runtime or library. It is named by its key alone, and is kept by `runtimes.rs`.
     Runtime,
 }
 
@@ -42,7 +44,7 @@ impl EntryKind {
         format!("{key}.{}", self.extension())
     }
 
-    /// `None` for a name that is no entry's.
+    /// `None` if no entry has such a name.
     pub(super) fn of_name(name: &str) -> Option<EntryKind> {
         let (key, extension) = name.split_once('.')?;
         blake3::Hash::from_hex(key).ok()?;

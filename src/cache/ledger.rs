@@ -1,4 +1,5 @@
-//! The store's running totals. They tell a link whether the cache is too large without a look at its entries.
+//! The ledger: a file with the store's running totals. It tells a link whether the cache is too large, without a scan
+//! of the entries.
 
 use super::envelope::Envelope;
 use super::locks::{self, Subject};
@@ -12,7 +13,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 const NAME: &str = "ledger";
-/// An update takes microseconds, but its process may be waiting for a core.
+/// How long to wait for another link's update. One takes microseconds, but that process may be waiting for a core.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
 /// Counts of parts since the cache was last cleared.
@@ -26,9 +27,9 @@ pub struct Counts {
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Totals {
-    /// All the bytes that links have added. A scan leaves it alone, so what they add during one is not lost.
+    /// The sum of all bytes that links have added. A scan does not change it, so bytes added during a scan still count.
     pub growth: i64,
-    /// The size less `growth`, as of the last scan. Unknown in a new or damaged ledger.
+    /// The store's size minus `growth`, as of the last scan. `None` if the ledger is new or was damaged.
     pub base: Option<i64>,
     pub counts: Counts,
 }
@@ -40,9 +41,9 @@ impl Totals {
 }
 
 pub struct Ledger {
-    /// The process's only descriptor of the file: closing another would end its locks.
+    /// This must be the process's only descriptor of the file, since closing any other would release its locks.
     pub file: Arc<File>,
-    /// Growth that is not yet in the file.
+    /// Growth that is not yet in the file. The mutex also makes our own threads take turns, which file locks do not.
     unrecorded: Mutex<i64>,
 }
 
@@ -59,14 +60,15 @@ impl Ledger {
         Ok(Ledger { file: Arc::new(file), unrecorded: Mutex::new(0) })
     }
 
-    /// Records growth at once, so that a link that is killed later has still counted it. Never waits for another link.
+    /// Records growth at once, so that it counts even if this link is killed later. If another link holds the ledger,
+    /// the growth is kept for the next update.
     pub fn grow(&self, bytes: i64) {
         let mut unrecorded = self.unrecorded.lock();
         *unrecorded += bytes;
         self.try_update(&mut unrecorded, |_| {});
     }
 
-    /// Returns the new totals, or `None` if another process is stuck with the ledger.
+    /// Returns the new totals, or `None` if another process holds the ledger for too long.
     pub fn update(&self, change: impl Fn(&mut Totals)) -> Option<Totals> {
         let deadline = Instant::now() + LONGEST_WAIT;
         let mut unrecorded = self.unrecorded.lock();
@@ -87,7 +89,7 @@ impl Ledger {
         totals.growth += std::mem::take(unrecorded);
         change(&mut totals);
         let envelope = Envelope::seal(NAME, &totals)?;
-        // A write that fails halfway spoils the checksum, and the next link scans.
+        // If the write fails halfway, the checksum is wrong, and the next link scans the store.
         let _ = file.write_all_at(envelope.bytes(), 0).and_then(|()| file.set_len(envelope.bytes().len() as u64));
         Some(totals)
     }

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 const POLL: Duration = Duration::from_millis(5);
 
+/// What a lock protects.
 #[derive(Clone, Copy)]
 pub enum Subject {
     Ledger,
@@ -26,7 +27,7 @@ impl Subject {
     }
 }
 
-/// Keeps other links off something until it is dropped or the process ends.
+/// A lock that is held until it is dropped or the process ends. The default value holds none.
 #[derive(Default)]
 pub struct Claim(Option<(Arc<File>, Subject)>);
 
@@ -38,7 +39,7 @@ impl Drop for Claim {
     }
 }
 
-/// `None` if another process holds it. On a file system without locks, everyone may go ahead.
+/// `None` if another process holds the lock. On a file system without locks, every claim succeeds.
 pub fn try_claim(file: &Arc<File>, subject: Subject) -> Option<Claim> {
     file_system::try_lock_byte(file, subject.byte()).unwrap_or(true).then(|| Claim(Some((file.clone(), subject))))
 }

@@ -40,7 +40,7 @@ use std::time::{Duration, Instant};
 use store::Store;
 use team::Team;
 
-/// How long to wait for a part that another link is compiling, before taking that link for stuck.
+/// How long to wait for a part that another link is compiling, before assuming that the link is stuck.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,8 +55,9 @@ pub struct Cache {
     store: Option<Store>,
     limit: u64,
     team: Option<Arc<Team>>,
-    /// A part may be asked for several times, but counts once.
+    /// For the statistics. A part may be looked up several times, but counts once.
     outcomes: Mutex<HashMap<Key, Outcome>>,
+    /// Once a wait for another link has timed out, this link waits for no other.
     has_met_stuck_link: AtomicBool,
     warning: Once,
 }
@@ -91,7 +92,8 @@ impl Cache {
         self.team.is_some()
     }
 
-    /// For a part that was prefetched, waits for the team cache. Of anything else it takes only what has arrived.
+    /// Looks in the local store, and then at the team cache's answer if the entry was prefetched. It waits for that
+    /// answer only if the entry is a part.
     pub fn get<T: DeserializeOwned>(&self, kind: EntryKind, key: Key) -> Option<T> {
         let name = kind.name(key);
         let local = self.store.as_ref().and_then(|store| store.read(&name)?.value());
@@ -135,7 +137,7 @@ impl Cache {
         runtimes::read(self.folder.as_ref()?, key)
     }
 
-    /// Stores a compiled device library. If that is not possible, every link compiles it again.
+    /// Stores a compiled device runtime or library. A failure is ignored, and the next link compiles it again.
     pub fn keep_runtime(&self, key: Key, code: &[u8]) {
         let Some(folder) = self.folder.as_ref().filter(|_| code.len() as u64 <= self.limit) else { return };
         let Ok(size) = runtimes::write(folder, key, code) else { return };
@@ -147,7 +149,8 @@ impl Cache {
         }
     }
 
-    /// Starts to look in the team cache for an entry that is not here. A hit would save the link the time `worth`.
+    /// Starts a look-up in the team cache, unless the entry is in the local store. `worth` is the time that a hit would
+    /// save.
     pub fn prefetch(&self, kind: EntryKind, key: Key, worth: Duration) {
         if let Some(team) = &self.team
             && let name = kind.name(key)
@@ -174,12 +177,14 @@ impl Cache {
         self.store.as_ref().is_some_and(|store| store.contains(name))
     }
 
-    /// `None` if another link is compiling the part. Otherwise `get` it once more: that link may just have finished.
+    /// Claims the right to compile a part. `None` if another link is compiling it. After a claim, `get` the part once
+    /// more, since another link may just have finished it.
     pub fn try_claim(&self, key: Key) -> Option<Claim> {
         self.lock_file().map_or(Some(Claim::default()), |file| locks::try_claim(file, Subject::Part(key)))
     }
 
-    /// Waits until the other link lets go of the part, is stopped, or seems stuck. So the part may still be missing.
+    /// Waits until the link that has claimed the part releases it, is stopped, or seems stuck. The part may still be
+    /// missing then.
     pub fn wait_for(&self, key: Key) {
         if let Some(file) = self.lock_file()
             && !self.has_met_stuck_link.load(Ordering::Relaxed)
@@ -214,7 +219,7 @@ impl Cache {
     }
 
     fn warn_if_failed(&self, store: &Store, result: io::Result<()>) {
-        // What is not found was cleared away under us, which is no fault.
+        // A missing file or folder means that the cache was cleared meanwhile, which needs no warning.
         if let Some(error) = result.err().filter(|error| error.kind() != ErrorKind::NotFound) {
             self.warning.call_once(|| warn("cannot write to", &store.folder, &error));
         }

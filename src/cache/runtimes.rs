@@ -1,4 +1,5 @@
-//! Compiled device libraries. They are kept even with the cache off, since every link would compile them otherwise.
+//! Stores compiled device runtimes and libraries. They are kept even with the cache off, since every link would compile
+//! them otherwise.
 
 use super::key::Key;
 use super::store::{UNFINISHED_PREFIX, size_of_file};
@@ -11,7 +12,7 @@ pub fn folder(cache_folder: &Path) -> PathBuf {
     cache_folder.join("runtime")
 }
 
-/// A file is the hash of its bitcode, and then the bitcode. One that is damaged is made again.
+/// A file holds the hash of the bitcode, and then the bitcode. `None` if it is missing or damaged.
 pub fn read(cache_folder: &Path, key: Key) -> Option<Vec<u8>> {
     let (mut file, mut bytes) = (File::open(folder(cache_folder).join(key.to_string())).ok()?, Vec::new());
     file.read_to_end(&mut bytes).ok()?;

@@ -31,9 +31,9 @@ pub struct CacheSettings {
     pub server: Option<Server>,
 }
 
-/// Has no `Debug`, which would print the token.
+/// The team cache's server. It does not derive `Debug`, which would print the token.
 pub struct Server {
-    /// Without a closing slash. It holds no secret.
+    /// Has no trailing slash. It holds no secret, so messages may show it.
     pub url: String,
     pub token: Option<String>,
     pub is_read_only: bool,
@@ -48,7 +48,7 @@ impl CacheSettings {
         let variables = Variables(variables);
         let is_on = variables.read("OFFLINK_CACHE", parse_switch)?.unwrap_or(true);
         if !is_on {
-            // Turning the cache off is the way out of any trouble with it, so the rest may be malformed.
+            // `OFFLINK_CACHE=off` must cure any trouble with the cache, so errors in the other variables are ignored.
             return Ok(CacheSettings { is_on, limit: variables.limit().unwrap_or(DEFAULT_LIMIT.0), server: None });
         }
         Ok(CacheSettings { is_on, limit: variables.limit()?, server: variables.server()? })
@@ -86,7 +86,7 @@ fn parse_switch(text: &str) -> Result<bool> {
 }
 
 pub fn parse_size(text: &str) -> Result<u64> {
-    // Zero means no limit to some caches and no room to others.
+    // Zero is refused, since some caches read it as "no limit" and others as "keep nothing".
     let size = text.parse::<ByteSize>().ok().filter(|size| size.0 > 0);
     Ok(size.with_context(|| format!("expected a size above zero, such as 500M or 20GiB, not {text:?}"))?.0)
 }

@@ -1,4 +1,4 @@
-//! The entries on this machine: one file each, whose modification time is that of its last use.
+//! The local store. Each entry is one file, whose modification time records its last use.
 
 use super::envelope::Envelope;
 use super::ledger::Ledger;
@@ -9,11 +9,11 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsE
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-/// The cache folder may hold other things, the user's own included, so the store keeps to a folder in it.
+/// The store has a subfolder to itself, since the cache folder may also hold the user's own files.
 const FOLDER_NAME: &str = "link-cache";
 pub const UNFINISHED_PREFIX: &str = ".unfinished-";
 const BLOCK_BYTES: u64 = 4096;
-/// The cache must not take the room that the link's output needs. On a small disk it leaves a twentieth.
+/// The free space that the cache leaves for the link's output. On a small disk it leaves a twentieth instead.
 const SPARED_BYTES: u64 = 256 << 20;
 /// Tells backup programs to skip the folder: <https://bford.info/cachedir/>.
 const BACKUP_TAG: (&str, &str) = ("CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55\n");
@@ -47,7 +47,8 @@ impl Store {
             return Err(io::Error::other("it belongs to another user"));
         }
         if metadata.mode() & 0o077 != 0 {
-            // As after a CI system has restored it. If this fails, entries are still checked one by one.
+            // A CI system that restores the folder may widen its mode. If this fails, `read` still checks each entry's
+            // owner.
             let _ = fs::set_permissions(&folder, Permissions::from_mode(metadata.mode() & 0o700));
         }
         Ok(Store { ledger: Ledger::open(&folder), folder })
@@ -67,7 +68,7 @@ impl Store {
         Some(envelope)
     }
 
-    /// Needs no `fsync`: what a power cut tears fails its checksum.
+    /// There is no `fsync`: an entry that a power cut damages fails its checksum.
     pub fn write(&self, name: &str, envelope: &Envelope) -> io::Result<()> {
         let ledger = self.ledger()?;
         let size = size_on_disk(envelope.bytes().len() as u64);
@@ -78,7 +79,7 @@ impl Store {
         create_private_folder(&shard)?;
         let mut unfinished = tempfile::Builder::new().prefix(UNFINISHED_PREFIX).tempfile_in(shard)?;
         unfinished.as_file_mut().write_all(envelope.bytes())?;
-        // The kernel's own stamp is too coarse to order this write and a read just before it.
+        // The kernel's own timestamps are too coarse to show that this write came after a read just before it.
         let _ = unfinished.as_file().set_modified(SystemTime::now());
         let path = self.path(name);
         let replaced = fs::symlink_metadata(&path).as_ref().map_or(0, size_of_file);
@@ -91,6 +92,7 @@ impl Store {
         self.ledger.as_ref().map_err(|error| io::Error::new(error.kind(), error.to_string()))
     }
 
+    /// The subfolders that hold entries, one for each first digit of a key.
     pub fn shards(&self) -> impl Iterator<Item = PathBuf> {
         (0..16).map(|digit| self.shard(&format!("{digit:x}")))
     }

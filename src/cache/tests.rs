@@ -1,4 +1,4 @@
-//! The store within one process. tests/cache-store has what takes several, or a server.
+//! Tests of the store within one process. Those that need several processes or a server are in `tests/cache-store`.
 
 use super::*;
 use std::fs;

@@ -35,7 +35,7 @@ pub enum Inlining {
     None,
 }
 
-/// The liberties that may be taken with floating-point arithmetic.
+/// What `--device-math` allows the optimizer to do with floating-point arithmetic.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Math {
     pub is_unsafe: bool,
@@ -45,13 +45,14 @@ pub struct Math {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Remarks {
-    /// The patterns of the passes whose successes, misses and analyses are printed.
+    /// The patterns of `-Rpass`, `-Rpass-missed` and `-Rpass-analysis`, which choose the passes whose remarks are
+    /// printed.
     pub printed: [Option<String>; 3],
     /// The pattern of the passes whose remarks go to the optimization record.
     pub recorded: Option<String>,
 }
 
-/// The controls that decide a part's code, or what LLVM says about it.
+/// The controls that decide a part's code or its remarks. They go into the cache key.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Code {
     pub level: Level,
@@ -72,7 +73,7 @@ pub enum Style {
     Json,
 }
 
-/// The controls of what is shown of a target's code and asked of it. None changes it.
+/// The controls that report on a target's code or set limits for it. None of them changes the code.
 #[derive(Clone, Debug, Default)]
 pub struct Reports {
     pub prints_pipeline: bool,
@@ -119,7 +120,7 @@ impl Level {
 }
 
 impl Math {
-    /// Adds the liberties in a list such as `finite,contract`.
+    /// Adds the permissions in a list such as `finite,contract`.
     pub fn allow(&mut self, list: &str) -> Result<()> {
         for word in list.split(',') {
             match word {
@@ -152,7 +153,7 @@ impl Remarks {
 }
 
 impl Controls {
-    /// clang 19 and 20 pass `-Rpass` on as an option for LLVM.
+    /// Adds an `-mllvm` option, or the control that it stands for. clang 19 and 20 pass `-Rpass` on in this way.
     pub fn add_llvm_option(&mut self, option: String) -> Result<()> {
         let remark = option.trim_start_matches('-').strip_prefix("pass-remarks").and_then(|rest| {
             let (suffix, pattern) = rest.split_once('=')?;
@@ -160,7 +161,7 @@ impl Controls {
         });
         match remark {
             Some((kind, pattern)) => self.code.remarks.printed[kind] = Remarks::pattern(pattern)?,
-            // offlink internalizes by itself. In a part, LLVM would also take away what the other parts use.
+            // offlink does this step itself. Within one part, LLVM would also remove functions that other parts call.
             None => match switch(&option, "amdgpu-internalize-symbols") {
                 Some(is_on) => self.hides_functions = is_on,
                 None => self.llvm_options.push(option),
@@ -170,7 +171,7 @@ impl Controls {
     }
 }
 
-/// What an option of LLVM's sets the switch `name` to, if it is that switch.
+/// The value that `option` gives to LLVM's Boolean option `name`. None if it sets another option.
 pub fn switch(option: &str, name: &str) -> Option<bool> {
     match option.trim_start_matches('-').strip_prefix(name)? {
         "" | "=1" | "=true" | "=True" | "=TRUE" => Some(true),

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Argument<'a> {
     File(&'a OsStr),
-    /// Without its dashes.
+    /// An option without a value. Its name has no dashes.
     Switch(&'a [u8]),
     Valued(&'a [u8], &'a OsStr),
 }
@@ -32,7 +32,7 @@ pub fn split_value(word: &[u8]) -> (&[u8], Option<&OsStr>) {
     }
 }
 
-/// One word of a flag and its value.
+/// A flag and its value as one word.
 pub fn joined(flag: &str, value: impl AsRef<OsStr>) -> OsString {
     OsString::from_iter([flag.as_ref(), value.as_ref()])
 }
@@ -69,7 +69,7 @@ pub fn first_argument(words: &[OsString]) -> (Argument<'_>, usize) {
     }
 }
 
-/// Switches that may have one dash, and then look like a letter with its value.
+/// Whether this is a long switch written with one dash. `-export-dynamic` would otherwise read as `-e xport-dynamic`.
 fn is_long_switch(body: &[u8]) -> bool {
     ["export-", "eh-frame", "enable-", "emit-", "end-", "error-", "unique"]
         .iter()

@@ -14,13 +14,15 @@ pub struct Line<'a> {
     pub sysroot: Option<&'a Path>,
     /// Symbols that pull in archive members though no object refers to them.
     pub required: Vec<&'a [u8]>,
+    /// The symbols of `--wrap`.
     pub wrapped: Vec<&'a [u8]>,
     pub has_undefined_glob: bool,
     pub collects_garbage: bool,
     pub has_default_folders: bool,
-    /// Whether the compiler that wrote the line is known by the path that it was called by, whatever that links to.
+    /// `--no-canonical-prefixes`: find the compiler's installation from the path that it was called by, without
+    /// following symbolic links.
     pub keeps_prefixes: bool,
-    /// How many words there are up to the end of `-o OUT`.
+    /// The index of the first word after `-o OUT`.
     pub after_output: usize,
     output: Option<&'a Path>,
     is_relocatable: bool,
@@ -45,10 +47,12 @@ pub enum Source<'a> {
 pub struct PositionalOptions {
     pub is_static: bool,
     pub is_whole_archive: bool,
+    /// Set between `--start-lib` and `--end-lib`, where objects count as archive members.
     pub has_lazy_objects: bool,
     pub is_as_needed: bool,
     /// The same number for the inputs of one `--start-group` or `--start-lib`.
     pub group: Option<usize>,
+    /// Set by `--format=binary`.
     is_raw_data: bool,
 }
 

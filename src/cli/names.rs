@@ -27,7 +27,7 @@ pub fn is_offlink(program: &Path) -> bool {
     real.ends_with("offlink") || real.ends_with(OWN_LD) || env::current_exe().is_ok_and(|own| own == real)
 }
 
-/// Finds a program as a shell does, but passes over offlink.
+/// Finds a program on `PATH` as a shell does, but skips offlink's own aliases.
 pub fn find_real<N: AsRef<OsStr>>(name: N) -> Option<PathBuf> {
     which::which_all(name).ok()?.find(|path| !is_offlink(path))
 }

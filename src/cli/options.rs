@@ -8,6 +8,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+/// How offlink was called.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
     /// Called by the clang driver as `clang-linker-wrapper`.
@@ -49,6 +50,7 @@ pub enum CodeGenerator {
     Tools,
 }
 
+/// What to print instead of linking.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Topic {
     Help,
@@ -59,7 +61,7 @@ pub enum Topic {
 /// How parts are compiled on other machines.
 #[derive(Debug)]
 pub struct ClusterOptions {
-    /// The words before a worker's command. Empty for a link on this machine alone.
+    /// The command that starts a worker, such as `srun -c 32`. Empty if the link uses no cluster.
     pub launcher: Vec<OsString>,
     pub folder: Option<PathBuf>,
     pub most_jobs: usize,
@@ -107,19 +109,21 @@ pub struct Options {
     pub time: bool,
     pub time_trace: Option<PathBuf>,
     pub reproduce: Option<PathBuf>,
-    /// The program that the user is building, where the line's output is only a temporary file of the compiler's.
+    /// The program that the user is building. It is set when the line's output is only a temporary file of the
+    /// compiler's.
     pub program: Option<PathBuf>,
-    /// Each flag of ours as one word, in order.
+    /// Each of offlink's flags, joined with its value into one word, in order.
     pub own_arguments: Vec<OsString>,
-    /// Everything that is not ours, unchanged and in order.
+    /// All other arguments, unchanged and in order.
     pub host_arguments: Vec<OsString>,
-    /// The whole line but the flags that clang-linker-wrapper does not know.
+    /// The whole line, without the flags that the stock wrapper does not know.
     pub stock_arguments: Vec<OsString>,
 }
 
+/// Applies a control's value.
 pub type Control = fn(&mut Controls, &OsStr) -> Result<()>;
 
-/// One use of a control.
+/// One occurrence of a control on the command line.
 #[derive(Debug)]
 pub struct Choice {
     pub name: &'static str,
@@ -140,7 +144,8 @@ impl Choice {
 }
 
 impl Options {
-    /// The choices for a target that goes by these names, the weakest first.
+    /// The choices that apply to a target with these names, in the order in which to apply them. The user's override
+    /// the driver's, and those for one target override those for all.
     pub fn choices_for(&self, names: &[&str]) -> Vec<&Choice> {
         let applies = |choice: &&Choice| choice.target.as_deref().is_none_or(|target| names.contains(&target));
         let mut choices: Vec<_> = self.choices.iter().filter(applies).collect();

@@ -18,6 +18,7 @@ pub fn expand(arguments: Vec<OsString>) -> Result<Vec<OsString>> {
 
 struct Expansion {
     words: Vec<OsString>,
+    /// The `@file` arguments that are being expanded, the outermost first.
     open: Vec<OsString>,
     files_read: usize,
 }
@@ -92,7 +93,8 @@ pub fn join<'a>(words: impl IntoIterator<Item = &'a OsStr>) -> Vec<u8> {
     text
 }
 
-/// Expands a line that another program will read. None if that fails, or if a file is a pipe, which can be read once.
+/// Expands a line that another program will also read. None if that fails, or if a file is a pipe, which can be read
+/// only once.
 pub fn peek(arguments: &[OsString]) -> Option<Vec<OsString>> {
     let mut files = arguments.iter().filter_map(|word| word.as_bytes().strip_prefix(b"@"));
     let is_pipe = |name| fs::metadata(OsStr::from_bytes(name)).is_ok_and(|file| !file.is_file());

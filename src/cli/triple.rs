@@ -32,8 +32,8 @@ impl TargetArguments {
     }
 }
 
-/// After 23, LLVM names an AMD GPU in its triple, as in `amdgpu9.0a-amd-amdhsa`. It still takes the old name, which is
-/// the one that HIP's runtime looks for.
+/// Turns a triple such as `amdgpu9.0a-amd-amdhsa`, which releases after LLVM 23 write, into `amdgcn-amd-amdhsa`. Those
+/// releases still accept the old name, and HIP's runtime looks for it.
 pub fn usual_triple(triple: &str) -> String {
     match triple.split_once('-') {
         Some((architecture, rest)) if architecture.starts_with("amdgpu") => format!("amdgcn-{rest}"),
@@ -45,7 +45,8 @@ fn without_triple(value: &OsStr) -> &OsStr {
     split_triple(value.as_bytes()).map_or(value, |split| split.1)
 }
 
-/// Tells `nvptx64-nvidia-cuda=-g` from `--defsym=a=b` and `max-page-size=4096`.
+/// Splits a value such as `nvptx64-nvidia-cuda=-g` into triple and argument. None if what precedes `=` is no triple, as
+/// in `--defsym=a=b` or `max-page-size=4096`.
 pub(super) fn split_triple(value: &[u8]) -> Option<(&[u8], &OsStr)> {
     const ARCHITECTURES: [&str; 13] = [
         "amdgcn",

@@ -3,7 +3,8 @@
 use mimalloc::sys;
 use rustix::process::{Resource, getrlimit};
 
-/// mimalloc reserves 1 GiB at a time, which under a lower limit than this can leave no room for libLLVM or a stack.
+/// mimalloc reserves 1 GiB of address space at a time. Under a limit below this one, that can leave no room for libLLVM
+/// or for a thread's stack.
 const ROOMY_BYTES: u64 = 16 << 30;
 const SMALL_STEP_KIB: std::ffi::c_long = 32 << 10;
 

@@ -6,7 +6,8 @@ use std::{env, fs};
 
 static TAKEN: Mutex<Vec<(String, OsString)>> = Mutex::new(Vec::new());
 
-/// Returns a variable, and removes it from the environment. Once there is a second thread, it has to stay there.
+/// Returns a variable's value, and removes it from the environment. If the process has a second thread, removing it
+/// would be unsound, so it stays.
 pub fn take_variable(name: &str) -> Option<OsString> {
     let value = env::var_os(name)?;
     if fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() == 1) {
@@ -17,7 +18,7 @@ pub fn take_variable(name: &str) -> Option<OsString> {
     Some(value)
 }
 
-/// What offlink must give back to itself when it starts again.
+/// The variables that were removed. offlink passes them on when it starts itself again after a crash.
 pub fn taken_variables() -> Vec<(String, OsString)> {
     TAKEN.lock().clone()
 }

@@ -13,7 +13,7 @@ pub struct FileIdentity {
     inode: u64,
 }
 
-/// The same for all paths of a regular file. None for anything else.
+/// Identifies a regular file, whichever path leads to it. None if the path leads to no regular file.
 pub fn identity(path: &Path) -> Option<FileIdentity> {
     let metadata = path.metadata().ok().filter(Metadata::is_file)?;
     Some(FileIdentity { device: metadata.dev(), inode: metadata.ino() })
@@ -41,7 +41,8 @@ pub fn unlock_byte(file: &File, byte: i64) {
     let _ = lock_request(file, libc::F_SETLK, libc::F_UNLCK, byte);
 }
 
-/// The other process that has locked a byte. Its id is not positive if it is in another container or on another machine.
+/// The id of the other process that has locked a byte. It is not positive if that process is in another container or on
+/// another machine.
 pub fn holder_of_byte(file: &File, byte: i64) -> Option<i32> {
     let lock = lock_request(file, libc::F_GETLK, libc::F_WRLCK, byte).ok()?;
     (lock.l_type != libc::F_UNLCK as c_short).then_some(lock.l_pid)
@@ -63,7 +64,7 @@ pub struct Space {
     pub total: u64,
 }
 
-/// The bytes of the file system that holds `file`, if it tells.
+/// The size of the file system that holds `file`, in bytes. None if the file system does not report one.
 pub fn space(file: &File) -> Option<Space> {
     let disk = rustix::fs::fstatvfs(file).ok()?;
     let [free, total] = [disk.f_bavail, disk.f_blocks].map(|blocks| blocks.saturating_mul(disk.f_frsize));

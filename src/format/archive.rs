@@ -11,11 +11,11 @@ const HEADER_BYTES: usize = 60;
 pub struct ArchiveMember<'a> {
     pub name: &'a [u8],
     pub bytes: &'a [u8],
-    /// Where its header starts, in an archive of GNU's kind.
+    /// The offset of its header, if the archive is in GNU's format.
     pub place: usize,
 }
 
-/// A member of a thin archive: a file, or a place in an ordinary archive.
+/// A member of a thin archive. It names a file, and if that is an ordinary archive, the offset of a member in it.
 pub struct Reference<'a> {
     pub path: &'a [u8],
     pub place: Option<usize>,
@@ -40,7 +40,8 @@ pub fn members(archive: &[u8]) -> Result<Vec<ArchiveMember<'_>>> {
     Ok(members)
 }
 
-/// Read here because the object crate refuses the `/NAME:PLACE` with which GNU ar refers into another archive.
+/// The members of a thin archive. The object crate cannot read them, since it refuses the `/NAME:PLACE` names with
+/// which GNU ar refers into another archive.
 pub fn references(archive: &[u8]) -> Result<Vec<Reference<'_>>> {
     let number = |text: &str| text.parse::<usize>().context("a header holds no number where it should");
     let (mut references, mut names) = (Vec::new(), &[][..]);

@@ -16,7 +16,7 @@ const ATTRIBUTES_BLOCK: u64 = 10;
 const STRING_TABLE_BLOCK: u64 = 23;
 const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
-/// Such as `LLVM19.1.7`.
+/// The name and version of the compiler that wrote the file, such as `LLVM19.1.7`.
 pub fn producer(bitcode: &[u8]) -> Option<String> {
     read_producer(&mut Bits { bytes: bitcode.strip_prefix(MAGIC)?, position: 0 })
 }

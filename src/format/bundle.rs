@@ -8,9 +8,9 @@ use zstd::zstd_safe::CParameter;
 
 pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 pub const COMPRESSED_MAGIC: &[u8] = b"CCOB";
-/// The runtime maps each image where it lies.
+/// HIP's runtime maps each image in place, so each starts on a page.
 pub const ALIGNMENT: usize = 4096;
-/// An entry's offset, size and length of ID.
+/// The size of an entry's three numbers: its image's offset and size, and the length of its ID.
 const ENTRY_BYTES: usize = 24;
 const ZLIB: u16 = 0;
 const ZSTD: u16 = 1;
@@ -62,7 +62,7 @@ pub fn pack(entries: &[BundleEntry]) -> Vec<u8> {
 
 pub fn compress(plain: &[u8], version: Compression, level: i32) -> Result<Vec<u8>> {
     let mut compressor = zstd::bulk::Compressor::new(level)?;
-    // The images of related GPUs repeat each other, far apart.
+    // Images for related GPUs have much in common, but lie far apart in the bundle.
     compressor.set_parameter(CParameter::EnableLongDistanceMatching(true))?;
     let body = compressor.compress(plain)?;
     let size_bytes = if version == Compression::Version2 { 4 } else { 8 };

@@ -1,4 +1,4 @@
-//! Little-endian fields at offsets that the file itself gives, and that may be wrong.
+//! Reads little-endian fields with bounds checks, since their offsets come from the file and may be wrong.
 
 use anyhow::{Context, Result};
 use std::ffi::CStr;

@@ -1,4 +1,4 @@
-//! File formats: bytes in, values out.
+//! Readers and writers of file formats. They work on bytes in memory, and open no file.
 
 pub mod archive;
 pub mod bitcode;

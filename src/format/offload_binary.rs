@@ -30,7 +30,7 @@ impl Language {
             0 => return Ok(None),
             1 => Language::OpenMp,
             2 => Language::Cuda,
-            // 3 up to release 20.
+            // HIP's number is 3 up to LLVM 20, and 4 after that.
             3 | 4 => Language::Hip,
             8 => Language::Sycl,
             _ => bail!("its offload kind, {kind}, is unknown"),

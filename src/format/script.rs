@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 pub enum ScriptCommand<'a> {
     /// Paths and `-lname` words. A comma that touches one is left in it: see `between_commas`.
     Input(Vec<&'a [u8]>),
-    /// The same, searched again and again.
+    /// Like `Input`, but the archives are searched repeatedly until no more members are taken.
     Group(Vec<&'a [u8]>),
     Include(&'a [u8]),
     SearchDir(Vec<&'a [u8]>),

@@ -9,7 +9,7 @@ use std::io::{self, IsTerminal};
 use std::thread;
 use std::time::Duration;
 
-/// A shorter link shows nothing.
+/// The bar appears only once the link has run this long.
 const DELAY: Duration = Duration::from_secs(2);
 const TICK: Duration = Duration::from_millis(250);
 const TEMPLATE: &str = "offlink: [{bar:24}] {pos}/{len} parts, {elapsed}, {wide_msg}";
@@ -21,7 +21,7 @@ struct Shown {
 
 static SHOWN: Mutex<Option<Shown>> = Mutex::new(None);
 
-/// The bar goes when this is dropped.
+/// Removes the bar when it is dropped.
 pub struct Progress(());
 
 impl Progress {

@@ -8,17 +8,17 @@ use std::mem;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
 
-/// It is ended when this is dropped, or the link is interrupted.
+/// The child is ended when this is dropped, or when the link is interrupted.
 ///
-/// It has a process group of its own. So a script is ended with all that it has started, and `srun` is spared the
-/// terminal's Ctrl-C, which it takes for a question.
+/// It has a process group of its own, for two reasons. Ending the group also ends whatever a script has started. And
+/// `srun` does not get the terminal's Ctrl-C, which it answers with a status report instead of ending.
 pub struct Background {
     child: Child,
     is_ended: bool,
 }
 
 impl Background {
-    /// Also returns its input, and both its outputs in one.
+    /// Also returns the child's standard input, and one pipe that carries its standard output and error.
     pub fn start(mut command: Command) -> Result<(Background, ChildStdin, PipeReader)> {
         let (output, writer) = io::pipe()?;
         command.process_group(0).stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer);
@@ -32,7 +32,7 @@ impl Background {
     /// None while it runs.
     pub fn status(&mut self) -> Option<ExitStatus> {
         let status = self.child.try_wait().ok()??;
-        // What it has left running goes now, before another group can get its number.
+        // End the rest of its group now, before the group's id can be reused.
         self.terminate();
         Some(status)
     }

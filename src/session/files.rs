@@ -11,7 +11,8 @@ use std::{fs, io};
 
 const SAVED_SUFFIXES: [&str; 5] = [".bc", ".opt.bc", ".ptx", ".cubin", ".o"];
 
-/// Renames the file into place, so that nobody sees half of it, and a symbolic link is replaced and not followed.
+/// Writes a temporary file and renames it to `path`. So nobody sees a half-written file, and a symbolic link is
+/// replaced instead of followed.
 pub fn write_whole(path: &Path, write: impl FnOnce(&mut fs::File) -> io::Result<()>) -> io::Result<()> {
     let mut builder = tempfile::Builder::new();
     let mut leftovers = cleanup::leftovers();
@@ -49,7 +50,7 @@ impl Session<'_> {
         contents.with_context(|| format!("cannot read {}", path.display()))
     }
 
-    /// Writes a file that only the user will read.
+    /// Writes a file only under `--save-temps`. It is for files that no later step reads.
     pub fn save(&self, name: &str, contents: impl FnOnce() -> Vec<u8>) -> Result<()> {
         if self.options.save_temps {
             self.write(name, &contents())?;

@@ -1,7 +1,7 @@
-//! How much runs at once: `--threads`, `--wrapper-jobs`, and the jobserver of make or ninja.
+//! Limits how much runs at once, by `--threads`, `--wrapper-jobs`, and the jobserver of make or ninja.
 //!
-//! A process under a jobserver may run one job. Each further job needs a token, which goes back as soon as no job
-//! runs on it or waits for it.
+//! A process under a jobserver may run one job. Each further job needs a token. We return a token as soon as no running
+//! or waiting job needs it.
 
 use crate::cli::Options;
 use crate::ffi;
@@ -63,9 +63,11 @@ pub(super) fn cores() -> usize {
 }
 
 struct Slots {
-    /// Reads tokens, so that a waiting job can also wake when one of our own ends. `None` without a jobserver.
+    /// The thread that reads tokens. If a job read its own, it could not wake when another of our jobs ends. `None`
+    /// without a jobserver.
     helper: Option<HelperThread>,
     tokens: Vec<Acquired>,
+    /// How many tokens the helper has been asked for and has not yet delivered.
     requested: usize,
     running: usize,
     waiting: usize,
@@ -76,6 +78,7 @@ static SLOTS: Mutex<Slots> =
 static FREED: Condvar = Condvar::new();
 
 impl Slots {
+    /// Returns the tokens that no job needs, and wakes the waiting jobs.
     fn rebalance(&mut self) {
         let needed = if self.helper.is_some() { (self.running + self.waiting).saturating_sub(1) } else { 0 };
         self.tokens.truncate(needed);
@@ -84,7 +87,7 @@ impl Slots {
 }
 
 fn receive(token: io::Result<Acquired>) {
-    // A broken jobserver leaves the request open, and us with our own slot.
+    // If the jobserver is broken, no token comes, and jobs take turns in the one slot that needs none.
     let Ok(token) = token else { return };
     let mut slots = SLOTS.lock();
     slots.requested -= 1;
@@ -92,7 +95,8 @@ fn receive(token: io::Result<Acquired>) {
     slots.rebalance();
 }
 
-/// The right to keep one core busy. Its holder must not wait for other jobs, as rayon's calls do.
+/// The right to keep one core busy. Its holder must not wait for other jobs, since they may need this slot. That rules
+/// out rayon's parallel calls.
 #[must_use]
 pub struct JobSlot {
     /// False if its thread had a slot already.
@@ -138,7 +142,7 @@ impl Drop for JobSlot {
     }
 }
 
-/// Returns every token, however the link ends: a token that dies with us is lost to the whole build.
+/// Returns every token. Call it however the link ends: the whole build loses a token that is held when we exit.
 pub(super) fn leave_jobserver() {
     let mut slots = SLOTS.lock();
     let helper = slots.helper.take();

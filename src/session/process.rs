@@ -16,7 +16,8 @@ use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::time::Duration;
 use std::{fmt, fs, io, iter, thread};
 
-/// The pauses before each further try to start a program, in which others may give back what it needs.
+/// If a program cannot start for lack of a resource, these are the pauses before each further try. Other processes may
+/// free the resource meanwhile.
 const PAUSES_MS: [u64; 7] = [10, 20, 50, 100, 200, 500, 1000];
 
 /// Device tools hold this for reading, so they run side by side. One that is retried alone holds it for writing.
@@ -64,7 +65,7 @@ impl Session<'_> {
         };
         let beside_others = TOOLS.read();
         match run() {
-            // The other tools may have taken what it lacked.
+            // Tools that ran at the same time may have used up a resource, so try once more alone.
             Err(error) if is_under_tight_limit || !Supply::wanting_in(&format!("{error:#}")).is_empty() => {
                 drop(beside_others);
                 let _alone = TOOLS.write();
@@ -74,7 +75,7 @@ impl Session<'_> {
         }
     }
 
-    /// Runs a program that talks to the user itself.
+    /// Runs a program with offlink's own standard input, output and error.
     pub fn run_program(&self, mut command: Command) -> Result<()> {
         if self.announce(&command) {
             self.clean_up_on_signals()?;
@@ -83,18 +84,19 @@ impl Session<'_> {
         Ok(())
     }
 
-    /// Becomes the program, where nothing is left for us to do after it.
+    /// Runs the link's last program. If there is nothing to report or to clean up afterwards, the program replaces this
+    /// process.
     pub fn hand_over(&self, mut command: Command) -> Result<()> {
         let options = self.options;
         let has_report = options.verbose || options.dry_run || options.time || options.time_trace.is_some();
         if !has_report && !signals::is_watching() {
-            // Returns only if it fails. The ordinary way then shortens the line or reports the cause.
+            // `exec` returns only if it fails. `run_program` then tries a response file, or reports the cause.
             let _ = command.exec();
         }
         self.run_program(command)
     }
 
-    /// Returns whether to run the command.
+    /// Prints the command under `--wrapper-verbose` or `--dry-run`. Returns whether to run it.
     pub fn announce(&self, command: &Command) -> bool {
         if self.options.verbose || self.options.dry_run {
             let words = iter::once(command.get_program()).chain(command.get_args());
@@ -104,6 +106,8 @@ impl Session<'_> {
         !self.options.dry_run
     }
 
+    /// `connect` sets up the child's streams. If the line is too long for the system, the arguments go into a response
+    /// file.
     fn run_to_end(&self, command: &mut Command, connect: impl Fn(&mut Command)) -> Result<String> {
         let program = PathBuf::from(command.get_program());
         connect(command);
@@ -137,7 +141,8 @@ fn with_response_file(command: &Command, folder: &Path) -> Result<Command> {
     Ok(shorter)
 }
 
-/// lld and mold start a thread for each core, and abort if they cannot. clang may be the one to run them.
+/// lld and mold start a thread for each core, and abort if they cannot. This tells them to use one, also when `tool` is
+/// a clang that runs them.
 fn keep_to_one_thread(tool: &mut Command) {
     let has_threads = |program: &[u8]| {
         let program = Path::new(OsStr::from_bytes(program));
@@ -157,7 +162,7 @@ pub fn output_of(command: &mut Command) -> Result<String> {
     outcome(command.get_program().into(), child)
 }
 
-/// Runs a program outside any link, and lets it talk to the user.
+/// Runs a program outside any link, with offlink's own standard input, output and error.
 pub fn run_in_the_open(command: &mut Command) -> Result<()> {
     outcome(command.get_program().into(), spawn(command)).map(drop)
 }

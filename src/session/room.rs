@@ -1,4 +1,4 @@
-//! How much fits under the limits of a login node or a container.
+//! Works out how many threads, and how much memory, a link may use under the limits of a login node or a container.
 
 use crate::ffi::limits::{Limit, Supply};
 use anyhow::anyhow;
@@ -6,11 +6,12 @@ use anyhow::anyhow;
 const MIB: u64 = 1 << 20;
 /// LLVM recurses deeply on large functions. Only the pages that get used cost memory, but all cost address space.
 const LARGEST_STACK: u64 = 256 * MIB;
-/// What LLVM's own tools have.
+/// The stack size of LLVM's own tools.
 const SMALLEST_STACK: u64 = 8 * MIB;
-/// For the threads that feed other machines' cores.
+/// Spare threads send parts to a cluster, one thread for each core there.
 const MOST_SPARE_THREADS: u64 = 2048;
 
+/// The limits in force, with what was free of each when they were measured.
 pub(super) struct Room(Vec<Limit>);
 
 /// How many threads fit under a limit, each with the tool that it runs.
@@ -20,7 +21,7 @@ fn threads_under(limit: &Limit) -> u64 {
         // 384 MiB for libLLVM, and as much again for each thread's stack and part.
         Supply::AddressSpace => free.saturating_sub(384 * MIB) / (384 * MIB),
         Supply::Memory => free.saturating_sub(256 * MIB) / (256 * MIB),
-        // A quarter is the team cache's. Starting a tool takes seven, and running it two.
+        // The team cache may take a quarter. A tool needs seven descriptors while it starts, and two while it runs.
         Supply::Files => (free - free / 4).saturating_sub(12) / 3,
         // A tool may start another. Half is left to the team cache and to the rest of the build.
         Supply::Tasks => free / 2 / 3,
@@ -32,22 +33,22 @@ impl Room {
         Room(Limit::all_in_force())
     }
 
-    /// As many of `wanted` as fit. One is always worth a try.
+    /// As many of `wanted` as fit, and at least one.
     pub fn threads(&self, wanted: usize) -> usize {
         self.0.iter().map(threads_under).fold(wanted as u64, u64::min).max(1) as usize
     }
 
-    /// What the parts that are being compiled may take. `now` has the limits as they stand, and `available` is what the
-    /// machine has free. An eighth is left for wrong estimates and for other processes.
+    /// The bytes that the parts being compiled may take together. `now` is a fresh measurement, and `available` is what
+    /// the machine has free. An eighth is held back for wrong estimates and for other processes.
     pub fn memory_for_parts(&self, threads: usize, now: &Room, available: Option<u64>) -> u64 {
         let in_use = now.0.iter().filter(|limit| limit.supply == Supply::Memory).map(|limit| limit.free);
-        // The address space that is taken by now says little: the allocator reserves ahead.
+        // This uses the first measurement, since the allocator reserves address space long before it needs it.
         let set_aside = 384 * MIB + self.stack_bytes(threads) as u64 * threads as u64;
         let mapped = self.address_space().map(|limit| limit.free.saturating_sub(set_aside));
         in_use.chain(mapped).chain(available).min().map_or(u64::MAX, |free| free - free / 8)
     }
 
-    /// How many threads fit beside those of `threads`, if they need little more than a file now and then.
+    /// How many further threads fit, if each needs little memory and at most one open file.
     pub fn spare_threads(&self) -> usize {
         let allowed = |limit: &Limit| match limit.supply {
             Supply::Files => limit.free / 2,
@@ -58,7 +59,7 @@ impl Room {
         self.0.iter().map(allowed).fold(MOST_SPARE_THREADS, u64::min) as usize
     }
 
-    /// Whether a thread of our own may take the last place for a tool.
+    /// Whether the limit on processes is so tight that one more thread of ours could keep a tool from starting.
     pub fn has_no_spare_task(&self) -> bool {
         self.0.iter().any(|limit| limit.supply == Supply::Tasks && threads_under(limit) == 0)
     }
@@ -68,12 +69,13 @@ impl Room {
         (share.clamp(SMALLEST_STACK, LARGEST_STACK) / MIB * MIB) as usize
     }
 
-    /// The limit that makes an allocation fail.
+    /// The tightest limit on the address space. Unlike a cgroup's limit, it makes allocations fail.
     pub fn address_space(&self) -> Option<&Limit> {
         self.0.iter().filter(|limit| limit.supply == Supply::AddressSpace).min_by_key(|limit| limit.free)
     }
 
-    /// Adds the limit that a failure speaks of, or else one that leaves too little for a single thread.
+    /// Adds a limit to an error as its likely cause: one on a resource that the error says ran out, or else one that
+    /// leaves too little for a single thread.
     pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
         let message = format!("{error:#}");
         let wanting = Supply::wanting_in(&message);

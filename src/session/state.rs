@@ -22,7 +22,8 @@ pub struct Session<'a> {
     room: OnceLock<Room>,
     fewer_threads: OnceLock<Option<usize>>,
     pool: OnceLock<Result<ThreadPool>>,
-    /// For the heavy work of threads outside `pool`, whose own are all busy then.
+    /// Runs heavy work for threads outside `pool`. `pool` cannot take that work, since all its threads are busy
+    /// compiling.
     side_pool: OnceLock<Option<ThreadPool>>,
 }
 
@@ -41,7 +42,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Runs `work` for a link on another machine: with no output, cache or jobserver.
+    /// Runs `work` as a cluster's worker, which has no output, cache or jobserver.
     pub fn run_worker(options: &Options, work: impl FnOnce(&Session) -> Result<()>) -> Result<()> {
         let _guard = cleanup::Guard::new(None);
         let session = Session { is_worker: true, ..Session::new(options, OsString::new(), Jobs::Unstated) };
@@ -59,12 +60,12 @@ impl<'a> Session<'a> {
         let name = options.program.as_deref().unwrap_or(output).file_name().unwrap_or("a.out".as_ref());
         let session = Session::new(options, name.to_owned(), Jobs::new(options)?);
         timing::start();
-        // Counted at once, since the link may end in `exec`.
+        // The link is counted now, since it may end in `exec`.
         let is_first_try = cleanup::earlier_crash().is_none() && !cleanup::has_run_short();
         Tally { links: usize::from(is_first_try), ..Tally::default() }.add();
         let linked = link(&session, &line).map_err(|error| session.room().explain(error));
         jobs::leave_jobserver();
-        // The parts of a link that failed will serve the next one.
+        // This is done even after a failure, since the next link can use the parts that were compiled.
         if let Some(Ok(cache)) = session.cache.into_inner() {
             timing::phase("update the cache", || cache.finish());
         }
@@ -78,7 +79,7 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// Runs `work` on the link's threads. They start on first use: a small link without device code is faster without.
+    /// Runs `work` on the link's threads. They start on first use, so a link without device code does not pay for them.
     pub fn in_parallel<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         let pool = self.pool.get_or_init(|| pool::start(self.threads(), self.room()));
         pool.as_ref().map_err(|error| anyhow!("{error:#}"))?.install(work)
@@ -92,7 +93,7 @@ impl<'a> Session<'a> {
         if cleanup::has_run_short() { 1 } else { self.room().threads(self.jobs.threads(self.options)) }
     }
 
-    /// How many threads the limits leave to a tool that runs alone, if those are fewer than it would start.
+    /// How many threads a tool such as lld may start. None if the limits allow as many as it would start by itself.
     pub fn fewer_threads(&self) -> Option<usize> {
         *self.fewer_threads.get_or_init(|| {
             let wanted = self.jobs.threads(self.options).max(jobs::cores());
@@ -110,7 +111,7 @@ impl<'a> Session<'a> {
         jobs::running()
     }
 
-    /// Runs `work` in a job slot, on a stack that suits LLVM.
+    /// Runs `work` in a job slot, on a thread whose stack is large enough for LLVM.
     pub fn on_a_core<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         let in_slot = || {
             let _slot = self.job_slot();
@@ -133,7 +134,7 @@ impl<'a> Session<'a> {
         self.room().spare_threads()
     }
 
-    /// Whether parts may be compiled on one machine for a link on another.
+    /// Whether this process is a cluster's worker, or a link that may use one.
     pub fn shares_work(&self) -> bool {
         self.is_worker || (!self.options.cluster.launcher.is_empty() && !self.options.dry_run)
     }
@@ -144,7 +145,8 @@ impl<'a> Session<'a> {
         self.cache.get_or_init(|| Cache::open(is_wanted)).as_ref().map_err(|error| anyhow!("{error:#}"))
     }
 
-    /// From here on there are tokens to return, children to end and files to remove.
+    /// Joins the jobserver and starts to watch for signals. Call it before the link takes a token, starts a child or
+    /// creates a file.
     pub fn clean_up_on_signals(&self) -> Result<()> {
         if signals::is_watching() {
             return Ok(());

@@ -7,13 +7,13 @@ use crate::project::{Project, stderr_of};
 use assert_cmd::Command;
 use std::fs;
 
-/// A worker with one core, which keeps the script's process id.
+/// A launcher that starts a worker with one core at once. The worker keeps the script's process id.
 const AT_ONCE: &str = r#"SLURM_CPUS_PER_TASK=1 exec "$@""#;
-/// As a script that runs `srun` without `exec`, in a queue that never moves.
+/// A launcher whose job never starts. Like a script that runs `srun` without `exec`, it has a child of its own.
 const NEVER: &str = "sleep 100 & echo $! >> jobs; wait";
 
 impl Build {
-    /// A link with one thread, and one job at a time from the first moment. Later `flags` win.
+    /// A link with one thread, which starts one cluster job at a time, without delay. `flags` override these settings.
     pub fn cluster_link(&self, output: &str, launcher: &str, flags: &str) -> Command {
         let own = "--threads=1,--cluster-folder=shared,--cluster-jobs=1,--cluster-after=0";
         let mut link = self.link(output, format!("{own},{flags}").trim_end_matches(','));
@@ -41,7 +41,7 @@ impl Build {
         String::from_utf8_lossy(&self.0.read("app.log")).into()
     }
 
-    /// Lets all compiles go.
+    /// Opens the gate, waits for the link, and checks that it left nothing behind.
     pub fn finish(&self, link: Running) -> Report {
         self.0.write("go", "");
         let report = link.succeeds();
@@ -146,7 +146,7 @@ fn an_interrupt_ends_the_jobs() {
         let mut link = build.start_through(script, "");
         wait_until(|| build.jobs().len() == processes && build.started().len() == compiles);
         let here = build.started().into_iter().find(|process| !build.jobs().contains(process)).unwrap();
-        // Whoever runs the tests may ignore SIGINT, which takes the same way.
+        // offlink handles SIGTERM as it does SIGINT, which the test's parent may have set to be ignored.
         build.signal("-TERM", &here);
         assert!(!link.ends().success());
         build.assert_nothing_is_left();

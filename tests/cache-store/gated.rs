@@ -9,8 +9,9 @@ use std::process::{self, Child, ExitStatus};
 use std::thread;
 use std::time::Duration;
 
-/// Notes its parent, offlink, in `started`. Then goes on, or fails, once a file says so.
-/// It also reports the version that the environment gives it.
+/// Appends the process id of its parent, offlink, to `started`. It then waits for a file: `go` lets all compiles run,
+/// `go.PID` those of one process, `once.PID` a single one, and `fail` makes them fail. For `--version` it also prints
+/// `PTXAS_EDITION`, so that a test can make it pass for another ptxas.
 const GATE: &str = r#"case "$*" in *.part*.ptx*)
   echo $PPID >> started
   until [ -e go ] || [ -e "go.$PPID" ] || rm "once.$PPID" 2>/dev/null; do
@@ -63,6 +64,7 @@ impl Build {
         String::from_utf8(self.0.read("started")).unwrap().lines().map(String::from).collect()
     }
 
+    /// Asserts that exactly this many compiles reach the gate.
     #[track_caller]
     pub fn settles_at(&self, compiles: usize) {
         wait_until(|| self.started().len() >= compiles);
@@ -96,7 +98,7 @@ impl Running<'_> {
     }
 }
 
-/// Leaves no process stopped, even if the test fails.
+/// Continues a stopped process when dropped, so that a failed test leaves none stopped.
 pub struct Resume<'a>(pub &'a Build, pub &'a str);
 
 impl Drop for Resume<'_> {

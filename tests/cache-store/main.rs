@@ -1,4 +1,4 @@
-//! Where the cache keeps things, and how links share it and the machine: real processes, real faults, a real server.
+//! Tests of the cache, the team cache, the jobserver and clusters, with real processes, faults and servers.
 
 #[path = "../common/mod.rs"]
 mod common;

@@ -71,12 +71,13 @@ impl Program {
         files_under(&self.store()).into_iter().filter(|file| file.parent() != Some(&self.store())).collect()
     }
 
-    /// As if on another machine.
+    /// Removes the local cache, so that the next link is like one on another machine.
     pub fn forget(&self) {
         let _ = fs::remove_dir_all(self.join("cache"));
     }
 
-    /// Also shuts out the settings and the jobserver of whoever runs the tests.
+    /// Points the command at this program's cache, and removes the cache settings and the jobserver of whoever runs the
+    /// tests.
     pub fn with_own_cache(&self, mut command: Command) -> Command {
         for (name, _) in env::vars_os() {
             let text = name.to_string_lossy();

@@ -1,4 +1,4 @@
-//! `--cluster` through Debian's Slurm: one node at this machine's own address, with a key and a configuration of its own.
+//! `--cluster` through Debian's Slurm: one node on loopback, with a key and a configuration of its own.
 
 use crate::common::{stdout_of, tool};
 use crate::gated::{Build, Running};

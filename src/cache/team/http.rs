@@ -1,4 +1,5 @@
-//! GET and PUT of one entry. Nothing here limits time: the link stops waiting instead.
+//! Fetches or uploads one entry over HTTP. Requests have no timeout: the link stops waiting for them when its budget
+//! runs out.
 
 use crate::cache::envelope::Envelope;
 use crate::cache::settings::Server;
@@ -11,7 +12,7 @@ pub const CONNECTIONS: usize = 64;
 
 pub struct Failure {
     pub message: String,
-    /// Other entries may still get through.
+    /// If false, later requests are likely to fail too.
     pub affects_one_entry: bool,
 }
 
@@ -55,7 +56,7 @@ impl Client {
         request(agent).or_else(|_| request(agent)).map_err(broken)
     }
 
-    /// ccache's default layout, so that a server which is set up for it will do.
+    /// Uses ccache's default layout, so that a server that is set up for ccache works unchanged.
     fn url(&self, name: &str) -> String {
         format!("{}/{}/{}", self.server.url, &name[..2], &name[2..])
     }
@@ -89,7 +90,7 @@ fn agent_for(server: &Server) -> Agent {
         .into()
 }
 
-/// A connection is used again only after its answer has been read.
+/// Reads and discards the body, so that the connection can be used again.
 fn drain(mut response: Response<Body>) {
     let _ = response.body_mut().with_config().limit(64 << 10).read_to_vec();
 }
@@ -97,7 +98,7 @@ fn drain(mut response: Response<Body>) {
 fn broken(error: ureq::Error) -> Failure {
     let cause = match error {
         ureq::Error::Io(error) => error.to_string(),
-        // The others may quote the answer, in which a server can repeat the token.
+        // The text of these errors may quote the server's answer, which could repeat the token.
         ureq::Error::Protocol(_) | ureq::Error::Http(_) => "its answer is not HTTP".into(),
         error => error.to_string(),
     };

@@ -1,7 +1,7 @@
-//! The team cache: requests run on background threads, and the link waits for them only within a budget.
+//! The team cache. Requests run on background threads, and a link waits for them only within a time budget.
 //!
-//! The budget is charged for the wall time in which some thread of the link waits. What a server does while the link
-//! compiles is free, so a long link can move any amount. A hit pays back the time that it saves.
+//! The budget shrinks only while some thread of the link is waiting for the server. So transfers that overlap compiling
+//! cost nothing, however long they take. Each hit adds the compile time that it saves to the budget.
 
 mod http;
 #[cfg(test)]
@@ -18,7 +18,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
-/// Leaves a margin below the 2 s that a server may cost a link.
+/// The docs promise that a server delays a link by at most 2 s. This leaves a margin.
 const BUDGET: Duration = Duration::from_millis(1700);
 
 /// Whether a part can be had without compiling it.
@@ -31,7 +31,7 @@ pub enum Presence {
 }
 
 enum LookUp {
-    /// With the time that a hit would save.
+    /// Not sent yet. Holds the time that a hit would save.
     Queued(Duration),
     UnderWay,
     Hit(Arc<Envelope>),
@@ -46,17 +46,21 @@ struct Upload {
 
 #[derive(Default)]
 struct TeamState {
-    /// Served before the uploads. A name that is no longer `Queued` is passed over.
+    /// The look-ups to send, which go before all uploads. A name whose look-up is no longer `Queued` is skipped.
     gets: VecDeque<String>,
+    /// The uploads to send. Parts are at the front.
     puts: VecDeque<Upload>,
     threads: usize,
     look_ups: HashMap<String, LookUp>,
+    /// Queued or under way.
     unfinished_uploads: usize,
     /// Of parts.
     uploaded_parts: u64,
+    /// How many of the link's threads are waiting for the server.
     waiters: usize,
-    /// When the budget runs out, if there are waiters.
+    /// When the budget will run out. `None` while no thread waits.
     deadline: Option<Instant>,
+    /// The time that is left. While threads wait, `deadline` counts instead.
     budget: Duration,
     has_warned: bool,
     is_read_only: bool,
@@ -80,7 +84,8 @@ impl TeamState {
         self.deadline.map_or(self.budget, |deadline| deadline.saturating_duration_since(Instant::now()))
     }
 
-    /// Never above the first budget, so that a server which dies late costs no more than one that was dead.
+    /// The budget never exceeds `BUDGET`, so a server that dies late costs no more time than one that was dead from the
+    /// start.
     fn extend_budget(&mut self, saved: Duration) {
         self.budget = self.time_left().saturating_add(saved).min(BUDGET);
         self.deadline = self.deadline.map(|_| Instant::now() + self.budget);
@@ -89,7 +94,7 @@ impl TeamState {
 
 pub struct Team {
     client: Client,
-    /// Each has a thread.
+    /// Each connection has a thread of its own.
     most_connections: usize,
     state: Mutex<TeamState>,
     answered: Condvar,
@@ -98,7 +103,7 @@ pub struct Team {
 impl Team {
     pub fn new(server: Server) -> Arc<Team> {
         let state = TeamState { budget: BUDGET, is_read_only: server.is_read_only, ..TeamState::default() };
-        // Most of a limit is left to the link itself.
+        // Connections may take a quarter of the files and threads that are free, and each needs 64 MiB of free memory.
         let allowed = |limit: &Limit| match limit.supply {
             Supply::Files | Supply::Tasks => limit.free / 4,
             Supply::AddressSpace | Supply::Memory => limit.free >> 26,
@@ -113,6 +118,7 @@ impl Team {
         })
     }
 
+    /// Queues a look-up. `worth` is the time that a hit would save.
     pub fn look_up(self: &Arc<Self>, name: String, worth: Duration) {
         let mut state = self.state.lock();
         if !state.has_given_up && !state.look_ups.contains_key(&name) {
@@ -126,7 +132,7 @@ impl Team {
         self.state.lock().presence(name)
     }
 
-    /// The answer to an earlier `look_up`, which now goes before those that nobody waits for.
+    /// Waits for the answer to an earlier `look_up`, which moves to the front of the queue.
     pub fn answer(&self, name: &str) -> Option<Arc<Envelope>> {
         let mut state = self.state.lock();
         if let Some(LookUp::Queued(_)) = state.look_ups.get(name) {
@@ -135,7 +141,7 @@ impl Team {
         self.wait_while(state, |state| state.presence(name) == Presence::Awaited).hit(name)
     }
 
-    /// Does not wait. A look-up that has not been sent is dropped.
+    /// The answer to an earlier `look_up`, if it has arrived. A look-up that is still queued is cancelled.
     pub fn answer_so_far(&self, name: &str) -> Option<Arc<Envelope>> {
         let mut state = self.state.lock();
         if let Some(queued @ LookUp::Queued(_)) = state.look_ups.get_mut(name) {
@@ -160,8 +166,8 @@ impl Team {
         }
     }
 
-    /// Waits for the uploads of parts and for those under way, and returns how many parts arrived.
-    /// Requests that hang are left to end with the process.
+    /// Drops the queued uploads that are not parts, waits for the rest, and returns how many parts were uploaded.
+    /// Requests that hang end with the process.
     pub fn finish(&self) -> u64 {
         let mut state = self.state.lock();
         let queued = state.puts.len();
@@ -170,6 +176,7 @@ impl Team {
         self.wait_while(state, |state| state.unfinished_uploads > 0).uploaded_parts
     }
 
+    /// Waits, and charges the time to the budget. Threads that wait at the same time are charged once.
     fn wait_while<'a>(
         &self,
         mut state: MutexGuard<'a, TeamState>,
@@ -230,7 +237,7 @@ impl Team {
                 state.look_ups.insert(name, LookUp::Hit(Arc::new(envelope)));
                 state.extend_budget(worth);
             }
-            // The link compiles this part, and its upload repairs the entry.
+            // The link will compile this part, and its upload will replace the damaged entry.
             Err(Failure { message, affects_one_entry: true }) => self.warn(&mut state, &message),
             Err(Failure { message, .. }) => self.give_up(&mut state, &message),
         }

@@ -1,4 +1,4 @@
-//! The budget, against a server that takes a chosen time over each request.
+//! Tests of the time budget, against a server that takes a chosen time for each request.
 
 use super::*;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -13,8 +13,9 @@ struct Stored {
     most_gets_in_flight: AtomicUsize,
 }
 
-/// Allows for a busy machine, but not for a second budget.
+/// Longer than one budget on a busy machine, and shorter than two budgets.
 const LONGEST: Duration = Duration::from_secs(3);
+/// The delay of a distant server.
 const ROUND_TRIP: Duration = Duration::from_millis(40);
 const NEVER: Duration = Duration::from_secs(1000);
 /// What a hit saves.
@@ -98,7 +99,8 @@ fn a_distant_server_takes_and_serves_all_of_a_large_link() {
 
 #[test]
 fn look_ups_and_uploads_share_one_budget() {
-    // Nothing is answered; each look-up is in time but their sum is not; the look-ups leave little for the uploads.
+    // In the first case nothing is answered. In the second, each look-up is in time but their sum is not. In the third,
+    // the look-ups leave too little time for the uploads.
     let cases = [(NEVER, 100), (Duration::from_millis(500), 1000), (Duration::from_millis(1400), 10)];
     thread::scope(|scope| {
         for (get_time, parts) in cases {
@@ -113,7 +115,7 @@ fn look_ups_and_uploads_share_one_budget() {
 
 #[test]
 fn hits_pay_for_a_wait_beyond_the_budget() {
-    // 4,000 at 64 a time take 2.5 s.
+    // 4,000 look-ups over 64 connections take 2.5 s, which is more than the budget.
     let stored = filled(4000);
     assert_eq!(link(&serve_from(stored.clone(), ROUND_TRIP, NEVER), 4000, Duration::ZERO), (4000, 0, false));
     assert_eq!(stored.gets.load(SeqCst), 4000);

@@ -1,4 +1,4 @@
-//! Takes our flags out of a linker's command line.
+//! Parses offlink's flags out of a linker's command line, and writes the text of `--help`.
 
 mod table;
 
@@ -22,13 +22,14 @@ fn parse_with(mode: Mode, arguments: &[OsString], from_environment: &OsStr) -> R
     let mut options = Options { mode, ..Options::default() };
     let mut rest = arguments;
     while !rest.is_empty() {
-        // Host linkers have a bare `--threads` and `--time-trace`, and their own `-mllvm` when we pose as one.
+        // Host linkers have their own `--threads` and `--time-trace`, without a value. And when offlink is called as a
+        // linker, `-mllvm` is meant for that linker.
         let is_for_host = match ld_syntax::split_value(rest[0].as_bytes()) {
             (b"--threads" | b"--time-trace", joined) => joined.is_none(),
             (b"-mllvm", _) => matches!(mode, Mode::Ld { .. } | Mode::Lld),
             _ => false,
         };
-        // The driver puts what the user gives the linker after `--linker-path`.
+        // The clang driver writes its own flags before `--linker-path`, and the user's `-Wl` flags after it.
         let is_drivers = mode == Mode::Wrapper && options.linker_path.is_none();
         let length = if is_for_host { None } else { take(rest, is_drivers, &mut options)? }.unwrap_or_else(|| {
             let words = &rest[..ld_syntax::first_argument(rest).1];
@@ -42,6 +43,7 @@ fn parse_with(mode: Mode, arguments: &[OsString], from_environment: &OsStr) -> R
     Ok(options)
 }
 
+/// Applies the flags in `text`, all of which must be offlink's.
 fn take_all(text: &OsStr, options: &mut Options) -> Result<()> {
     let mut rest = &response::split(text.as_bytes())?[..];
     while let [first, ..] = rest {
@@ -98,7 +100,7 @@ fn find<'w, A>(
         (Some(_), Some(value), _) => (value, 1),
         (Some(b'='), None, Some(value)) => (value.as_os_str(), 2),
         (Some(b'='), None, None) => bail!("a value is missing: write {}", flag.spelling),
-        // Another flag, as for the stock wrapper: lld has `--save-temps=STAGE`.
+        // The stock wrapper leaves this spelling to the host linker. lld has `--save-temps=STAGE`, for example.
         (None, Some(_), _) if flag.is_stock => return Ok(None),
         (None, Some(_), _) => bail!("{} takes no value", flag.spelling),
         (_, None, _) => (OsStr::new(""), 1),
@@ -150,20 +152,20 @@ fn passes_next_word_on(word: &OsStr) -> bool {
     matches!(word.as_bytes(), b"-mllvm" | b"--mllvm" | b"-Xcuda-ptxas" | b"-Xptxas" | b"--Xptxas")
 }
 
-/// The control in a word that another flag carries.
+/// Parses a control that is the value of another flag. None if `word` is no control.
 fn control_in(word: &OsStr, target: Option<&[u8]>) -> Result<Option<Choice>> {
     let Some((flag, value, _)) = find(CONTROLS, word, None)? else { return Ok(None) };
     Ok(Some(Choice { target: target.map(|name| usual_triple(&String::from_utf8_lossy(name))), ..choice(flag, value)? }))
 }
 
-/// A bad value is refused now, whichever targets the link turns out to have.
+/// Tries the value at once, so that a bad one is refused even if the link has no target that it applies to.
 fn choice(flag: &Flag<Control>, value: &OsStr) -> Result<Choice> {
     (flag.action)(&mut Controls::default(), value)?;
     let (name, control) = (flag.name(), flag.action);
     Ok(Choice { name, control, value: value.into(), target: None, is_drivers: false, is_stock: false })
 }
 
-/// The spelling and meaning of each flag that users are shown, and of each such control.
+/// The spelling and help text of the documented flags, and of the documented controls.
 pub fn documented() -> [Vec<(&'static str, &'static str)>; 2] {
     fn rows<A>(table: &[Flag<A>]) -> Vec<(&'static str, &'static str)> {
         table.iter().filter(|flag| !flag.help.is_empty()).map(|flag| (flag.spelling, flag.help)).collect()

@@ -1,4 +1,4 @@
-//! The linker-style flags. These tables give both the parser and `--help`.
+//! The tables of flags and controls, and the parsers of their values. The tables also give the text of `--help`.
 
 use crate::cli::controls::{Controls, Inlining, Level, Pipeline, Remarks, Style};
 use crate::cli::options::{CodeGenerator, Control, DeviceRuntime, Options, Partition, Topic};
@@ -12,7 +12,7 @@ use std::time::Duration;
 pub struct Flag<A> {
     /// The name, and `=VALUE` if it takes one or `[=VALUE]` if it may.
     pub spelling: &'static str,
-    /// Whether clang-linker-wrapper may be given it.
+    /// Whether the stock wrapper takes it, and so gets it when a link is handed over.
     pub is_stock: bool,
     /// Empty for a flag that `--help` leaves out.
     pub help: &'static str,
@@ -24,8 +24,9 @@ pub enum Action {
     Set(fn(&mut Options, &OsStr) -> Result<()>),
     /// The value is an argument for a device tool, unless it is a control.
     Forward(Tool),
+    /// The value is `TARGET=CONTROL`.
     ForTarget,
-    /// A control, which the user's own choice beats.
+    /// Stands for this control. A control that the user gives overrides it.
     Implies(&'static str),
     Unsupported,
 }
@@ -105,14 +106,14 @@ pub const FLAGS: &[Flag<Action>] = &[
     stock("--override-image=LANGUAGE=FILE", "", set!(|o, v| o.overriding_images.push(v.into()))),
     stock("--no-lto", "", Implies("--device-pipeline=default")),
     stock("--no-canonical-prefixes", "", Switch(|o| o.keeps_prefixes = true)),
-    // The stock wrapper would pass the rest on to the host linker.
+    // The stock wrapper would pass the flags from here on to the host linker, so it is not given them.
     own("--linker-arg=ARG", "", Forward(Tool::Linker)),
     own("--compiler-arg=ARG", "", Forward(Tool::Compiler)),
-    // It works these out anew for each target.
+    // These are ignored, since the stock wrapper sets them anew for each target.
     own("--arch=ARCH", "", Action::Set(|_, _| Ok(()))),
     own("--triple=TRIPLE", "", Action::Set(|_, _| Ok(()))),
     own("--whole-program", "", Switch(|_| {})),
-    // ROCm's. A device's archive members are linked only as needed anyway.
+    // ROCm has these. They change nothing, since offlink links a device archive's members only when they are needed.
     own("--no-amdgpu-whole-archive", "", Switch(|_| {})),
     own("-no-amdgpu-whole-archive", "", Switch(|_| {})),
     own("--no-nvptx-whole-archive", "", Switch(|_| {})),
@@ -251,7 +252,7 @@ fn remarks<const KIND: usize>(controls: &mut Controls, value: &OsStr) -> Result<
 fn record(controls: &mut Controls, format: &OsStr) -> Result<()> {
     match format.as_bytes() {
         b"" | b"yaml" => {}
-        // The host's code may be recorded so, by the same flag.
+        // This is no error, since the same flag may be meant for the host's code.
         b"bitstream" => diagnostics::warning("-fsave-optimization-record=bitstream: device code is recorded as YAML"),
         _ => bail!("expected yaml"),
     }

@@ -8,7 +8,7 @@ use std::path::Path;
 /// Version 1 writes "no limit" as a number near 2^63.
 const NO_LIMIT: u64 = 1 << 62;
 
-/// Those of each group in `memberships`, the text of `/proc/self/cgroup`, and of the groups above it.
+/// The limits of each group in `memberships`, which is the text of `/proc/self/cgroup`, and of the groups above it.
 pub fn limits(mounts: &Path, memberships: &str) -> Vec<Limit> {
     let mut limits = Vec::new();
     for line in memberships.lines() {
@@ -21,7 +21,7 @@ pub fn limits(mounts: &Path, memberships: &str) -> Vec<Limit> {
             let folder = mounts.join(controller).join(group);
             let read = |name| fs::read_to_string(folder.join(name)).unwrap_or_default();
             let number = |name| read(name).trim().parse().ok().filter(|&number: &u64| number < NO_LIMIT);
-            // Cached files give way, so only the rest counts as used.
+            // The kernel drops cached files when memory runs short, so they do not count as used.
             let memory = |file, name, key| {
                 Some(Limit::new(Supply::Memory, name, number(file)?, number_after(key, &read("memory.stat"))?))
             };
@@ -35,7 +35,7 @@ pub fn limits(mounts: &Path, memberships: &str) -> Vec<Limit> {
                 "pids" => [None, None, tasks()],
                 _ => [
                     memory("memory.max", "the cgroup's memory.max", "anon"),
-                    // Above it, a group is slowed to a crawl.
+                    // The kernel does not kill a group that exceeds this one, but slows it severely.
                     memory("memory.high", "the cgroup's memory.high", "anon"),
                     tasks(),
                 ],

@@ -1,13 +1,14 @@
-//! One limit on the process, and how messages speak of it.
+//! One limit on the process, the resource that it limits, and how error messages show that it was reached.
 
 use bytesize::ByteSize;
 use std::fmt;
 
+/// A resource that can run out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Supply {
     /// Bytes that are mapped, whether or not they are used.
     AddressSpace,
-    /// Bytes in use. Who takes too many is killed.
+    /// Bytes in use. The kernel kills a process that takes too many.
     Memory,
     Files,
     /// Threads and processes.
@@ -19,7 +20,7 @@ pub struct Limit {
     pub supply: Supply,
     pub size: u64,
     pub free: u64,
-    /// As the user knows it.
+    /// The name by which the user sets it, such as `ulimit -v`.
     pub name: &'static str,
 }
 
@@ -41,7 +42,7 @@ impl fmt::Display for Limit {
 }
 
 impl Supply {
-    /// Those whose want a message speaks of. Tools and the dynamic loader give us no more than text.
+    /// The supplies that an error message says have run out. Tools and the dynamic loader report this only as text.
     pub fn wanting_in(message: &str) -> &'static [Supply] {
         let message = message.to_lowercase();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));

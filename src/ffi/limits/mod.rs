@@ -14,7 +14,8 @@ impl Limit {
     pub fn all_in_force() -> Vec<Limit> {
         let read = |resource, supply, name, used: fn(u64) -> Option<u64>| {
             let size = getrlimit(resource).current?;
-            // What cannot be counted for want of a descriptor counts as unused: that want has its own limit.
+            // Measuring may fail for lack of a file descriptor. The limit on open files reports that, so this one
+            // counts as unused.
             Some(Limit::new(supply, name, size, used(size).unwrap_or(0)))
         };
         let own = [

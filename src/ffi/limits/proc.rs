@@ -16,7 +16,8 @@ pub(super) fn open_files() -> Option<u64> {
     Some(fs::read_dir("/proc/self/fd").ok()?.count() as u64)
 }
 
-/// Counting them takes long on a busy machine, so under a high `limit` those of all users stand in.
+/// How many threads this user has. Counting them is slow on a busy machine, so if `limit` is far away, this returns the
+/// number for all users, which the kernel has ready.
 pub(super) fn users_tasks(limit: u64) -> Option<u64> {
     let load = fs::read_to_string("/proc/loadavg").ok()?;
     let everyones: u64 = load.split(['/', ' ']).nth(4)?.parse().ok()?;

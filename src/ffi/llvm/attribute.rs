@@ -1,4 +1,4 @@
-//! Attributes of functions and calls, and the fast-math flags of instructions.
+//! Attributes of functions and calls.
 
 use super::bindings::*;
 use super::global::{Global, GlobalKind};
@@ -6,6 +6,7 @@ use super::library::{api, borrow_bytes};
 use super::value::Call;
 use std::ptr::null_mut;
 
+/// The index of the attributes of a function as a whole. Its result has index 0, and its parameters count from 1.
 pub(super) const FUNCTION_INDEX: LLVMAttributeIndex = !0;
 
 /// An attribute of a whole function or call. Only `Memory` has a value.
@@ -64,7 +65,7 @@ impl<'m> Global<'m> {
         }
     }
 
-    /// Does nothing to all but functions.
+    /// Does nothing unless this is a function.
     pub fn set_text_attribute(self, key: &str, value: &[u8]) {
         let (api, raw) = (api(), self.raw());
         if self.kind() == GlobalKind::Function {
@@ -84,7 +85,7 @@ impl<'m> Global<'m> {
         }
     }
 
-    /// Does nothing to all but functions.
+    /// Does nothing unless this is a function.
     pub fn remove_text_attribute(self, key: &str) {
         if self.kind() == GlobalKind::Function {
             // SAFETY: it is a function, and the key is only read.
@@ -99,7 +100,7 @@ impl<'m> Global<'m> {
         }
     }
 
-    /// False of all but functions.
+    /// False unless this is a function.
     pub fn has(self, attribute: Attribute) -> bool {
         self.attribute_at(FUNCTION_INDEX, attribute.kind()).is_some()
     }
@@ -162,7 +163,7 @@ impl Call<'_> {
             || self.callee().as_global().is_some_and(|callee| callee.has(attribute))
     }
 
-    /// Gives the call an attribute of our own, without a value.
+    /// Gives the call a text attribute without a value, so that `is_marked` can find it after passes have run.
     pub fn mark(self, key: &str) {
         let (api, raw) = (api(), self.0.raw);
         // SAFETY: the value is a call, the attribute is of its context, and the key is copied.

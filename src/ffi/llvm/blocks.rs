@@ -15,16 +15,16 @@ pub struct Block<'m> {
     module: PhantomData<&'m ()>,
 }
 
-/// Blocks that are entered only at `entry`, which has no phi. But for dead ends, they are left only by `exits`. There
-/// is at least one of those, and each jumps to a block that nothing else jumps to.
+/// A set of blocks that is entered only at `entry`, which has no phi. Control leaves it only through the blocks in
+/// `exits`, or by a dead end. There is at least one exit, and each jumps to a block that has no other predecessor.
 pub struct Region<'m> {
     pub entry: Block<'m>,
     pub blocks: Vec<Block<'m>>,
     pub exits: Vec<Block<'m>>,
 }
 
-/// The functions of the loop `for (start(&state);;) { if (enters(&state)) REGION; if (!goes_on(&state)) break; }`,
-/// whose state is an `i64` on the stack. It must enter the region exactly once.
+/// The functions that steer the loop `for (start(&state);;) { if (enters(&state)) REGION; if (!goes_on(&state)) break;
+/// }`. The state is an `i64` on the stack. `enters` must return true exactly once.
 pub struct LoopControl<'m> {
     pub start: Global<'m>,
     pub enters: Global<'m>,
@@ -75,6 +75,8 @@ impl<'m> Block<'m> {
         unsafe { api().LLVMGetInstructionOpcode(self.terminator()) == LLVMUnreachable }
     }
 
+    /// Makes this block's jumps to `from` go to `to`.
+    ///
     /// # Safety
     /// The phis of `from` and `to` must be right afterwards.
     unsafe fn redirect(self, from: Block, to: Block) {
@@ -86,7 +88,7 @@ impl<'m> Block<'m> {
 }
 
 impl<'m> Global<'m> {
-    /// A function's, starting with its entry.
+    /// The blocks of a function, starting with its entry.
     pub fn blocks(self) -> impl Iterator<Item = Block<'m>> {
         let first = self.instructions().next().and_then(Value::block).map_or(null_mut(), |first| first.raw);
         // SAFETY: the blocks live as long as the module is borrowed.
@@ -132,7 +134,7 @@ impl<'m> Value<'m> {
 }
 
 impl Region<'_> {
-    /// Whether the conditions of `Region` and `LoopControl` hold, as far as LLVM's memory depends on them.
+    /// Checks those conditions of `Region` and `LoopControl` that memory safety depends on.
     fn is_well_formed(&self, control: &LoopControl) -> bool {
         // SAFETY: the blocks and the globals are live.
         unsafe {
@@ -151,6 +153,8 @@ impl Region<'_> {
         }
     }
 
+    /// Wraps the region in the loop that `LoopControl` describes. After the loop, control goes where the exit that was
+    /// taken would have led.
     pub fn put_in_loop(&self, control: &LoopControl) {
         assert!(self.is_well_formed(control), "these blocks cannot be put in a loop");
         let (api, name) = (api(), c"".as_ptr());
@@ -169,7 +173,8 @@ impl Region<'_> {
                 );
                 api.LLVMBuildAlloca(builder.raw, value_type, name)
             };
-            // A path around the region now leads to the later uses of its values, so those go through memory.
+            // The loop adds a path around the region, so its values no longer dominate their later uses. They are
+            // passed through stack variables instead.
             for value in self.blocks.iter().flat_map(|block| block.instructions()).collect::<Vec<_>>() {
                 let users: Vec<_> =
                     value.users().filter(|user| user.block().is_some_and(|at| !is_inside(&at))).collect();

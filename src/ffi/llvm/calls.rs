@@ -1,4 +1,4 @@
-//! Changing who calls whom.
+//! Finds calls, and changes which functions they call and how.
 
 use super::attribute;
 use super::bindings::{LLVMCall, LLVMPointerTypeKind, LLVMVoidTypeKind};
@@ -9,6 +9,7 @@ use super::module::Module;
 use super::value::{Call, Value, ValueKind};
 use std::ffi::CStr;
 
+/// The address space of a GPU thread's stack.
 const STACK_SPACE: u32 = 5;
 
 impl<'m> Global<'m> {
@@ -19,14 +20,15 @@ impl<'m> Global<'m> {
 }
 
 impl Call<'_> {
-    /// Whether it names a function of another type than its own, as when the OpenMP runtime passes a number as a pointer.
+    /// Whether the call's type differs from that of the function it names, as when the OpenMP runtime passes a number
+    /// as a pointer.
     pub fn is_mistyped(self) -> bool {
         // SAFETY: a call has a function type.
         let differs = |callee: Global| unsafe { api().LLVMGetCalledFunctionType(self.0.raw) } != callee.value_type();
         self.callee().as_global().is_some_and(differs)
     }
 
-    /// Has a call of an alias name the function behind it.
+    /// If the callee is an alias, calls the function behind it instead.
     pub fn bypass_aliases(self) {
         let (api, mut callee) = (api(), self.callee().raw);
         // SAFETY: only an alias is asked for its target, which has its type. A call's last operand is its callee.
@@ -40,8 +42,9 @@ impl Call<'_> {
 }
 
 impl<'m> Call<'m> {
-    /// If this returns nothing and passes only plain addresses, some of them on the stack, puts before it a call that
-    /// passes generic ones. It then returns the old call, which is to be erased.
+    /// Inserts a copy of this call with its stack addresses cast to generic ones, and returns the old call for the
+    /// caller to erase. Does nothing unless the call returns nothing, passes only generic and stack addresses, and has
+    /// at least one of the latter.
     pub fn repeat_with_generic_addresses(self) -> Option<Value<'m>> {
         let (api, raw, name) = (api(), self.0.raw, c"".as_ptr());
         // SAFETY: the value is a call, and only pointers are asked for their address space. The new call has the type
@@ -72,15 +75,15 @@ impl<'m> Call<'m> {
         Some(self.0)
     }
 
-    /// Arguments count from 1.
+    /// Whether an argument, counted from 1, is the address of a struct that is passed or returned through memory.
     fn passes_struct(self, index: u32) -> bool {
         ["sret", "byref", "byval"].into_iter().filter_map(attribute::kind_named).any(|kind| self.has_at(index, kind))
     }
 }
 
 impl Module<'_> {
-    /// Makes the call graph show each of `callers` calling all `callees`, through a new function `name`.
-    /// The calls have no real arguments, so `remove_relay` must follow before code is generated.
+    /// Adds a function `name` that calls all `callees`, and calls it from each of `callers`. This changes what passes
+    /// see in the call graph. The arguments are poison, so `remove_relay` must follow before code is generated.
     pub fn add_relay(&self, name: &CStr, callers: &[Global], callees: &[Global]) {
         let (api, context) = (api(), self.context.raw);
         let is_own = |global: &Global| global.raw_module() == self.raw;

@@ -1,4 +1,4 @@
-//! The kinds of constants, as far as a linker cares.
+//! Classifies constants by the relocations that they need.
 #![allow(non_upper_case_globals)]
 
 use super::bindings::*;

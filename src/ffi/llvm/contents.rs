@@ -1,4 +1,5 @@
-//! A variable's first value as plain bytes, which are far quicker to carry than bitcode.
+//! Reads and replaces the initializers of variables as plain bytes. For a large variable, that is far quicker than
+//! writing and reading bitcode.
 #![allow(non_upper_case_globals)]
 
 use super::bindings::*;
@@ -10,10 +11,12 @@ use anyhow::{Result, bail};
 use rustc_hash::FxHashMap;
 use std::ffi::CString;
 
+/// The number of fields in OpenMP's `ident_t`.
 const LOCATION_FIELDS: usize = 5;
 
 impl Global<'_> {
-    /// None unless it is a variable whose first value is made of numbers alone. Hosts and devices agree on byte order.
+    /// A variable's initializer as bytes. None unless it is made of numbers alone. Hosts and devices have the same byte
+    /// order.
     pub fn contents(self) -> Option<Vec<u8>> {
         let value = self.value().operands().next().filter(|_| self.kind() == GlobalKind::Variable)?;
         let mut bytes = vec![0; self.size().try_into().ok()?];
@@ -28,7 +31,7 @@ impl Global<'_> {
         Some(bytes)
     }
 
-    /// Sets a defined variable's first value to zero.
+    /// Sets a defined variable's initializer to zero.
     pub fn clear_contents(self) {
         if self.kind() == GlobalKind::Variable && !self.is_declaration() {
             // SAFETY: it is a variable, and gets a value of its own type.
@@ -37,6 +40,9 @@ impl Global<'_> {
     }
 }
 
+/// Returns the bytes of a number or of an array of numbers. For any other array or struct it returns no bytes, and
+/// calls `element` with each element and its offset. None if the constant holds an address.
+///
 /// # Safety
 /// `value` is a constant with a size, and `layout` is live.
 unsafe fn bytes_or_elements<'m>(
@@ -79,7 +85,8 @@ unsafe fn bytes_or_elements<'m>(
 }
 
 impl Module<'_> {
-    /// Gives these bytes to the one variable that the module defines, which must be of their size.
+    /// Makes these bytes the initializer of the variable of their size. The module must define exactly one such
+    /// variable.
     pub fn fill_only_variable(&mut self, bytes: &[u8]) -> Result<()> {
         let mut defined = self.globals();
         defined.retain(|global| global.kind() == GlobalKind::Variable && global.size() == bytes.len() as u64);
@@ -104,7 +111,8 @@ impl Module<'_> {
         Ok(())
     }
 
-    /// Edits the text of OpenMP's source locations. Each is a record whose last fields are a string's length and address.
+    /// Edits the text of OpenMP's source locations. Each is an `ident_t`, whose last two fields are a string's length
+    /// and address.
     pub fn edit_source_locations(&mut self, edit: impl Fn(&[u8]) -> Box<[u8]>) {
         let mut edited = FxHashMap::default();
         for record in self.variables() {

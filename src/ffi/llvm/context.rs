@@ -56,7 +56,7 @@ impl Context {
         (warnings, remarks)
     }
 
-    /// Fails with the errors that LLVM has reported. Passes report errors without returning a failure.
+    /// Fails if `failed` is set or LLVM has reported an error. Passes report errors without returning a failure.
     pub(super) fn check(&self, failed: bool) -> Result<()> {
         let diagnostics = self.diagnostics.borrow();
         let error =

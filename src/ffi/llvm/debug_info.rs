@@ -1,4 +1,4 @@
-//! A module's debug info, through the places that LLVM gives the operands of its nodes.
+//! Reads and edits debug info. The C API has few accessors for it, so fields are found by their operand numbers.
 
 use super::library::{api, borrow_bytes};
 use super::metadata::MetadataNode;
@@ -7,18 +7,18 @@ use super::remark::Location;
 use super::value::Value;
 use rustc_hash::FxHashSet;
 
-/// Of a location.
+/// The operands of a `DILocation`.
 const SCOPE: u32 = 0;
 const INLINED_AT: u32 = 1;
-/// Of a scope.
+/// The operand of a scope that holds the enclosing scope.
 const PARENT: u32 = 1;
-/// Of a function: as in the source, and as its symbol.
+/// The operands of a `DISubprogram` that hold its name in the source and its symbol.
 const NAMES: [u32; 2] = [2, 3];
-/// Of a compile unit: its `using` declarations and directives.
+/// The operand of a `DICompileUnit` that lists its `using` declarations and directives.
 const IMPORTS: u32 = 7;
-/// Of one of those.
+/// The operand of a `DIImportedEntity` that holds what it names.
 const IMPORTED: u32 = 1;
-/// DWARF's.
+/// `DW_TAG_subprogram`.
 const FUNCTION_TAG: u16 = 0x2e;
 
 impl Value<'_> {
@@ -45,7 +45,7 @@ impl Module<'_> {
         unsafe { api().LLVMStripModuleDebugInfo(self.raw) };
     }
 
-    /// Forgets which functions a `using` declaration names. C++'s headers have hundreds, which each part would repeat.
+    /// Drops the `using` declarations that name functions. C++'s headers have hundreds, which each part would repeat.
     pub fn drop_imported_functions(&mut self) {
         let api = api();
         for unit in self.named_metadata(c"llvm.dbg.cu") {
@@ -79,7 +79,7 @@ impl Module<'_> {
         }
     }
 
-    /// Each once, in the order of the code.
+    /// The scopes of all functions and instructions, each once, in the order of the code.
     fn scopes(&self) -> Vec<MetadataNode<'_>> {
         let (kind, mut seen, mut scopes) = (self.attachment_kind("dbg"), FxHashSet::default(), Vec::new());
         for function in self.defined_functions() {

@@ -1,4 +1,4 @@
-//! Making declarations: to stand in for definitions, and to put variables in order.
+//! Makes, replaces and removes declarations.
 
 use super::bindings::*;
 use super::global::{Global, GlobalKind, Linkage};
@@ -9,8 +9,9 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 impl Module<'_> {
-    /// For each definition that `is_chosen` accepts by its position in `globals()`: gives its name and uses to a new
-    /// declaration, and leaves it local and nameless. Only its aliases and the addresses of its labels still refer to it.
+    /// Replaces each definition that `is_chosen` accepts, by its position in `globals()`, with a declaration of the
+    /// same name. The old definition stays, local and nameless. Only its aliases and the addresses of its labels still
+    /// refer to it.
     pub fn replace_with_declarations(&mut self, is_chosen: impl Fn(usize) -> bool) {
         for (_, global) in self.globals().into_iter().enumerate().filter(|(position, _)| is_chosen(*position)) {
             // SAFETY: `&mut self` proves that the caller holds no handle, and ours are to globals.
@@ -18,8 +19,8 @@ impl Module<'_> {
         }
     }
 
-    /// Gives the names and uses of the variables at these positions in `globals()` to declarations. The definitions keep
-    /// their linkage, and their names with `suffix`.
+    /// Points the uses of the variables at these positions in `globals()` at new declarations, which take their names.
+    /// Each definition keeps its linkage, and gets `suffix` after its name.
     pub fn declare_ahead(&mut self, positions: &[usize], suffix: &str) {
         let globals = self.globals();
         for variable in positions.iter().map(|&position| globals[position]) {
@@ -31,7 +32,8 @@ impl Module<'_> {
         }
     }
 
-    /// Declares anew, as bytes, each variable that is declared with another size than `size_of` gives for its name.
+    /// Replaces each declared variable whose size differs from what `size_of` gives for its name with a byte array of
+    /// that size.
     pub fn resize_declarations(&mut self, size_of: impl Fn(&[u8]) -> Option<u64>) {
         let api = api();
         for old in
@@ -58,7 +60,7 @@ impl Module<'_> {
         }
     }
 
-    /// Each function that is declared by a name for which `other_name` gives another becomes the one of that name.
+    /// Replaces each declared function for which `other_name` gives a name with the function of that name.
     pub fn redirect_declarations<'a>(&mut self, other_name: impl Fn(&[u8]) -> Option<&'a [u8]>) {
         let functions = self.globals().into_iter().filter(|global| global.kind() == GlobalKind::Function);
         let functions: Vec<_> = functions.map(|function| (function.name(), function)).collect();
@@ -100,7 +102,8 @@ impl Module<'_> {
     pub fn move_variables_to_end(&mut self, names: &[Box<[u8]>]) -> Result<()> {
         let variables = self.globals().into_iter().filter(|global| global.kind() == GlobalKind::Variable);
         let by_name: FxHashMap<_, _> = variables.map(|variable| (variable.name(), variable)).collect();
-        // LLVM's linker does that to the variables that its source declares, and the C API has no other way.
+        // The C API cannot move a variable. But LLVM's linker moves each one that the source module declares to the
+        // end.
         let order = self.context.empty_module("order")?;
         // SAFETY: both modules are live and of one context, and the layout's text is copied.
         unsafe {

@@ -20,7 +20,7 @@ impl Value<'_> {
         }
     }
 
-    /// Has the users of an integer take a constant in its place. Does nothing to other values.
+    /// Replaces all uses of an instruction that gives an integer with this constant. Does nothing to other values.
     pub fn replace_with_integer(self, number: u64) {
         let api = api();
         // SAFETY: only an instruction is replaced, by a constant of its own type.
@@ -32,8 +32,8 @@ impl Value<'_> {
         }
     }
 
-    /// If this loads a `float` or `double` from a pointer variable on the stack, has its users take the same bits from
-    /// a load of an integer. Returns whether it was one.
+    /// If this loads a `float` or `double` from a stack variable of pointer type, replaces its uses with an integer
+    /// load and a bit cast. Returns whether it did.
     pub fn load_as_integer(self) -> bool {
         let (api, raw) = (api(), self.raw);
         if !matches!(self.kind(), ValueKind::Load) {

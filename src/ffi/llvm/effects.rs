@@ -1,4 +1,4 @@
-//! What other threads can notice of an instruction, and taking instructions out.
+//! Classifies instructions by what the other threads of a GPU can notice of them.
 #![allow(non_upper_case_globals)]
 
 use super::attribute::Attribute;
@@ -15,10 +15,11 @@ const HINTS: [&str; 4] = ["llvm.lifetime.", "llvm.assume", "llvm.experimental.no
 pub enum Effect {
     /// No other thread of a GPU can notice it, or change its result.
     Unseen,
-    /// Fences of just that order.
+    /// A fence with release order only.
     Release,
+    /// A fence with acquire order only.
     Acquire,
-    /// A fence of both orders.
+    /// A fence with both orders.
     FullFence,
     Other,
 }

@@ -29,7 +29,7 @@ impl<'m> FloatOperation<'m> {
         is_one.then_some(FloatOperation(value))
     }
 
-    /// True of a subtraction, and of adding a constant, which is how LLVM writes subtracting one.
+    /// True for a subtraction, and for adding a constant, which is how LLVM writes subtracting one.
     pub fn may_subtract(self) -> bool {
         // SAFETY: the value is an instruction.
         match unsafe { api().LLVMGetInstructionOpcode(self.0.raw) } {

@@ -11,7 +11,7 @@ use std::ptr::null_mut;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Global<'m>(pub(super) Value<'m>);
 
-/// Equal for the globals of one group.
+/// Identifies a comdat: a group of globals that a linker takes together, from one input.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Comdat(usize);
 
@@ -175,7 +175,8 @@ impl<'m> Global<'m> {
         unsafe { api().LLVMSetVisibility(self.raw(), raw) };
     }
 
-    /// Whether every user carries an equivalent copy and none needs its address, so that it need not be exported.
+    /// Whether it need not be exported: each module that uses it has an equivalent copy, and none depends on its
+    /// address.
     pub fn is_omittable(self) -> bool {
         // SAFETY: the value is a live global.
         let unnamed = unsafe { api().LLVMGetUnnamedAddress(self.raw()) };
@@ -192,7 +193,7 @@ impl<'m> Global<'m> {
         }
     }
 
-    /// For a variable or a function.
+    /// Does nothing to an alias.
     pub fn set_section(self, name: &CStr) {
         if matches!(self.kind(), GlobalKind::Variable | GlobalKind::Function) {
             // SAFETY: it is a global object, and LLVM copies the name.
@@ -200,7 +201,7 @@ impl<'m> Global<'m> {
         }
     }
 
-    /// The group of which a linker takes one input's, if it is in one.
+    /// None if it is in no comdat, or in one whose copies are all kept.
     pub fn comdat(self) -> Option<Comdat> {
         // SAFETY: functions and variables can have a comdat, which lives as long as their module.
         unsafe {
@@ -223,13 +224,13 @@ impl<'m> Global<'m> {
         unsafe { api().LLVMGetPointerAddressSpace(api().LLVMTypeOf(self.raw())) }
     }
 
-    /// True of functions and of their aliases.
+    /// True for functions and for their aliases.
     pub fn is_code(self) -> bool {
         // SAFETY: the value is a live global.
         unsafe { api().LLVMGetTypeKind(self.value_type()) == LLVMFunctionTypeKind }
     }
 
-    /// Runs `act` on a variable only, which is what makes the variable-only calls in it sound.
+    /// Runs `act` only if this is a variable, so `act` may make the calls that LLVM allows only on variables.
     fn if_variable<T>(self, act: impl FnOnce(LLVMValueRef) -> T) -> Option<T> {
         (self.kind() == GlobalKind::Variable).then(|| act(self.raw()))
     }
@@ -274,7 +275,7 @@ impl<'m> Global<'m> {
         if self.is_declaration() { 0 } else { self.if_variable(size).unwrap_or(0) }
     }
 
-    /// In bytes, of a variable. It is 0 for all else, and for a declaration that states none.
+    /// A variable's alignment in bytes. It is 0 for other globals, and for a declaration that states none.
     pub fn alignment(self) -> u32 {
         // SAFETY: see `if_variable`. A definition's type has a size, and its module a layout.
         let alignment = |raw| unsafe {
@@ -286,7 +287,7 @@ impl<'m> Global<'m> {
         self.if_variable(alignment).unwrap_or(0)
     }
 
-    /// Does nothing to all but variables.
+    /// Does nothing unless this is a variable.
     pub fn raise_alignment(self, bytes: u32) {
         if bytes.is_power_of_two() && bytes > self.alignment() {
             // SAFETY: see `if_variable`.

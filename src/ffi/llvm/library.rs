@@ -8,15 +8,15 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::OnceLock;
 
-/// Proof that libLLVM is loaded. A process can hold only one.
+/// A loaded libLLVM. A process can load only one, and never unloads it.
 pub struct Llvm {
     pub(super) api: Api,
     pub major: u32,
-    /// Major, minor and patch. A snapshot, such as a vendor's, has zeros for the last two.
+    /// Major, minor and patch. A snapshot between releases, as vendors ship, has zeros for the last two.
     pub version: [u32; 3],
     /// `NamedMDNode::clearOperands`, which has no counterpart in the C API.
     pub(super) clear_named_metadata: unsafe extern "C" fn(LLVMNamedMDNodeRef),
-    /// `cl::ResetAllOptionOccurrences`, likewise.
+    /// `cl::ResetAllOptionOccurrences`, which has none either.
     pub(super) reset_options: unsafe extern "C" fn(),
     /// `ConstantDataSequential::getRawDataValues`, which the C API has only since LLVM 21.
     pub(super) raw_data: unsafe extern "C" fn(LLVMValueRef) -> StringRef,

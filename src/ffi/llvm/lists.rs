@@ -22,7 +22,7 @@ pub struct Structor<'m> {
     pub key: Option<Global<'m>>,
 }
 
-/// flang writes more such lists, with numbers after these names.
+/// These are prefixes: flang writes further lists, with a number after the name.
 const USED_LISTS: [&str; 2] = ["llvm.used", "llvm.compiler.used"];
 
 const DEFAULT_PRIORITY: u64 = 65535;
@@ -113,7 +113,8 @@ impl Module<'_> {
         self.replace_list(list.variable(), kept);
     }
 
-    /// Annotations would bring every annotated function into every part, and mean nothing to a back end.
+    /// Removes `llvm.global.annotations`. It would bring every annotated function into every part, and no back end
+    /// reads it.
     pub fn remove_annotations(&mut self) {
         self.replace_list(c"llvm.global.annotations", Vec::new());
     }

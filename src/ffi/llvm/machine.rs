@@ -10,17 +10,18 @@ use anyhow::{Result, bail, ensure};
 use std::ffi::{CStr, CString};
 use std::ptr::null_mut;
 
-/// Another LLVM of the same release, which reads and writes bitcode.
+/// The tools of a compiler that has no libLLVM. They optimize and generate code in place of the loaded library, which
+/// must be of the same release.
 pub trait OtherLlvm {
-    /// None for passes that it leaves to this library.
+    /// The optimized bitcode. None if the loaded library should run these passes.
     fn optimize(&self, module: &Module, passes: &str) -> Result<Option<Vec<u8>>>;
     fn generate(&self, module: Module, file_type: FileType) -> Result<Vec<u8>>;
 }
 
 pub struct TargetMachine<'o> {
-    /// Null if this library lacks the back end, which only another LLVM makes up for.
+    /// Null if the loaded library lacks the back end. `other` is then set.
     raw: LLVMTargetMachineRef,
-    /// With the data layout of its modules.
+    /// The tools that do this machine's work, and the data layout of their modules.
     other: Option<(&'o dyn OtherLlvm, CString)>,
     triple: CString,
     level: u8,
@@ -40,7 +41,8 @@ impl Llvm {
 }
 
 impl<'o> TargetMachine<'o> {
-    /// A machine for position-independent code, at an optimization level from 0 to 3. `code_model` is as in the module flag.
+    /// A machine for position-independent code, at an optimization level from 0 to 3. `code_model` is the value of the
+    /// module flag `Code Model`.
     pub fn new(
         llvm: &Llvm,
         triple: &str,
@@ -77,7 +79,8 @@ impl<'o> TargetMachine<'o> {
         Ok(TargetMachine { raw, other: None, triple, level, _reader })
     }
 
-    /// A machine for modules like this one, whose work `other` does. `own` is this library's, if it has one.
+    /// A machine for the target of `like`, whose work `other` does. `own` is the loaded library's machine for that
+    /// target, if it has one.
     pub fn served_by(other: &'o dyn OtherLlvm, own: Option<Self>, like: &Module) -> Self {
         // SAFETY: the module is live, and both strings are copied.
         let [triple, layout] = unsafe {
@@ -109,7 +112,8 @@ impl<'o> TargetMachine<'o> {
         loaded().major
     }
 
-    /// Lets contexts collect remarks, which LLVM's options must have turned on.
+    /// Must be called before contexts can collect remarks. It has LLVM make one known remark, to check that its layout
+    /// is the one that we read. LLVM's options must have turned remarks on.
     pub fn prepare_remarks(&self) -> Result<()> {
         if self.other.is_some() || remark::is_layout_known() {
             return Ok(());
@@ -157,7 +161,7 @@ impl<'o> TargetMachine<'o> {
 }
 
 impl Module<'_> {
-    /// Runs passes that need know nothing of the target.
+    /// Runs passes that need no target machine.
     pub fn run_plain_passes(&mut self, passes: &str) -> Result<()> {
         run_passes(null_mut(), false, self, passes)
     }
@@ -165,7 +169,8 @@ impl Module<'_> {
 
 fn run_passes(machine: LLVMTargetMachineRef, vectorizes: bool, module: &mut Module, passes: &str) -> Result<()> {
     let (api, passes) = (api(), CString::new(passes)?);
-    // SAFETY: no handle into the module is left, and the machine is live or null. The options and the error are ours, and each is freed once.
+    // SAFETY: no handle into the module is left, and the machine is live or null. The options and the error are ours,
+    // and each is freed once.
     unsafe {
         let options = api.LLVMCreatePassBuilderOptions();
         api.LLVMPassBuilderOptionsSetLoopVectorization(options, vectorizes.into());

@@ -13,7 +13,8 @@ use std::ptr::null_mut;
 const MAXIMUM: u64 = 7;
 const DECLARES_SCOPE: &str = "llvm.experimental.noalias.scope.decl";
 
-/// Nodes with the same contents are equal. One may name a global, so it borrows the module and not just the context.
+/// Nodes with the same contents are equal. A node may refer to a global, so it borrows the module and not just the
+/// context.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct MetadataNode<'m>(pub(super) Value<'m>);
 
@@ -59,7 +60,8 @@ impl Module<'_> {
         }
     }
 
-    /// Alias scopes are named after the function that they came from, which only helps a reader.
+    /// Clears the names of alias scopes. LLVM names each after the function that it came from, and no pass reads the
+    /// name.
     pub fn unname_alias_scopes(&mut self) {
         let api = api();
         let mut lists = FxHashSet::default();
@@ -129,7 +131,8 @@ impl Module<'_> {
         unsafe { api().LLVMGetMDKindIDInContext(self.context.raw, name.as_ptr().cast(), name.len() as u32) }
     }
 
-    /// Lets modules that disagree on a flag be linked, provided that each has been through this.
+    /// Makes the larger value of a flag win when modules that disagree on it are linked. Call it on each of those
+    /// modules.
     pub fn relax_flag(&mut self, name: &str) {
         let flags = self.named_metadata(c"llvm.module.flags").into_iter();
         for flag in flags.filter(|flag| flag.text(1) == Some(name.as_bytes())) {

@@ -1,7 +1,10 @@
 //! libLLVM, loaded at run time and used through its C API.
 //!
-//! Raw pointers stay in here. Handles free themselves and borrow their owner: a module its context, a value
-//! its module. Whatever deletes a value takes the module mutably, so no handle outlives what it points to.
+//! Raw pointers stay inside this module. Handles free themselves and borrow their owner: a module borrows its context,
+//! and a value its module. A function that deletes values takes the module mutably, so no handle outlives its value.
+//!
+//! `library`, `context`, `module`, `value` and `global` define the handles. The other files add methods to them, one
+//! topic each.
 
 mod attribute;
 mod bindings;

@@ -1,4 +1,4 @@
-//! A module: its globals, its special lists, linking and serialization.
+//! A module: finding its globals, and linking, verifying and writing it.
 
 use super::bindings::*;
 use super::context::Context;
@@ -26,7 +26,8 @@ impl<'c> Module<'c> {
         unsafe { Module::from_raw(self.context, api().LLVMCloneModule(self.raw)) }
     }
 
-    /// All functions, variables and aliases but LLVM's own. The order is the same each time the bitcode is read.
+    /// All functions, variables and aliases, except those named `llvm.*`. The order is the same each time the bitcode
+    /// is read.
     pub fn globals(&self) -> Vec<Global<'_>> {
         self.all_globals().filter(|global| !global.name_starts_with("llvm.")).collect()
     }
@@ -49,7 +50,7 @@ impl<'c> Module<'c> {
         }
     }
 
-    /// Variables alone, LLVM's own included.
+    /// All variables, including those named `llvm.*`.
     pub fn variables(&self) -> impl Iterator<Item = Global<'_>> {
         self.all_globals().filter(|global| global.kind() == GlobalKind::Variable)
     }

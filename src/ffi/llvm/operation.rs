@@ -18,7 +18,7 @@ pub enum Operation<'m> {
     ToInteger {
         is_signed: bool,
     },
-    /// Any other that computes with floats, or compares or converts them.
+    /// Any other instruction that computes with floats, or compares or converts them.
     Arithmetic,
     AtomicLoad,
     AtomicStore,
@@ -42,7 +42,7 @@ const OPERATORS: [(LLVMAtomicRMWBinOp, &str); 11] = [
 ];
 
 impl<'m> Value<'m> {
-    /// None for all other values.
+    /// None if the value is not one of these operations.
     pub fn operation(self) -> Option<Operation<'m>> {
         let (api, raw) = (api(), self.raw);
         // SAFETY: the value is live, all but instructions have the opcode 0, and each query follows its opcode.

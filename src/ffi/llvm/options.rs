@@ -12,7 +12,8 @@ struct OptionState {
 
 static STATE: Mutex<OptionState> = Mutex::new(OptionState { current: Vec::new(), readers: 0 });
 
-/// Keeps the options as they are. Each context and target machine holds one, and no code of LLVM's runs without those.
+/// While one of these exists, the options cannot change. Each context and target machine holds one, and we run no code
+/// of LLVM's without a context or a machine.
 pub(super) struct OptionReader(());
 
 impl OptionReader {

@@ -6,7 +6,7 @@ use super::global::{Global, GlobalKind};
 use super::library::{api, borrow_bytes};
 use serde::{Deserialize, Serialize};
 
-/// Each is a flag or a number. A release need not know them all.
+/// The attributes that are carried. Each is a flag or a number, and a release need not know them all.
 const OF_FUNCTIONS: [&str; 9] =
     ["memory", "nounwind", "willreturn", "nosync", "nofree", "norecurse", "noreturn", "convergent", "nocallback"];
 const OF_POINTERS: [&str; 7] = ["nocapture", "captures", "readnone", "readonly", "writeonly", "writable", "nofree"];
@@ -22,7 +22,7 @@ pub struct Promises {
 }
 
 impl Global<'_> {
-    /// Empty for all but functions.
+    /// Empty unless this is a function.
     pub fn promises(self) -> Promises {
         if self.kind() != GlobalKind::Function {
             return Promises::default();
@@ -37,7 +37,8 @@ impl Global<'_> {
         }
     }
 
-    /// Replaces the function's own. Does nothing to one whose parameters do not fit, as in C without prototypes.
+    /// Replaces the function's promises. Does nothing if its parameters differ from those that the promises were made
+    /// for, as they can in C without prototypes.
     pub fn set_promises(self, promises: &Promises) {
         let fits = self.pointer_parameters().eq(promises.parameters.iter().map(Option::is_some));
         if self.kind() != GlobalKind::Function || !fits {
@@ -58,7 +59,7 @@ impl Global<'_> {
         promises.texts.iter().for_each(|(key, value)| self.set_text_attribute(key, value.as_bytes()));
     }
 
-    /// The keys and values of those promises that are texts.
+    /// The keys and values of the function's text attributes that start with one of `TEXT_PREFIXES`.
     pub fn text_promises(self) -> Vec<(String, String)> {
         let api = api();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
@@ -78,7 +79,7 @@ impl Global<'_> {
         }
     }
 
-    /// Whether a function's attributes leave it open that it writes memory.
+    /// False only if a function's attributes promise that it writes no memory.
     pub fn may_write(self) -> bool {
         // Two bits for each kind of memory, of which the higher stands for writing.
         const WRITES: u64 = 0xaaaa_aaaa_aaaa_aaaa;

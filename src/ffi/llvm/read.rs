@@ -40,7 +40,8 @@ impl Context {
         Ok(unsafe { Module::from_raw(self, module) })
     }
 
-    /// For IR with named values, which a context that discards names cannot read. Another context reads it first.
+    /// Like `parse_text`, for IR with named values. A context that discards names cannot parse those, so a new context
+    /// turns the text into bitcode first.
     pub fn parse_text_with_names(&self, llvm: &Llvm, text: &str) -> Result<Module<'_>> {
         self.parse_bitcode(&Context::new(llvm).parse_text(text)?.to_bitcode())
     }

@@ -37,7 +37,7 @@ pub struct Piece {
     pub key: String,
     pub text: String,
     pub location: Option<Location>,
-    /// False of what is meant for the optimization record alone.
+    /// False for a piece that is meant only for the optimization record.
     pub is_printed: bool,
 }
 
@@ -94,7 +94,7 @@ use RemarkKind::{Analysis, Missed, Passed};
 /// code generator's.
 const KINDS: [RemarkKind; 9] = [Passed, Missed, Analysis, Analysis, Analysis, Missed, Passed, Missed, Analysis];
 
-/// The number of `DK_OptimizationRemark`, which differs between releases. Set once the layout has been tried.
+/// The number of `DK_OptimizationRemark`, which differs between releases. It is set once the layout has been checked.
 static FIRST_KIND: OnceLock<c_int> = OnceLock::new();
 
 /// IR for which the pass `always-inline` makes exactly one remark, about the first function.
@@ -118,20 +118,21 @@ pub(super) unsafe extern "C" fn examine_sample(info: LLVMDiagnosticInfoRef, call
         let is_as_expected = (*raw).function == caller.cast()
             && ((*raw).name.length, (*raw).printed_count) == ("AlwaysInline".len(), -1)
             && (*raw).piece_count <= (*raw).piece_capacity;
-        // The pieces have moved to the heap, but their first home still shows what strings look like.
+        // The sample has so many pieces that they have moved to the heap, but the inline array still shows the layout
+        // of a string.
         if is_as_expected && (*key).text.start == (&raw const (*key).short_text).cast() {
             FIRST_KIND.get_or_init(|| (*raw).base.kind);
         }
     }
 }
 
-/// None for any other diagnostic, and until `calibrate` has succeeded.
+/// None if the diagnostic is no remark, or if the layout has not been checked.
 ///
 /// # Safety
 /// `info` is a live diagnostic.
 pub(super) unsafe fn read(info: LLVMDiagnosticInfoRef) -> Option<Remark> {
-    // SAFETY: every diagnostic starts as `RawDiagnostic`, and those of these kinds go on as `RawRemark`, as
-    // `calibrate` has seen. All that they point to is live, and is copied at once.
+    // SAFETY: every diagnostic starts as a `RawDiagnostic`, and those of these kinds continue as a `RawRemark`, as
+    // `examine_sample` has checked. All that they point to is live, and is copied at once.
     unsafe {
         let position = usize::try_from((*info.cast::<RawDiagnostic>()).kind - FIRST_KIND.get()?).ok()?;
         let (kind, raw) = (*KINDS.get(position)?, info.cast::<RawRemark>());

@@ -9,7 +9,8 @@ const ABSOLUTE: &str = "absolute_symbol";
 const SHARED_MEMORY: u32 = 3;
 
 impl Global<'_> {
-    /// Makes a variable one that passes can assume nothing about, and that the layout of shared memory passes over.
+    /// Marks a variable as externally initialized, with zeros. Passes then assume nothing about its value, and AMD's
+    /// back end leaves it out when it lays out shared memory.
     pub fn make_opaque(self) {
         if self.kind() == GlobalKind::Variable {
             // SAFETY: it is a variable, and gets a value of its own type.
@@ -25,7 +26,7 @@ impl Global<'_> {
         self.attachment(ABSOLUTE)?.operand(0)?.as_integer()
     }
 
-    /// Does nothing to all but variables.
+    /// Does nothing unless this is a variable.
     pub fn set_fixed_address(self, address: u64) {
         let api = api();
         if self.kind() == GlobalKind::Variable {

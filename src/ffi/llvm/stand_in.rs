@@ -1,4 +1,5 @@
-//! Small functions and variables that tell AMD's back end about code in other modules, or ask it about this one's.
+//! Builds the functions that tell AMD's back end what code in other parts needs, and the kernels that measure what a
+//! function of this part needs. `device/codegen/crossing/` explains their use.
 
 use super::bindings::*;
 use super::builder::{InstructionBuilder, function_type};
@@ -13,10 +14,10 @@ impl InstructionBuilder {
         unsafe { api().LLVMVoidTypeInContext(self.context) }
     }
 
-    /// Assembly with side effects. `constraints` are its constraints, and `result` is none for a statement.
+    /// Inserts inline assembly with side effects. `result` is None if it gives no value.
     ///
     /// # Safety
-    /// As for `call_type`, and the constraints fit the arguments and the result.
+    /// The arguments can be used at the builder's position, and the constraints fit them and the result.
     unsafe fn assembly(
         &self,
         text: &str,
@@ -36,10 +37,10 @@ impl InstructionBuilder {
         }
     }
 
-    /// Assembly without instructions, which takes `arguments` in vector registers and clobbers `registers`.
+    /// Inserts empty assembly, which takes `arguments` in vector registers and clobbers `registers`.
     ///
     /// # Safety
-    /// As for `call_type`.
+    /// The arguments can be used at the builder's position.
     unsafe fn clobber(&self, arguments: &mut [LLVMValueRef], registers: &[String]) {
         let inputs = std::iter::repeat_n("v".to_owned(), arguments.len());
         // SAFETY: as the caller promises, and there is one rule for each argument.
@@ -48,7 +49,7 @@ impl InstructionBuilder {
         };
     }
 
-    /// A call without arguments, whatever the callee takes.
+    /// Passes nothing, whatever parameters the callee has.
     ///
     /// # Safety
     /// The callee is of the builder's module.
@@ -120,7 +121,7 @@ impl<'m> Global<'m> {
         }
     }
 
-    /// Has a defined function mention a variable of its module, at no cost in instructions.
+    /// Makes a defined function count as a user of a variable of its module, without adding a machine instruction.
     pub fn mention(self, variable: Global<'m>) {
         const NOTHING: &str = "llvm.donothing";
         const TAG: &str = "ExplicitUse";

@@ -19,8 +19,8 @@ impl<'m> Switch<'m> {
         unsafe { Value::from_raw(api().LLVMGetOperand(self.0.raw, 0)) }
     }
 
-    /// Sends the cases that `keep` refuses to the default. It spares those whose edge a phi depends on, and all
-    /// in releases where the values of cases are not operands.
+    /// Sends the cases that `keep` refuses to the default block. A case stays if a phi depends on its edge. All stay in
+    /// releases of LLVM where the values of cases are not operands.
     pub fn retain_cases(self, keep: impl Fn(u64) -> bool) {
         let values: Vec<_> = self.0.operands().skip(2).filter_map(Value::as_integer).collect();
         let successors: Vec<_> = self.0.block().into_iter().flat_map(Block::successors).collect();

@@ -12,7 +12,7 @@ pub struct Value<'m> {
     module: PhantomData<&'m ()>,
 }
 
-/// What a value is, as far as following addresses needs to know.
+/// The kinds of value that matter when following an address from use to use.
 pub enum ValueKind<'m> {
     Call(Call<'m>),
     /// A plain load: neither volatile nor atomic.
@@ -80,7 +80,7 @@ impl<'m> Value<'m> {
         unsafe { take_message(api().LLVMPrintTypeToString(api().LLVMTypeOf(self.raw))) }
     }
 
-    /// None unless it is an integer.
+    /// The width of its type. None unless that is an integer.
     pub fn integer_bits(self) -> Option<u32> {
         // SAFETY: the value is live, and only an integer type is asked for its width.
         unsafe {
@@ -89,6 +89,7 @@ impl<'m> Value<'m> {
         }
     }
 
+    /// Whether it is a floating-point number of more than 64 bits.
     pub fn is_wider_than_double(self) -> bool {
         // SAFETY: the value is live.
         let kind = unsafe { api().LLVMGetTypeKind(api().LLVMTypeOf(self.raw)) };
@@ -100,7 +101,7 @@ impl<'m> Value<'m> {
         unsafe { api().LLVMIsConstant(self.raw) != 0 }
     }
 
-    /// A variable's operand is its initializer, an alias's its target, and a call's last one its callee.
+    /// A variable's operand is its initializer, and an alias's is its target. A call's last operand is its callee.
     pub fn operands(self) -> impl Iterator<Item = Value<'m>> {
         // SAFETY: only a user is asked for operands, which live as long as it does.
         unsafe {

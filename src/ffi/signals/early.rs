@@ -1,4 +1,5 @@
-//! Removes one file on an interrupt, at no cost to a process that will soon become another program.
+//! Removes one file on an interrupt. Unlike the watcher, this needs no thread, so it suits a link that may soon `exec`
+//! the host linker.
 
 use super::handler::{INTERRUPTS, handle};
 use std::ffi::{CString, c_char, c_int, c_void};

@@ -7,7 +7,7 @@ pub fn terminate(process: u32) {
     send(process, libc::SIGTERM);
 }
 
-/// Those of its processes that are stopped end too.
+/// Ends a process group. SIGCONT follows, since a stopped process does not act on SIGTERM.
 pub fn terminate_group(leader: u32) {
     if let Some(group) = Pid::from_raw(leader as i32) {
         let _ = [process::Signal::TERM, process::Signal::CONT].map(|signal| process::kill_process_group(group, signal));
@@ -20,7 +20,7 @@ pub(super) fn send(id: u32, number: c_int) {
     }
 }
 
-/// Dying of the signal itself tells a shell or make to stop too.
+/// Ends the process by this signal. Unlike an exit status, that tells a shell or make to stop too.
 pub fn die_of(number: c_int) -> ! {
     // Our core dump would replace that of a child.
     let _ = process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
@@ -32,7 +32,7 @@ pub fn die_of(number: c_int) -> ! {
     exit_now()
 }
 
-/// Fails the process without running libLLVM's destructors under threads that are still inside it.
+/// Exits with status 1, without running libLLVM's destructors: other threads may still be inside the library.
 pub fn exit_now() -> ! {
     exit_with(1)
 }

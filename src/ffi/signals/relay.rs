@@ -16,7 +16,7 @@ static EARLY: AtomicI32 = AtomicI32::new(0);
 pub struct Relay(());
 
 impl Relay {
-    /// From here on those signals do not end the process, which must have only one thread.
+    /// From now on the signals in `PASSED_ON` do not end this process. It must have only one thread.
     pub fn start() -> Relay {
         // SAFETY: `pass_on` makes only async-signal-safe calls.
         PASSED_ON.into_iter().for_each(|number| unsafe { handle(number, pass_on) });
@@ -33,7 +33,8 @@ impl Relay {
 }
 
 extern "C" fn pass_on(number: c_int, info: &libc::siginfo_t, _context: *mut c_void) {
-    // The terminal sends its keys' signals to the child too, and a second one often means "do not clean up".
+    // The child gets Ctrl-C and Ctrl-\ from the terminal itself. Many programs skip their clean-up if they get a second
+    // one.
     let is_from_keyboard = matches!(number, libc::SIGINT | libc::SIGQUIT) && info.si_code == libc::SI_KERNEL;
     match CHILD.load(SeqCst) {
         0 => EARLY.store(number, SeqCst),

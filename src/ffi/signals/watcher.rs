@@ -1,4 +1,5 @@
-//! Turns crashes and interrupts into an ordinary call on a thread of its own, where cleaning up is allowed.
+//! Turns crashes and interrupts into an ordinary call on a thread of its own. A signal handler itself may neither
+//! allocate nor lock, so it could not clean up.
 
 use super::end::{die_of, exit_now};
 use super::handler::{INTERRUPTS, handle};
@@ -30,7 +31,7 @@ pub enum Signal {
         name: &'static str,
         thread: ThreadId,
     },
-    /// With the limit that it enforces, if it is one of those.
+    /// If the kernel sent it to enforce a resource limit, this names the limit.
     Interrupt(Option<&'static str>),
 }
 
@@ -73,7 +74,7 @@ pub fn is_watching() -> bool {
     PIPE.load(Ordering::SeqCst) >= 0
 }
 
-/// Stops the time limit on cleaning up, which would outlast an `exec`.
+/// Cancels the alarm that limits the time for cleaning up. It would otherwise survive an `exec`.
 pub fn cancel_deadline() {
     // SAFETY: alarm has no preconditions.
     unsafe { libc::alarm(0) };
@@ -89,7 +90,8 @@ extern "C" fn forward(number: c_int, info: &libc::siginfo_t, _context: *mut c_vo
     unsafe {
         libc::alarm(CLEANUP_SECONDS);
         libc::write(PIPE.load(Ordering::SeqCst), message.as_ptr().cast(), size_of_val(&message));
-        // A thread that merely caught another process's signal goes on: it may hold a lock that we need.
+        // A thread that has crashed must not run on. One that only received a signal from another process does run on,
+        // since it may hold a lock that cleaning up needs.
         if crash_name(number).is_some() && info.si_code != libc::SI_USER {
             loop {
                 libc::pause();

@@ -1,4 +1,4 @@
-//! Messages for the user, on standard error.
+//! Prints messages for the user on standard error.
 
 mod phrases;
 mod symbols;
@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::{self, Write};
 
-/// A closed standard error is no reason to stop a link.
+/// Errors are ignored: a closed standard error is no reason to stop a link.
 pub fn print(text: impl Display) {
     let _ = progress::out_of_the_way(|| io::stderr().write_all(format!("{text}\n").as_bytes()));
 }
@@ -31,7 +31,8 @@ pub fn warning(text: impl Display) {
     print_once(labelled("warning", AnsiColor::Magenta, text));
 }
 
-/// In clang's form and colours. A terminal gets those unless `NO_COLOR` is set; `CLICOLOR_FORCE` asks for them.
+/// Formats a message as clang does. It has colours on a terminal unless `NO_COLOR` is set, and anywhere if
+/// `CLICOLOR_FORCE` is.
 fn labelled(label: &str, colour: AnsiColor, text: impl Display) -> String {
     if AutoStream::choice(&io::stderr()) == ColorChoice::Never {
         return format!("offlink: {label}: {text}");
@@ -52,7 +53,8 @@ pub fn relay(messages: String) {
     }
 }
 
-/// Parts share code, and would repeat what is said about it.
+/// Skips a text that was printed before. Parts hold copies of the same functions, so they would repeat each warning
+/// about one.
 pub fn print_once(text: String) {
     static PRINTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     if PRINTED.lock().insert(text.clone()) {

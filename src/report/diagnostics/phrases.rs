@@ -32,7 +32,7 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// A name from an input, which must not move the cursor or start a line.
+/// Replaces control characters, so that a name from an input cannot move the cursor or start a line.
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, "?")
 }

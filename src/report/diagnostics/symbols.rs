@@ -29,10 +29,10 @@ fn demangle_fortran(symbol: &[u8]) -> Option<String> {
         let (mark, after) = rest.split_at(rest.find(|letter: char| !letter.is_ascii_uppercase()).unwrap_or(rest.len()));
         let name;
         (name, rest) = after.split_at(after.find(|letter: char| letter.is_ascii_uppercase()).unwrap_or(after.len()));
-        // A host without a name is the main program.
+        // `F` marks the enclosing procedure. If no name follows it, that is the main program.
         let mark = mark.strip_prefix('F').filter(|mark| !mark.is_empty()).unwrap_or(mark);
         match mark {
-            // A module, a submodule, a host, a procedure, a variable, a constant and a type.
+            // A module, a submodule, an enclosing procedure, a procedure, a variable, a constant and a type.
             "M" | "S" | "F" | "P" | "E" | "EC" | "T" if !name.is_empty() => names.push(name),
             // A block's number.
             "B" => {}

@@ -1,4 +1,5 @@
-//! Removes what a link leaves behind, whether it ends by itself, by a crash or by a signal.
+//! Handles crashes, interrupts and LLVM's fatal errors: reports them, cleans up, and starts offlink again if a second
+//! try may succeed.
 
 use super::leftovers::{Leftovers, leftovers};
 use crate::ffi;
@@ -19,11 +20,12 @@ const CRASH_VARIABLE: &str = "OFFLINK_EARLIER_CRASH";
 const SHORTAGE_VARIABLE: &str = "OFFLINK_EARLIER_SHORTAGE";
 const RESERVE_BYTES: usize = 8 << 20;
 
-/// LLVM and Rust abort when an allocation fails, so under a limit any crash may be that.
+/// A limit on the address space. LLVM and Rust abort when an allocation fails, so the limit may be the cause of any
+/// crash.
 struct LimitedMemory {
     limit: Limit,
     threads: usize,
-    /// Given back on a crash, since cleaning up allocates too.
+    /// Address space that is freed on a crash, since cleaning up needs to allocate too.
     reserve: Option<MmapMut>,
 }
 
@@ -79,7 +81,7 @@ thread_local! {
     static WORDING: RefCell<Option<Wording>> = const { RefCell::new(None) };
 }
 
-/// Runs `work`. If LLVM cannot go on inside it, `reword` gives what the user is told of its reason.
+/// Runs `work`. If LLVM has a fatal error inside it, `reword` turns LLVM's reason into the text that the user sees.
 pub fn rewording<T>(reword: impl Fn(&str) -> String + 'static, work: impl FnOnce() -> T) -> T {
     let outer = WORDING.replace(Some(Box::new(reword)));
     let result = work();
@@ -87,7 +89,7 @@ pub fn rewording<T>(reword: impl Fn(&str) -> String + 'static, work: impl FnOnce
     result
 }
 
-/// What LLVM calls when it cannot go on.
+/// The handler of LLVM's fatal errors.
 pub fn llvm_failed(reason: &str) -> ! {
     let reason = WORDING.take().map_or(reason.into(), |reword| reword(reason));
     let leftovers = leftovers();
@@ -96,7 +98,8 @@ pub fn llvm_failed(reason: &str) -> ! {
     signals::exit_now()
 }
 
-/// Cleans up and ends the process, whatever its other threads are doing. It fails if there is an `error`.
+/// Cleans up and ends the process, whatever its other threads are doing. With an `error`, it prints that and exits with
+/// status 1.
 pub fn leave_at_once(error: Option<String>) -> ! {
     let status = i32::from(error.is_some());
     wind_up(leftovers(), error);
@@ -110,7 +113,8 @@ fn fail(leftovers: MutexGuard<Leftovers>, message: String) {
     }
 }
 
-/// Keeps the lock for good, so that other threads stop at their next step until the process ends.
+/// Prints the error, if any, and cleans up. It never releases its locks, so other threads block before they start
+/// anything new.
 fn wind_up(mut leftovers: MutexGuard<Leftovers>, message: Option<String>) {
     mem::forget(ACTIVITIES.lock());
     progress::clear();
@@ -120,7 +124,7 @@ fn wind_up(mut leftovers: MutexGuard<Leftovers>, message: Option<String>) {
     mem::forget(leftovers);
 }
 
-/// The new process finds the message in `variable`.
+/// Replaces the process with a new run of the same command, which finds `message` in the environment as `variable`.
 fn start_again(leftovers: MutexGuard<Leftovers>, variable: &str, message: String) {
     wind_up(leftovers, None);
     signals::cancel_deadline();
@@ -140,11 +144,12 @@ pub fn earlier_crash() -> Option<String> {
     env::var(CRASH_VARIABLE).ok()
 }
 
-/// Makes a crash name the limit, or with several threads start the program again, which then `has_run_short`.
+/// Makes a crash blame `limit`. If the link has several threads, a crash starts it again with one instead.
 pub(in crate::session) fn expect_shortage(limit: Limit, threads: usize) {
     *LIMITED_MEMORY.lock() = Some(LimitedMemory { limit, threads, reserve: MmapMut::map_anon(RESERVE_BYTES).ok() });
 }
 
+/// Whether this process is that second try.
 pub(in crate::session) fn has_run_short() -> bool {
     env::var_os(SHORTAGE_VARIABLE).is_some()
 }

@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs, io, thread};
 
-/// Held while a file or a child is made, so that none appears behind the clean-up's back.
+/// Hold its lock while creating a file or a child. Otherwise a clean-up on another thread could miss it.
 pub(in crate::session) struct Leftovers {
+    /// The temporary folder, once it exists.
     pub folder: Option<PathBuf>,
-    /// Half-written ones outside the folder.
+    /// Half-written files outside the temporary folder.
     pub files: Vec<PathBuf>,
     pub children: Vec<u32>,
     /// Process groups.
@@ -52,7 +53,8 @@ impl Leftovers {
     }
 }
 
-/// Cleans up when dropped. The output goes too unless it is kept: a stale program must not pass for the new one.
+/// Cleans up when dropped. It also removes the output unless `keep_output` was called, so that an old program cannot be
+/// mistaken for the result of a failed link.
 pub(in crate::session) struct Guard(());
 
 impl Guard {
@@ -111,7 +113,7 @@ impl Drop for SharedFolder {
     }
 }
 
-/// Files may appear while it is being emptied, but none after it has gone.
+/// Tries several times, since workers may still add files while the folder is being emptied.
 fn remove_shared(folder: &Path) {
     for _attempt in 0..20 {
         match fs::remove_dir_all(folder) {
@@ -121,7 +123,7 @@ fn remove_shared(folder: &Path) {
     }
 }
 
-/// Gives `work` an empty folder, for a command that is no link.
+/// Gives `work` an empty folder, and cleans up afterwards. It is for commands that have no `Session`.
 pub fn in_temporary_folder<T>(work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
     let _guard = Guard::new(None);
     work(&folder()?)
