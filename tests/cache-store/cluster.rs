@@ -1,9 +1,9 @@
 //! `--cluster`, through scripts that stand in for `srun`. Every link must give the bytes of a local one.
 
+use crate::common::project::{Project, stderr_of};
 use crate::common::{Target, is_wide, repository, shim_dir};
 use crate::gated::{Build, Resume, Running};
 use crate::program::{PARTS, Report, wait_until};
-use crate::project::{Project, stderr_of};
 use assert_cmd::Command;
 use std::fs;
 

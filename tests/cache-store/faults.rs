@@ -126,7 +126,7 @@ fn many_links_evict_under_each_other_and_under_prunes() {
                 let output = format!("app{index}");
                 for _ in 0..3 {
                     let link = program.link_to(&output).env("OFFLINK_CACHE_SIZE", size).assert().success();
-                    program.report(&output, crate::project::stderr_of(link)).is_quiet();
+                    program.report(&output, crate::common::project::stderr_of(link)).is_quiet();
                 }
             })
         });

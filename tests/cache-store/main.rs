@@ -2,9 +2,6 @@
 
 #[path = "../common/mod.rs"]
 mod common;
-#[allow(dead_code)]
-#[path = "../link/project.rs"]
-mod project;
 
 mod cluster;
 mod commands;

@@ -1,7 +1,7 @@
 //! A program of three parts with a cache of its own.
 
+use crate::common::project::{Project, kernel, stderr_of};
 use crate::common::{Device, Target, stdout_of};
-use crate::project::{Project, kernel, stderr_of};
 use assert_cmd::Command;
 use serde_json::Value;
 use std::ops::Deref;

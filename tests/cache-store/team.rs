@@ -1,9 +1,9 @@
 //! The team cache, against nginx. The time that a bad server may cost is tested in `src/cache/team/`.
 
+use crate::common::project::stderr_of;
 use crate::common::{Target, follow, page};
 use crate::nginx::{Nginx, TOKEN};
 use crate::program::{PARTS, Program, files_under};
-use crate::project::stderr_of;
 use std::fs;
 use std::net::{TcpListener, TcpStream};
 
