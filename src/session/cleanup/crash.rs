@@ -145,11 +145,11 @@ pub fn earlier_crash() -> Option<String> {
 }
 
 /// Makes a crash blame `limit`. If the link has several threads, a crash starts it again with one instead.
-pub(in crate::session) fn expect_shortage(limit: Limit, threads: usize) {
+pub fn expect_shortage(limit: Limit, threads: usize) {
     *LIMITED_MEMORY.lock() = Some(LimitedMemory { limit, threads, reserve: MmapMut::map_anon(RESERVE_BYTES).ok() });
 }
 
 /// Whether this process is that second try.
-pub(in crate::session) fn has_run_short() -> bool {
+pub fn has_run_short() -> bool {
     env::var_os(SHORTAGE_VARIABLE).is_some()
 }

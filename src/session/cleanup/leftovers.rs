@@ -9,7 +9,7 @@ use std::time::Duration;
 use std::{env, fs, io, thread};
 
 /// Hold its lock while creating a file or a child. Otherwise a clean-up on another thread could miss it.
-pub(in crate::session) struct Leftovers {
+pub struct Leftovers {
     /// The temporary folder, once it exists.
     pub folder: Option<PathBuf>,
     /// Half-written files outside the temporary folder.
@@ -30,7 +30,7 @@ static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers {
     output: None,
 });
 
-pub(in crate::session) fn leftovers() -> MutexGuard<'static, Leftovers> {
+pub fn leftovers() -> MutexGuard<'static, Leftovers> {
     LEFTOVERS.lock()
 }
 
@@ -55,7 +55,7 @@ impl Leftovers {
 
 /// Cleans up when dropped. It also removes the output unless `keep_output` was called, so that an old program cannot be
 /// mistaken for the result of a failed link.
-pub(in crate::session) struct Guard(());
+pub struct Guard(());
 
 impl Guard {
     pub fn new(output: Option<&Path>) -> Guard {
