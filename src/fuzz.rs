@@ -36,6 +36,8 @@ pub fn containers(bytes: &[u8]) {
 
 pub fn images(bytes: &[u8]) {
     if let Ok(contents) = image::read(bytes) {
-        assert_eq!(image::table(&contents.kernels).lines().count(), contents.kernels.len() + 1);
+        // A heading, the kernels, and advice for each of their limits.
+        let limits = std::collections::BTreeSet::from_iter(contents.kernels.iter().filter_map(|kernel| kernel.limit));
+        assert_eq!(image::table(&contents.kernels).lines().count(), 1 + contents.kernels.len() + limits.len());
     }
 }

@@ -14,7 +14,7 @@ int main() {
   if (cudaMalloc(&on_device, sizeof steps) != cudaSuccess)
     return std::puts("no GPU"), 1;
   count_steps<<<2, 32>>>(on_device);
-  if (cudaMemcpy(steps, on_device, sizeof steps, cudaMemcpyDeviceToHost) != cudaSuccess)
+  if (cudaGetLastError() != cudaSuccess || cudaMemcpy(steps, on_device, sizeof steps, cudaMemcpyDeviceToHost) != cudaSuccess)
     return std::puts("the kernel failed"), 1;
   std::printf("27 takes %d steps\n", steps[26]);
   return cudaFree(on_device);

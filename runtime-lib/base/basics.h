@@ -6,6 +6,8 @@
 // Any other definition wins, such as a GPU C library's.
 #define FALLBACK extern "C" [[gnu::weak]]
 
+#define HEAP_IS_FULL "the device heap is full: link with a larger OFFLINK_DEVICE_HEAP"
+
 extern "C" void *malloc(u64 size);
 extern "C" void free(void *block);
 

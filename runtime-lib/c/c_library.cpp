@@ -3,7 +3,7 @@
 // Provides: _Zn[wa]m _Zn[wa]mSt11align_val_t _Zd[la]Pv _Zd[la]Pvm _Zd[la]PvSt11align_val_t _Zd[la]PvmSt11align_val_t
 #include "host_printing.h"
 #include "../base/fail.h"
-#include "../cxx/aligned.h"
+#include "../base/aligned.h"
 
 #if __clang_major__ < 20
 FALLBACK int __llvm_omp_vprintf(const char *format, void *arguments, u32) { return gpu::print(format, arguments); }
@@ -36,7 +36,7 @@ FALLBACK void __cxa_pure_virtual() { fail("a pure virtual function was called");
 FALLBACK void __cxa_deleted_virtual() { fail("a deleted virtual function was called"); }
 
 INLINE void *or_fail(void *block) {
-  if (!block) fail("the device heap is full");
+  if (!block) fail(HEAP_IS_FULL);
   return block;
 }
 

@@ -1,6 +1,6 @@
 // The forms of new that return null when the heap is full.
 // Provides: _ZSt7nothrow _Zn[wa]m*nothrow_t _Zd[la]Pv*nothrow_t
-#include "aligned.h"
+#include "../base/aligned.h"
 
 namespace std {
 struct nothrow_t {};

@@ -27,7 +27,7 @@ enum Status { DONE, NOT_ALLOCATED = 11, ALREADY_ALLOCATED, OUT_OF_MEMORY = 19, S
 // `value` may be null.
 OUT_OF_LINE int allocate(Descriptor &object, const Descriptor *value, Outcome outcome) {
   if (object.attribute == ALLOCATABLE && object.base) return outcome.failure(ALREADY_ALLOCATED, "the object is allocated already");
-  if (!(object.base = (u8 *)malloc(max(object.pack(), 1ul)))) return outcome.failure(OUT_OF_MEMORY, "the device heap is full");
+  if (!(object.base = (u8 *)malloc(max(object.pack(), 1ul)))) return outcome.failure(OUT_OF_MEMORY, HEAP_IS_FULL);
   if (value) copy_elements(object, *value);
   visit_all(value ? DEEPEN : INITIALIZE, object, outcome.source);
   return DONE;

@@ -75,7 +75,7 @@ INLINE void move(void *to, const void *from, u64 bytes) {
 
 INLINE u8 *new_block(u64 bytes, Source source) {
   u8 *block = (u8 *)malloc(max(bytes, 1ul));
-  source.require(block, "the device heap is full");
+  source.require(block, HEAP_IS_FULL);
   return block;
 }
 

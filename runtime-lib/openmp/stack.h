@@ -15,7 +15,7 @@ static SHARED u32 stack_used;
 
 INLINE void *allocate_or_fail(u64 size) {
   void *block = malloc(max(size, 1ul));
-  if (!block) fail("the device heap is full");
+  if (!block) fail(HEAP_IS_FULL);
   return block;
 }
 

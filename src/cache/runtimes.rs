@@ -2,8 +2,8 @@
 //! them otherwise.
 
 use super::key::Key;
-use super::store::{UNFINISHED_PREFIX, size_of_file};
-use std::fs::{self, File};
+use super::store::{UNFINISHED_PREFIX, open_own, size_of_file};
+use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -12,9 +12,9 @@ pub fn folder(cache_folder: &Path) -> PathBuf {
     cache_folder.join("runtime")
 }
 
-/// A file holds the hash of the bitcode, and then the bitcode. `None` if it is missing or damaged.
+/// A file holds the hash of the bitcode, and then the bitcode. `None` if it is missing, damaged or another user's.
 pub fn read(cache_folder: &Path, key: Key) -> Option<Vec<u8>> {
-    let (mut file, mut bytes) = (File::open(folder(cache_folder).join(key.to_string())).ok()?, Vec::new());
+    let (mut file, mut bytes) = (open_own(&folder(cache_folder).join(key.to_string()))?, Vec::new());
     file.read_to_end(&mut bytes).ok()?;
     let _ = file.set_modified(SystemTime::now());
     let (hash, code) = bytes.split_first_chunk()?;
@@ -28,4 +28,23 @@ pub fn write(cache_folder: &Path, key: Key, code: &[u8]) -> io::Result<u64> {
     let mut unfinished = tempfile::Builder::new().prefix(UNFINISHED_PREFIX).tempfile_in(&folder)?;
     unfinished.write_all(&[blake3::hash(code).as_bytes(), code].concat())?;
     Ok(size_of_file(&unfinished.persist(folder.join(key.to_string()))?.metadata()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_plain_file_of_the_users_own_is_read() {
+        let (cache, key) = (tempfile::tempdir().unwrap(), Key::of(&"runtime"));
+        write(cache.path(), key, b"code").unwrap();
+        assert_eq!(read(cache.path(), key).unwrap(), b"code");
+        let (entry, moved) = (folder(cache.path()).join(key.to_string()), cache.path().join("moved"));
+        // Only root can give a file away.
+        if std::os::unix::fs::chown(&entry, Some(crate::ffi::file_system::current_user() + 1), None).is_err() {
+            fs::rename(&entry, &moved).unwrap();
+            std::os::unix::fs::symlink(&moved, &entry).unwrap();
+        }
+        assert_eq!(read(cache.path(), key), None);
+    }
 }

@@ -60,9 +60,7 @@ impl Store {
 
     /// A damaged entry counts as absent, and the next write replaces it.
     pub fn read(&self, name: &str) -> Option<Envelope> {
-        let flags = libc::O_NOFOLLOW | libc::O_NONBLOCK;
-        let file = File::options().read(true).custom_flags(flags).open(self.path(name)).ok()?;
-        file.metadata().ok().filter(|metadata| metadata.is_file() && metadata.uid() == file_system::current_user())?;
+        let file = open_own(&self.path(name))?;
         let envelope = Envelope::read(name, &file).ok()??;
         let _ = file.set_modified(SystemTime::now());
         Some(envelope)
@@ -104,6 +102,13 @@ impl Store {
     pub fn path(&self, name: &str) -> PathBuf {
         self.shard(name).join(name)
     }
+}
+
+/// None unless it is a plain file of this user's, since another user could have put any code into it.
+pub fn open_own(path: &Path) -> Option<File> {
+    let file = File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path).ok()?;
+    let metadata = file.metadata().ok()?;
+    (metadata.is_file() && metadata.uid() == file_system::current_user()).then_some(file)
 }
 
 pub fn size_of_file(metadata: &Metadata) -> u64 {

@@ -62,7 +62,7 @@ pub enum Topic {
 #[derive(Debug)]
 pub struct ClusterOptions {
     /// The command that starts a worker, such as `srun -c 32`. Empty if the link uses no cluster.
-    pub launcher: Vec<OsString>,
+    pub command: Vec<OsString>,
     pub folder: Option<PathBuf>,
     pub most_jobs: usize,
     /// How long the waiting parts must be expected to take before a job is worth starting.
@@ -71,7 +71,7 @@ pub struct ClusterOptions {
 
 impl Default for ClusterOptions {
     fn default() -> ClusterOptions {
-        ClusterOptions { launcher: Vec::new(), folder: None, most_jobs: 4, patience: Duration::from_secs(10) }
+        ClusterOptions { command: Vec::new(), folder: None, most_jobs: 4, patience: Duration::from_secs(10) }
     }
 }
 

@@ -28,7 +28,8 @@ const CAUSES: [(&str, &str); 5] = [
     (".hip_fatbin", "HIP code without -fgpu-rdc is finished when each file is compiled, so there is no device link"),
     (
         ".nv_fatbin",
-        "offlink links CUDA code that clang compiled with -fgpu-rdc, and before clang 20 also --offload-new-driver",
+        "offlink links CUDA code only if clang compiled it with -fgpu-rdc (before clang 20, also --offload-new-driver), and \
+         the link has --offload-link and sees COMPILER_PATH",
     ),
     (".gnu.offload_funcs", "gcc links its device code with tools of its own; offlink serves clang and flang"),
 ];

@@ -85,7 +85,7 @@ pub fn run(arguments: &EnvArguments) -> Result<()> {
     // Only on a terminal, since scripts and module systems take any text on standard error for a failure.
     if launcher::is_on()? && io::stderr().is_terminal() {
         diagnostics::note(format_args!(
-            "clang and flang will compile OpenMP code for NVIDIA as with -foffload-lto, and get -nogpulib where they lack \
+            "clang and flang will leave OpenMP code for NVIDIA as bitcode, and get -nogpulib where they lack \
              ROCm's libraries ({}=off turns that off)",
             launcher::SWITCH
         ));

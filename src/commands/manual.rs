@@ -24,16 +24,20 @@ pub fn write_pages(program: Command, folder: &Path) -> Result<()> {
 
 /// Prints the text of `docs/flags.md`.
 pub fn print_flags_page() -> Result<()> {
-    let [flags, controls] = cli::documented().map(|rows| {
-        let rows: String = rows.iter().map(|(spelling, help)| format!("| `{spelling}` | {help} |\n")).collect();
-        format!("| Flag | Meaning |\n|---|---|\n{rows}")
-    });
+    let [flags, controls, variables] = cli::documented()
+        .map(|rows| String::from_iter(rows.iter().map(|(spelling, help)| format!("| `{spelling}` | {help} |\n"))));
     print(format!(
-        "# Flags\n\n\
-         Give a flag as `-Wl,FLAG`, as `-Xlinker FLAG` if it holds a comma, or in `OFFLINK_FLAGS`, which has the last word.\n\
-         All other arguments reach the host linker unchanged and in order. [Compatibility](compatibility.md#flags) has the\n\
-         rarer flags of the stock wrapper. `offlink flags-page` writes this page.\n\n\
-         {flags}\n## Controls\n\n\
-         These may differ between targets. [Optimization](optimization.md) explains them.\n\n{controls}"
+        "<!-- `offlink flags-page` writes this page. -->\n\
+         # Flags and variables\n\n\
+         Give a flag to the link as `-Wl,FLAG`, or as `-Xlinker FLAG` if it holds a comma. With\n\
+         [HIP's default driver](guides/hip.md#the-two-drivers), write `-Xoffload-linker FLAG` instead. The variable `OFFLINK_FLAGS`\n\
+         works everywhere, as in `OFFLINK_FLAGS=--explain offlink run -- make`. All other arguments reach the host linker\n\
+         unchanged and in order. The rarer flags of the stock wrapper have [their own page](stock-flags.md).\n\n\
+         | Flag | Meaning |\n|---|---|\n{flags}\n\
+         ## Controls\n\n\
+         These may differ between targets. [Optimization](optimization.md) explains them.\n\n\
+         | Flag | Meaning |\n|---|---|\n{controls}\n\
+         ## Environment variables\n\n\
+         | Variable | Meaning |\n|---|---|\n{variables}"
     ))
 }

@@ -11,6 +11,7 @@ mod shim;
 use crate::cli::Mode;
 use crate::{device, launcher, link};
 use anyhow::Result;
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -75,7 +76,7 @@ enum Task {
 }
 
 pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
-    match Invocation::parse_from(arguments).command {
+    match parse(&arguments).command {
         Task::Run(arguments) => return run::run(&arguments),
         Task::Env(arguments) => environment::run(&arguments)?,
         Task::Doctor(arguments) => return doctor::run(&arguments),
@@ -91,4 +92,19 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Task::FindLibllvm => doctor::print_library()?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// For `offlink make`, clap would suggest `offlink man`.
+fn parse(arguments: &[OsString]) -> Invocation {
+    Invocation::try_parse_from(arguments).unwrap_or_else(|error| match arguments {
+        [_, first, ..]
+            if error.kind() == ErrorKind::InvalidSubcommand
+                && Invocation::command().find_subcommand(first).is_none()
+                && which::which(first).is_ok() =>
+        {
+            let advice = format!("to run {0} with offlink, write: offlink run -- {0} ...", first.display());
+            Invocation::command().error(ErrorKind::InvalidSubcommand, advice).exit()
+        }
+        _ => error.exit(),
+    })
 }

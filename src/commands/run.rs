@@ -1,7 +1,7 @@
 //! `offlink run`: a build with offlink in place of clang-linker-wrapper.
 
 use super::{bypassed, environment, shim};
-use crate::ffi::signals::{self, Relay};
+use crate::ffi::signals::{self, Forwarder};
 use crate::launcher::{self, on_path};
 use crate::report::diagnostics::{self, count};
 use crate::report::tally::{Tally, TallyFile};
@@ -32,7 +32,7 @@ pub fn run(arguments: &RunArguments) -> Result<ExitCode> {
         command = Command::new(env::current_exe()?);
         command.args(["compile", "--"]).arg(program);
     }
-    let relay = Relay::start();
+    let forwarder = Forwarder::start();
     let temporary = tempfile::Builder::new().prefix("offlink-run-").tempdir();
     let temporary = temporary.context("cannot create a temporary folder (set TMPDIR to a writable folder)")?;
     // Containers often have no home folder to write to. The symbolic links then go into the temporary folder.
@@ -43,7 +43,7 @@ pub fn run(arguments: &RunArguments) -> Result<ExitCode> {
 
     let (start, start_time) = (Instant::now(), SystemTime::now());
     let status = match command.envs([tally_file.variable()]).spawn() {
-        Ok(child) => relay.wait_for(child)?,
+        Ok(child) => forwarder.wait_for(child)?,
         Err(error) => {
             diagnostics::error(format_args!("cannot run {}: {error}", program.display()));
             return Ok(if error.kind() == io::ErrorKind::NotFound { NOT_FOUND } else { NOT_EXECUTABLE }.into());
@@ -70,8 +70,8 @@ pub fn run(arguments: &RunArguments) -> Result<ExitCode> {
 
 fn report_compiles(tally: &Tally) {
     let changes = [
-        (tally.bitcode_compiles, "ran as with -foffload-lto, to leave NVIDIA code to the link"),
-        (tally.nogpulib_compiles, "got -nogpulib, for want of usable ROCm device libraries"),
+        (tally.bitcode_compiles, "left NVIDIA code as bitcode, for offlink to compile"),
+        (tally.nogpulib_compiles, "got -nogpulib, since the compiler finds no ROCm that it can use"),
     ];
     for (compiles, change) in changes.into_iter().filter(|&(compiles, _)| compiles > 0) {
         let (compiles, switch) = (count(compiles, "compile"), launcher::SWITCH);
@@ -85,8 +85,8 @@ fn report_links(tally: &Tally, seconds: f64) {
     if cubins > 0 {
         let objects = count(cubins, "object");
         diagnostics::note(format_args!(
-            "{objects} held finished NVIDIA code, which the link cannot optimize: compile with -foffload-lto, or with \
-             `offlink compile` before the compiler"
+            "{objects} had ready-made NVIDIA code, which offlink can neither optimize nor cache: give clang \
+             -foffload-lto, or put `offlink compile` before flang"
         ));
     }
     let remark = |number, what| if number > 0 { format!(" ({number} {what})") } else { String::new() };

@@ -14,10 +14,11 @@ pub fn print_shim_dir(as_ld: bool) -> Result<()> {
     print([shim_dir(as_ld)?.as_os_str().as_bytes(), b"\n"].concat())
 }
 
-/// Makes the folder for `-B`: gcc's if `as_ld`, and else clang's. clang's also holds stand-ins for the device runtime,
+/// Makes the folder for `-B`: gcc's if `as_ld`, and else clang's. clang's also holds empty files for the device runtime,
 /// which a compile for NVIDIA without `-foffload-lto` looks for on `LIBRARY_PATH`.
 pub fn shim_dir(as_ld: bool) -> Result<PathBuf> {
-    let cache = dirs::cache_dir().context("there is no folder for the shims: set HOME or XDG_CACHE_HOME")?;
+    let cache = dirs::cache_dir()
+        .context("there is no folder for the symbolic links to offlink: set HOME or XDG_CACHE_HOME")?;
     shim_dir_in(&cache, as_ld)
 }
 
@@ -28,7 +29,7 @@ pub fn shim_dir_in(cache: &Path, as_ld: bool) -> Result<PathBuf> {
     let (kind, names) = if as_ld { ("ld", &GCC_LDS[..]) } else { ("clang", &[WRAPPER, OWN_LD, LLD][..]) };
     let folder = cache.join("offlink/shims").join(copy).join(kind);
     fill(&folder, names, &program)
-        .and_then(|()| if as_ld { Ok(()) } else { device::write_runtime_stand_ins(&folder) })
+        .and_then(|()| if as_ld { Ok(()) } else { device::write_empty_runtimes(&folder) })
         .with_context(|| format!("cannot create {} (set XDG_CACHE_HOME to a writable folder)", folder.display()))?;
     Ok(folder)
 }

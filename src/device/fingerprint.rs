@@ -6,6 +6,7 @@ use crate::ffi;
 use crate::ffi::llvm::Llvm;
 use crate::session::{Session, output_of};
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -16,7 +17,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::Command;
-use std::sync::Mutex;
 
 pub const SOURCE_HASH: &str = env!("OFFLINK_SOURCE_HASH");
 const PTXAS_BANNER: &[u8] = b"Ptx optimizing assembler";
@@ -34,7 +34,7 @@ pub struct OwnCode {
 
 pub fn of_own_code(session: &Session, llvm: &Llvm) -> Result<OwnCode> {
     static KNOWN: Mutex<Option<OwnCode>> = Mutex::new(None);
-    let mut known = KNOWN.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    let mut known = KNOWN.lock();
     if let Some(code) = *known {
         return Ok(code);
     }
@@ -61,7 +61,7 @@ pub fn of_programs<'a>(session: &Session, programs: impl Iterator<Item = &'a Pat
 }
 
 /// Whether the file only starts the real ptxas, as a script does. Its contents then do not identify the assembler.
-pub fn is_ptxas_launcher(session: &Session, path: &Path) -> Result<bool> {
+pub fn is_ptxas_indirect(session: &Session, path: &Path) -> Result<bool> {
     once_per_version(session, path, "is launcher", false, |file| {
         let program = ffi::map_file(&file)?;
         Ok(!program.starts_with(&object::elf::ELFMAG) || memchr::memmem::find(program, PTXAS_BANNER).is_none())

@@ -13,13 +13,13 @@ mod settings;
 mod target_link;
 
 pub use environment::Environment;
-pub use program::write_runtime_stand_ins;
+pub use program::write_empty_runtimes;
 pub use schedule::{RefusedOptions, run_worker};
 pub use settings::Settings;
 
-use crate::input::in_order;
 use crate::report::timing;
 use crate::select::{Group, TargetId};
+use crate::session::in_order;
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 use target_link::TargetLink;

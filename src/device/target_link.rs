@@ -42,9 +42,9 @@ impl TargetLink {
         let ptxas = (machine.back_end == BackEnd::Nvptx).then(|| ptxas(&settings)).transpose()?;
         let tools = OwnTools::choose(environment, &machine)?;
         if tools.is_some() && settings.optimization.code.remarks.recorded.take().is_some() {
-            diagnostics::warning(
-                "the compiler's own tools keep no optimization record: use -Rpass, or --code-generator=library",
-            );
+            diagnostics::warning(format_args!(
+                "{id}: the compiler's own tools keep no optimization record: use -Rpass, or --code-generator=library"
+            ));
         }
         // A command line from ROCm's driver may be replayed with an LLVM that lacks ROCm's post-link pipeline.
         let is_unknown = |pipeline: &mut Pipeline| {
@@ -103,7 +103,9 @@ fn machine(
         _ if id.processor.is_empty() => bail!("no input says which GPU its code is for: compile with --offload-arch"),
         Some(Vendor::Amd) => (BackEnd::Amdgcn, amdgcn_features(id, agreed)),
         Some(Vendor::Nvidia) => (BackEnd::Nvptx, newest_ptx(program)),
-        None => bail!("offlink cannot link for this device"),
+        None => bail!(
+            "offlink links for NVIDIA, AMD and the CPU, and this device is none of them: link it with the stock wrapper"
+        ),
     };
     // The inputs decide the wave size, so a feature that sets it is ignored here.
     let further = settings.features.iter().filter(|feature| !feature.contains(&WAVE_FEATURE[1..]));

@@ -68,7 +68,10 @@ pub fn compress(plain: &[u8], version: Compression, level: i32) -> Result<Vec<u8
     let size_bytes = if version == Compression::Version2 { 4 } else { 8 };
     let mut bytes = [COMPRESSED_MAGIC, &(version as u16).to_le_bytes(), &ZSTD.to_le_bytes()].concat();
     for size in [bytes.len() + 2 * size_bytes + HASH_BYTES + body.len(), plain.len()] {
-        ensure!(size_bytes == 8 || u32::try_from(size).is_ok(), "version 2 holds at most 4 GiB");
+        ensure!(
+            size_bytes == 8 || u32::try_from(size).is_ok(),
+            "version 2 of the format holds at most 4 GiB: set COMPRESSED_BUNDLE_FORMAT_VERSION=3"
+        );
         bytes.extend(&(size as u64).to_le_bytes()[..size_bytes]);
     }
     Ok([&bytes, &Md5::digest(plain)[..HASH_BYTES], &body].concat())

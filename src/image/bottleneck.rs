@@ -20,7 +20,7 @@ impl Bottleneck {
     pub fn advice(self) -> &'static str {
         match self {
             Bottleneck::RuntimeCalls => {
-                "compile with -foffload-lto and link at -O2, so that the OpenMP runtime is inlined"
+                "compile and link at -O2, for NVIDIA with -foffload-lto, so that the OpenMP runtime is inlined"
             }
             Bottleneck::GenericMode => {
                 "link with -Rpass-analysis=openmp-opt, which names what keeps the kernel from SPMD"

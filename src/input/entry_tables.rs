@@ -50,7 +50,7 @@ impl EntryTable {
         let section = String::from_utf8_lossy(section).into_owned();
         ensure!(
             section.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'),
-            "its offload entries are in the section {section:?}, whose bounds no linker marks: compile it for ELF"
+            "its offload entries are in the section {section:?}, for which linkers define no __start_ symbol: compile it for ELF"
         );
         match [EntryLayout::Short, EntryLayout::Long].into_iter().find(|&layout| layout as u64 == entry_bytes) {
             Some(layout) => Ok(EntryTable { section, layout }),

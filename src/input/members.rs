@@ -1,11 +1,10 @@
 //! Works out which archive members the host linker will take, since their kernels must be linked too.
 
 use super::host_object::HostObject;
-use super::in_order::in_order;
 use super::resolve::resolve;
 use super::scan::Inputs;
 use crate::cli::Line;
-use crate::session::Session;
+use crate::session::{Session, in_order};
 use crate::toolchain::Toolchain;
 use anyhow::Result;
 use rayon::prelude::*;

@@ -2,13 +2,12 @@
 
 use super::file::{File, Member};
 use super::host_object::HostObject;
-use super::in_order::in_order;
 use super::resolve::Mention;
 use super::search::Search;
 use super::walk;
 use crate::cli::{Line, Mode};
 use crate::report::diagnostics;
-use crate::session::Session;
+use crate::session::{Session, in_order};
 use crate::toolchain::{Family, HostLinker};
 use anyhow::{Result, bail};
 use rayon::prelude::*;
@@ -138,9 +137,14 @@ impl Inputs {
             );
         }
         let advice = if missing.iter().any(|name| name.starts_with("-lomp")) {
-            "install the OpenMP libraries of your clang (Debian: libomp-N-dev, and from 20 on liboffload-N-dev), or name their folder with -L"
+            "install the OpenMP libraries of your clang (Debian: libomp-N-dev, and from 20 on liboffload-N-dev), or name their folder with -L".into()
+        } else if let Some(file) = missing.iter().find_map(|name| search.versioned_library(name.strip_prefix("-l")?)) {
+            format!(
+                "-l does not find {}, because of the version in its name, so give that path instead",
+                file.display()
+            )
         } else {
-            "name its folder with -L"
+            "name its folder with -L".into()
         };
         let (names, places) = (missing.join(", "), diagnostics::places(&self.library_folders));
         bail!("cannot find {names}: {advice}. Looked in:{places}");

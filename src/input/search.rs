@@ -35,6 +35,13 @@ impl Search {
         }
     }
 
+    /// Finds a file such as `libcudart.so.13`, which `-l<name>` does not.
+    pub fn versioned_library(&self, name: &str) -> Option<PathBuf> {
+        let start = format!("lib{name}.so.");
+        let files = self.folders.iter().flat_map(std::fs::read_dir).flatten().flatten();
+        files.filter(|file| file.file_name().as_bytes().starts_with(start.as_bytes())).map(|file| file.path()).min()
+    }
+
     /// Finds a file that `script` names.
     pub fn named_by_script(&self, name: &OsStr, script: &Path) -> Option<PathBuf> {
         let path = self.expand_sysroot(name);

@@ -46,7 +46,7 @@ impl Listing {
         let folder = said.iter().find_map(|line| line.strip_prefix("InstalledDir: "));
         Some(Listing {
             major,
-            is_fortran: version.contains("flang version "),
+            is_fortran: ["flang version ", "flang-new version "].iter().any(|name| version.contains(name)),
             prefix: folder.and_then(|folder| Some(Path::new(folder).parent()?.into())),
             steps,
             messages: said

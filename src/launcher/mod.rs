@@ -12,13 +12,13 @@ pub use listing::{LIST_STEPS, Listing};
 
 use crate::cli::response;
 use crate::report::tally::Tally;
+use crate::session::exec;
 use crate::toolchain::OLDEST_LLVM;
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use std::env;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::CommandExt;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
 /// The environment variable that turns the launcher off.
 pub const SWITCH: &str = "OFFLINK_LAUNCHER";
@@ -55,7 +55,7 @@ pub fn run(words: &[OsString]) -> Result<ExitCode> {
     let listing =
         (is_on()? && may_offload && !has(LIST_STEPS)).then(|| Listing::of(command(compiler, &[LIST_STEPS]).ok()?));
     let Some(listing) = listing.flatten().filter(|own| own.major >= OLDEST_LLVM && own.is_openmp_alone()) else {
-        return exec(command(0, &[])?);
+        return exec(&mut command(0, &[])?);
     };
     let wants_bitcode = listing.makes_cubins() && !OWN_CHOICES.into_iter().any(has);
     let lacks_libraries = listing.lacks_rocm_libraries();
@@ -69,9 +69,5 @@ pub fn run(words: &[OsString]) -> Result<ExitCode> {
     {
         return Ok(status);
     }
-    exec(command(0, &added)?)
-}
-
-fn exec(mut command: Command) -> Result<ExitCode> {
-    Err(command.exec()).with_context(|| format!("cannot run {}", command.get_program().display()))
+    exec(&mut command(0, &added)?)
 }

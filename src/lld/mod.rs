@@ -9,7 +9,7 @@ use crate::host_link::HostLink;
 use crate::report::tally::{self, Tally};
 use crate::report::timing;
 use crate::select::AMD_TRIPLE;
-use crate::session::{Session, write_whole};
+use crate::session::{Session, exec, write_whole};
 use crate::toolchain::{Family, HostLinker, Installation, Release, Toolchain};
 use crate::{device, reproduce, stock};
 use anyhow::{Context, Result};
@@ -17,7 +17,6 @@ use driver::Driver;
 use request::DeviceRequest;
 use std::ffi::OsString;
 use std::io::Write;
-use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 /// Under the name `lld`, these first words choose the ELF linker.
@@ -29,9 +28,7 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
     let words = words.split_at_checked(FLAVOR.len()).filter(|(first, _)| *first == FLAVOR).map(|(_, rest)| rest);
     let driver = Driver::calling();
     let Some((words, request)) = words.and_then(|words| Some((words, DeviceRequest::read(words, &driver)?))) else {
-        let real = real_lld(None)?.path;
-        return Err(Command::new(&real).args(arguments).exec())
-            .with_context(|| format!("cannot run {}", real.display()));
+        return exec(Command::new(real_lld(None)?.path).args(arguments));
     };
     let mut options = cli::parse(Mode::Lld, words)?;
     request::further_options(&options.host_arguments).for_each(|word| options.device_linker.add(AMD_TRIPLE, word));
@@ -71,7 +68,8 @@ fn link(session: &Session, line: &Line, request: &DeviceRequest, real: &HostLink
 
 /// As `stock::rescue`, but the real lld takes over.
 fn rescue(session: &Session, real: &HostLinker, error: anyhow::Error) -> Result<()> {
-    let refused = error.downcast_ref::<device::RefusedOptions>().map(|_| "it may know more options than libLLVM");
+    let refused =
+        error.downcast_ref::<device::RefusedOptions>().map(|_| "libLLVM refuses an option that it may accept");
     let excuse = stock::excuse(session.options, &error).map(|(_, excuse)| excuse).or(refused);
     let Some(excuse) = excuse else { return Err(error) };
     stock::warn_of_rescue(&real.path, excuse, &error);

@@ -49,7 +49,9 @@ pub fn overriding_group(value: &OsStr) -> Result<Group> {
 /// Splits `<before>=FILE`, and reads the file.
 fn read(value: &OsStr, before: &str) -> Result<(String, DeviceInput)> {
     let (prefix, Some(path)) = split_value(value.as_bytes()) else { bail!("expected {before}=FILE") };
-    let Ok([file]) = <[_; 1]>::try_from(input::members_of(path.as_ref())?) else { bail!("expected no archive") };
+    let Ok([file]) = <[_; 1]>::try_from(input::members_of(path.as_ref())?) else {
+        bail!("it is an archive: name one bitcode file or object")
+    };
     let input = DeviceInput { origin: file.origin, code: file.bytes, features: Vec::new(), is_lazy: false };
     Ok((String::from_utf8_lossy(prefix).into_owned(), input))
 }

@@ -50,7 +50,7 @@ fn only_table<'a>(
             let (known, origin) = first.get_or_insert_with(|| (table.clone(), &object.origin));
             if *known != table {
                 bail!(
-                    "{origin} has {language} entries of {known} and {} of {table}, which cannot be registered together: \
+                    "{origin} lists its {language} kernels in entries of {known}, and {} in entries of {table}, so they cannot be registered together: \
                      compile both with one clang",
                     object.origin
                 );

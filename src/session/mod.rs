@@ -3,6 +3,7 @@
 mod background;
 pub mod cleanup;
 mod files;
+mod in_order;
 mod jobs;
 mod pool;
 mod process;
@@ -11,5 +12,6 @@ mod state;
 
 pub use background::Background;
 pub use files::write_whole;
-pub use process::{ToolFailure, output_of, quote, run_in_the_open};
+pub use in_order::in_order;
+pub use process::{ToolFailure, exec, output_of, quote, run_in_the_open};
 pub use state::Session;

@@ -47,6 +47,11 @@ impl ToolFailure {
     }
 }
 
+/// Becomes the program. Returns only if that fails.
+pub fn exec<T>(command: &mut Command) -> Result<T> {
+    Err(command.exec()).with_context(|| format!("cannot run {}", command.get_program().display()))
+}
+
 impl Session<'_> {
     /// Runs a device tool. Returns what it printed, so that parallel tools do not mix their messages.
     pub fn run_tool(&self, mut command: Command) -> Result<String> {

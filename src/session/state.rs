@@ -136,7 +136,7 @@ impl<'a> Session<'a> {
 
     /// Whether this process is a cluster's worker, or a link that may use one.
     pub fn shares_work(&self) -> bool {
-        self.is_worker || (!self.options.cluster.launcher.is_empty() && !self.options.dry_run)
+        self.is_worker || (!self.options.cluster.command.is_empty() && !self.options.dry_run)
     }
 
     /// Opened on first use, so that a link without device code never touches it.

@@ -2,11 +2,10 @@
 
 use crate::cli::{self, Line, Mode, Options, Topic};
 use crate::format::script::{self, ScriptCommand};
-use crate::session::Session;
+use crate::session::{Session, exec};
 use anyhow::{Context, Result};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -66,8 +65,7 @@ impl HostLinker {
 
     /// Becomes the linker, to print its help or version.
     pub fn describe(&self, topic: Topic) -> Result<()> {
-        let error = Command::new(&self.path).arg(if topic == Topic::Help { "--help" } else { "--version" }).exec();
-        Err(error).with_context(|| format!("cannot run {}", self.path.display()))
+        exec(Command::new(&self.path).arg(if topic == Topic::Help { "--help" } else { "--version" }))
     }
 
     /// Links a line that needs nothing from us.

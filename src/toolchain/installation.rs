@@ -8,6 +8,10 @@ use crate::cli::names::{self, LLD, WRAPPER};
 use crate::report::diagnostics;
 use crate::session::output_of;
 use anyhow::{Result, anyhow};
+use object::read::elf::ElfFile64;
+use object::{Endianness, elf};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -115,12 +119,14 @@ fn majors(prefix: &Path) -> impl Iterator<Item = u32> + use<> {
 fn needs_of(program: &Path) -> Option<(Vec<PathBuf>, Vec<String>)> {
     let program = program.canonicalize().ok()?;
     let bytes = crate::ffi::map_file(&fs::File::open(&program).ok()?).ok()?;
-    let elf = goblin::elf::Elf::parse(bytes).ok()?;
+    let table = ElfFile64::<Endianness>::parse(bytes).ok()?.elf_dynamic_table().ok()?;
+    let strings = |tag| table.iter().filter(move |entry| entry.tag == tag).filter_map(|entry| table.string(entry).ok());
     let origin = program.parent()?;
-    let expand = |path: &str| match path.strip_prefix("$ORIGIN") {
-        Some(rest) => origin.join(rest.trim_start_matches('/')),
-        None => path.into(),
+    let expand = |path: &[u8]| match path.strip_prefix(b"$ORIGIN") {
+        Some(rest) => origin.join(OsStr::from_bytes(rest.strip_prefix(b"/").unwrap_or(rest))),
+        None => OsStr::from_bytes(path).into(),
     };
-    let folders = elf.runpaths.iter().chain(&elf.rpaths).flat_map(|paths| paths.split(':')).map(expand).collect();
-    Some((folders, elf.libraries.iter().map(|&name| name.to_owned()).collect()))
+    let paths = strings(elf::DT_RUNPATH).chain(strings(elf::DT_RPATH));
+    let folders = paths.flat_map(|paths| paths.split(|&byte| byte == b':')).map(expand).collect();
+    Some((folders, strings(elf::DT_NEEDED).map(|name| String::from_utf8_lossy(name).into()).collect()))
 }

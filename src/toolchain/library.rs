@@ -43,7 +43,9 @@ pub fn load(installation: &Installation, major: u32, need: &str) -> Result<(&'st
         return Ok((load_first(&[chosen], major, need, &advice)?, false));
     }
     if let Some(crash) = cleanup::earlier_crash() {
-        bail!(unusable(anyhow!("{need}, and with a libLLVM that is not the compiler's own: {crash}")));
+        bail!(unusable(anyhow!(
+            "{need}, and an earlier try with a libLLVM that is not the compiler's own failed: {crash}"
+        )));
     }
     let llvm = load_first(&installation.libllvm_places(major), major, need, &advice).map_err(|error| {
         // The stock wrapper would run into the same limit.

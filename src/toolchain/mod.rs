@@ -22,9 +22,9 @@ pub use variables::{LIBRARY_VARIABLE, PREFIX_VARIABLE, path_in};
 use crate::cli::Line;
 use crate::ffi::llvm::Llvm;
 use anyhow::{Result, bail, ensure};
+use parking_lot::Mutex;
 use std::env;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
 /// A process can hold only one libLLVM.
 static LOADED: Mutex<Option<&Toolchain>> = Mutex::new(None);
@@ -39,7 +39,7 @@ pub struct Toolchain {
 impl Toolchain {
     /// Loads the libLLVM of `release`, or of the compiler that called us if the inputs name none.
     pub fn load(release: Option<&Release>, line: &Line) -> Result<&'static Toolchain> {
-        let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut loaded = LOADED.lock();
         let toolchain = match *loaded {
             Some(toolchain) => toolchain,
             None => loaded.insert(Box::leak(Box::new(Toolchain::find(release, line)?))),
@@ -71,7 +71,7 @@ impl Toolchain {
 
     /// The toolchain that this process has loaded.
     pub fn loaded() -> Option<&'static Toolchain> {
-        *LOADED.lock().unwrap_or_else(PoisonError::into_inner)
+        *LOADED.lock()
     }
 
     /// Where the installation keeps libomp and libomptarget.

@@ -18,13 +18,23 @@ impl Release {
     }
 }
 
-/// The release in a text such as `Debian clang version 22.1.0` or `flang version 22.1.0`.
+/// The release in a text such as `Debian clang version 22.1.0` or `flang-new version 19.1.7`.
 pub fn major_in(text: &str) -> Option<u32> {
-    text.split_once("lang version ")?.1.split('.').next()?.parse().ok()
+    text.split_once("lang version ").or(text.split_once("flang-new version "))?.1.split('.').next()?.parse().ok()
 }
 
 /// Debian's packages of a release's OpenMP libraries.
 pub fn openmp_packages(major: u32) -> String {
     let offload = if major > OLDEST_LLVM { format!(" liboffload-{major}-dev") } else { String::new() };
     format!("libomp-{major}-dev{offload}")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_compiler_shows_its_release() {
+        let lines =
+            ["AMD clang version 19.0.0git", "Debian flang-new version 19.1.7", "flang version 22.1.8", "GCC: 12.2"];
+        assert_eq!(lines.map(super::major_in), [Some(19), Some(19), Some(22), None]);
+    }
 }

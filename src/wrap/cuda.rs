@@ -30,13 +30,13 @@ fn create(session: &Session, images: &[&LinkedImage]) -> Result<Vec<u8>> {
     let mut fatbinary = Command::new(cuda_tool("fatbinary", session.options.cuda_path.as_deref())?);
     let output = std::path::absolute(session.file("fatbin")?)?;
     // The tool has no way to name a file whose path holds a quote, so it works in a folder of its own.
-    let folder = tempfile::tempdir_in(output.parent().context("no folder")?)?;
+    let folder = tempfile::tempdir_in(output.parent().context("the fat binary's path has no folder")?)?;
     fatbinary.current_dir(&folder).args(["-64", "--create"]).arg(&output);
     for (index, image) in images.iter().enumerate() {
         fs::write(folder.path().join(format!("{index}.cubin")), &image.bytes)?;
         let model = image.target.processor.trim_start_matches("sm_");
         fatbinary.arg(format!("--image3=kind=elf,sm={model},file={index}.cubin"));
     }
-    diagnostics::relay(session.run_tool(fatbinary)?);
+    diagnostics::pass_on(session.run_tool(fatbinary)?);
     session.read(&output)
 }

@@ -7,29 +7,29 @@ use crate::program::{PARTS, Report, wait_until};
 use assert_cmd::Command;
 use std::fs;
 
-/// A launcher that starts a worker with one core at once. The worker keeps the script's process id.
+/// A cluster command that starts a worker with one core at once. The worker keeps the script's process id.
 const AT_ONCE: &str = r#"SLURM_CPUS_PER_TASK=1 exec "$@""#;
-/// A launcher whose job never starts. Like a script that runs `srun` without `exec`, it has a child of its own.
+/// A cluster command whose job never starts. Like a script that runs `srun` without `exec`, it has a child of its own.
 const NEVER: &str = "sleep 100 & echo $! >> jobs; wait";
 
 impl Build {
     /// A link with one thread, which starts one cluster job at a time, without delay. `flags` override these settings.
-    pub fn cluster_link(&self, output: &str, launcher: &str, flags: &str) -> Command {
+    pub fn cluster_link(&self, output: &str, submit: &str, flags: &str) -> Command {
         let own = "--threads=1,--cluster-folder=shared,--cluster-jobs=1,--cluster-after=0";
         let mut link = self.link(output, format!("{own},{flags}").trim_end_matches(','));
-        link.args(["-Xlinker", &format!("--cluster={launcher}")]);
+        link.args(["-Xlinker", &format!("--cluster={submit}")]);
         link
     }
 
-    /// The launcher notes its process in `jobs`, and then runs `script`.
-    pub fn write_launcher(&self, script: &str) {
+    /// The cluster command notes its process in `jobs`, and then runs `script`.
+    pub fn write_cluster_command(&self, script: &str) {
         self.reset();
         self.0.write("jobs", "");
         self.0.write_script("launch", &format!("echo $$ >> jobs\n{script}"));
     }
 
     fn start_through(&self, script: &str, flags: &str) -> Running<'_> {
-        self.write_launcher(script);
+        self.write_cluster_command(script);
         self.start("app", &self.cluster_link("app", "./launch", flags))
     }
 
@@ -155,7 +155,7 @@ fn an_interrupt_ends_the_jobs() {
 }
 
 #[test]
-fn other_tools_are_refused_even_without_a_cache_and_a_failing_launcher_is_tried_once() {
+fn other_tools_are_refused_even_without_a_cache_and_a_failing_command_is_tried_once() {
     let build = Build::new();
     let other_llvm = r#"OFFLINK_LIBLLVM=libLLVM.so.22.1 exec "$@""#;
     let cases = [
@@ -168,7 +168,7 @@ fn other_tools_are_refused_even_without_a_cache_and_a_failing_launcher_is_tried_
     ];
     for (script, flags, reason) in cases {
         build.0.write("options", "--disable-warnings\n");
-        build.write_launcher(script);
+        build.write_cluster_command(script);
         let mut link = build.start("app", build.cluster_link("app", "./launch", flags).env("OFFLINK_CACHE", "off"));
         wait_until(|| build.log().contains("warning"));
         build.settles_at(1);
@@ -178,9 +178,9 @@ fn other_tools_are_refused_even_without_a_cache_and_a_failing_launcher_is_tried_
         build.assert_nothing_is_left();
     }
     build.reset();
-    let link = build.start("app", &build.cluster_link("app", "no-such-launcher -c 4", ""));
+    let link = build.start("app", &build.cluster_link("app", "no-such-command -c 4", ""));
     wait_until(|| build.log().contains("warning"));
-    build.finish(link).warns_once("cannot run no-such-launcher");
+    build.finish(link).warns_once("cannot run no-such-command");
 }
 
 /// Links here, and then with a worker of two cores.

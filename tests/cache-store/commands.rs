@@ -1,7 +1,8 @@
 //! `offlink cache`, and the variables that control the store.
 
+use crate::common::files_under;
 use crate::common::{Target, repository, stdout_of};
-use crate::program::{PARTS, Program, files_under};
+use crate::program::{PARTS, Program};
 use serde_json::json;
 use std::fs::File;
 use std::time::{Duration, SystemTime};

@@ -1,7 +1,8 @@
 //! Nothing that happens to the local store fails a link or changes its output.
 
+use crate::common::files_under;
 use crate::common::{Target, repository};
-use crate::program::{PARTS, Program, files_under};
+use crate::program::{PARTS, Program};
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::sync::atomic::{AtomicBool, Ordering};

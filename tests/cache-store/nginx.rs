@@ -1,7 +1,8 @@
 //! Debian's nginx with WebDAV, on loopback.
 
+use crate::common::files_under;
 use crate::common::{scratch, tool};
-use crate::program::{files_under, wait_until};
+use crate::program::wait_until;
 use std::fs;
 use std::net::TcpListener;
 use std::path::PathBuf;

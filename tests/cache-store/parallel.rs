@@ -35,7 +35,7 @@ impl Fifo {
 fn threads_without_a_token_leave_their_parts_to_the_cluster_whose_workers_need_none() {
     let build = Build::new();
     let fifo = Fifo::new(&build);
-    build.write_launcher(r#"SLURM_CPUS_PER_TASK=1 exec "$@""#);
+    build.write_cluster_command(r#"SLURM_CPUS_PER_TASK=1 exec "$@""#);
     let link = fifo.start(&build, "--threads=3,--cluster=./launch,--cluster-folder=shared,--cluster-after=0");
     build.settles_at(PARTS);
     let report = build.finish(link);

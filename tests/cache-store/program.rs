@@ -1,11 +1,12 @@
 //! A program of three parts with a cache of its own.
 
+use crate::common::files_under;
 use crate::common::project::{Project, kernel, stderr_of};
 use crate::common::{Device, Target, stdout_of};
 use assert_cmd::Command;
 use serde_json::Value;
 use std::ops::Deref;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
@@ -116,11 +117,6 @@ impl Report {
         let warnings: Vec<_> = self.0.lines().filter(|line| line.contains("warning")).collect();
         assert!(matches!(warnings[..], [only] if only.contains(words)), "expected {words:?} once in:\n{}", self.0);
     }
-}
-
-pub fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
-    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
 
 #[track_caller]

@@ -80,9 +80,9 @@ impl Slurm {
         table.lines().map(String::from).collect()
     }
 
-    fn link<'a>(&self, build: &'a Build, launcher: &str) -> Running<'a> {
+    fn link<'a>(&self, build: &'a Build, submit: &str) -> Running<'a> {
         build.reset();
-        build.start("app", &self.confine(build.cluster_link("app", launcher, "")))
+        build.start("app", &self.confine(build.cluster_link("app", submit, "")))
     }
 }
 

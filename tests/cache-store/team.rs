@@ -1,9 +1,10 @@
 //! The team cache, against nginx. The time that a bad server may cost is tested in `src/cache/team/`.
 
+use crate::common::files_under;
 use crate::common::project::stderr_of;
 use crate::common::{Target, follow, page};
 use crate::nginx::{Nginx, TOKEN};
-use crate::program::{PARTS, Program, files_under};
+use crate::program::{PARTS, Program};
 use std::fs;
 use std::net::{TcpListener, TcpStream};
 
@@ -56,7 +57,10 @@ fn wrong_entries_are_refused_and_repaired() {
     fs::copy(&entries[2], &entries[0]).unwrap();
     fs::write(&entries[1], "<html>Please log in</html>").unwrap();
     program.forget();
-    program.link_with(&server.variables(&[])).reuses(1).warns_once("sent a damaged entry");
+    program
+        .link_with(&server.variables(&[]))
+        .reuses(1)
+        .warns_once("sent a damaged entry, so that part is compiled again");
     program.forget();
     program.link_with(&server.variables(&[])).reuses(PARTS).is_quiet();
 }
@@ -68,7 +72,7 @@ fn a_server_that_refuses_costs_one_warning() {
         ("", "wrong", "401 Unauthorized (check OFFLINK_REMOTE_CACHE_TOKEN)"),
         ("return 500;", TOKEN, "500 Internal Server Error"),
         ("return 444;", TOKEN, "does not work"),
-        ("return 200 $http_authorization;", TOKEN, "sent a damaged entry"),
+        ("return 200 $http_authorization;", TOKEN, "sent a damaged entry, so that part is compiled again"),
         ("limit_except GET { deny all; }", TOKEN, "an upload with 403 Forbidden"),
         ("client_max_body_size 1;", TOKEN, "raise the server's limit"),
     ];
@@ -94,7 +98,7 @@ fn a_dead_or_slow_server_costs_one_warning() {
     frozen.freeze();
     for server in [trickling, frozen] {
         program.forget();
-        program.link_with(&server.variables(&[])).reuses(0).warns_once("is too slow");
+        program.link_with(&server.variables(&[])).reuses(0).warns_once("is too slow, so this link goes on without it");
     }
 }
 

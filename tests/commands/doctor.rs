@@ -1,8 +1,8 @@
 //! `offlink doctor`.
 
+use crate::common::json_of;
+use crate::common::project::Project;
 use crate::common::{Target, cuda, rocm_device_libs};
-use crate::json_of;
-use crate::project::Project;
 use predicates::str::contains;
 use serde_json::Value;
 
@@ -25,6 +25,7 @@ fn it_links_for_each_target() {
         ("clang-22", "link for sm_80", "uses offlink's OpenMP device runtime"),
         ("clang-22", "link for gfx90a", "-nogpulib"),
         ("clang-22", "link for HIP", "-fgpu-rdc"),
+        ("clang-22", "link for CUDA", "-foffload-lto"),
     ] {
         let check = check(&report, section, name);
         assert!(check["ok"] == true && check["detail"].as_str().unwrap().contains(detail), "{check}");

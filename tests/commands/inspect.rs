@@ -1,8 +1,8 @@
 //! `offlink inspect`: what it finds, extracts and compares.
 
+use crate::common::json_of;
+use crate::common::project::{Project, kernel, on_device};
 use crate::common::{Target, only_image, stdout_of};
-use crate::json_of;
-use crate::project::{Project, kernel, on_device};
 use predicates::str::contains;
 use std::fs;
 
@@ -37,7 +37,7 @@ fn a_bad_file_is_named_and_hides_no_other() {
     project.write("cut.o", &project.read("answer.o")[..900]);
     let finished = project.offlink(&["inspect", "cut.o", "lost.o", "main.c", "main.o", "answer.o"]).assert().code(1);
     let finished = finished.stdout(contains("answer.o: OpenMP bitcode"));
-    let said = crate::project::stderr_of(finished);
+    let said = crate::common::project::stderr_of(finished);
     assert!(
         ["cut.o", "lost.o", "main.c", "main.o has no device images"].iter().all(|word| said.contains(word)),
         "{said}"

@@ -1,8 +1,8 @@
 //! Compilers under `offlink run`, with the flags that people really use.
 
+use crate::common::json_of;
+use crate::common::project::{Project, kernel, stderr_of};
 use crate::common::{Target, cuda, stdout_of};
-use crate::json_of;
-use crate::project::{Project, kernel, stderr_of};
 use assert_cmd::Command;
 use predicates::prelude::*;
 use predicates::str::contains;
@@ -14,7 +14,7 @@ const SAXPY_C: &str = "#include <stdio.h>\nint main(void) {\n  static float x[99
 const SAXPY_FORTRAN: &str = "real :: x(999) = 3, y(999) = 1\n\
     !$omp target teams distribute parallel do map(to: x) map(tofrom: y)\ndo i = 1, 999\n  y(i) = y(i) + 2 * x(i)\nend do\n\
     !$omp target map(tofrom: y)\ny(7) = y(7) * exp(y(8) - 7)\n!$omp end target\nprint '(f3.1)', y(7)\nend\n";
-const BITCODE: &str = "1 compile ran as with -foffload-lto";
+const BITCODE: &str = "1 compile left NVIDIA code as bitcode";
 
 /// Runs a line of the shell under `offlink run`, with CUDA on `PATH`.
 fn run(project: &Project, line: &str) -> Command {

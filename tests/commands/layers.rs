@@ -1,7 +1,7 @@
 //! The shape of `src/`: imports point one way, and a type's name means one thing.
 
+use crate::common::files_under;
 use crate::common::repository;
-use crate::files_in;
 use regex::Regex;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -12,11 +12,11 @@ type ModulePath = Vec<String>;
 /// Each module's code, without its unit tests.
 fn sources() -> BTreeMap<ModulePath, String> {
     let mut sources = BTreeMap::new();
-    for file in files_in(repository("src")) {
+    for file in files_under(&repository("src")) {
         let path = file.strip_prefix(repository("src")).unwrap().with_extension("");
         let module: Vec<_> =
             path.iter().map(|name| name.to_str().unwrap().into()).filter(|name| name != "mod").collect();
-        if !module.iter().any(|name: &String| ["lib", "main", "fuzz", "tests", "bindings"].contains(&name.as_str())) {
+        if !module.iter().any(|name: &String| ["lib", "main", "fuzz", "tests"].contains(&name.as_str())) {
             let text = fs::read_to_string(&file).unwrap();
             sources.insert(module, text.split("#[cfg(test)]\nmod tests {").next().unwrap().to_owned());
         }
@@ -78,7 +78,6 @@ fn each_module_uses_only_those_before_it() {
 #[test]
 fn no_files_import_each_other() {
     let mut left = imports();
-    left.retain(|module, _| !["ffi", "format", "cli", "cache", "session"].contains(&module[0].as_str()));
     assert!(left.len() > 40 && left.values().map(BTreeSet::len).sum::<usize>() > 200, "imports go unseen");
     while let Some((lowest, _)) = left.iter().find(|(_, imported)| !imported.iter().any(|own| left.contains_key(own))) {
         left.remove(&lowest.clone());

@@ -1,7 +1,7 @@
 //! The manual agrees with the program.
 
+use crate::common::files_under;
 use crate::common::{offlink, repository, stdout_of};
-use crate::files_in;
 use regex::Regex;
 use std::fs;
 
@@ -16,8 +16,8 @@ fn the_page_of_flags_is_the_generated_one() {
 }
 
 #[test]
-fn the_page_on_compatibility_names_every_stock_flag() {
-    let (table, page) = (read("src/cli/flags/table.rs"), read("docs/compatibility.md"));
+fn every_stock_flag_is_on_its_page() {
+    let (table, page) = (read("src/cli/flags/table.rs"), read("docs/stock-flags.md"));
     let flags = Regex::new(r#"stock\("([a-z-]+)"#).unwrap();
     assert!(flags.is_match(&table));
     flags.captures_iter(&table).for_each(|flag| assert!(page.contains(&format!("`{}", &flag[1])), "{}", &flag[1]));
@@ -25,7 +25,7 @@ fn the_page_on_compatibility_names_every_stock_flag() {
 
 #[test]
 fn links_between_pages_lead_somewhere() {
-    let pages = ["README.md", "CONTRIBUTING.md"].map(repository).into_iter().chain(files_in(repository("docs")));
+    let pages = ["README.md", "CONTRIBUTING.md"].map(repository).into_iter().chain(files_under(&repository("docs")));
     let links = Regex::new(r"\]\(([^):#]*)(#[^)]*)?\)").unwrap();
     for page in pages.filter(|page| page.extension().unwrap() == "md") {
         for link in links.captures_iter(&fs::read_to_string(&page).unwrap()) {

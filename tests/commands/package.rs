@@ -1,7 +1,7 @@
 //! The ways to install offlink.
 
+use crate::common::project::Project;
 use crate::common::{Target, repository, stdout_of, tool};
-use crate::project::Project;
 use std::path::Path;
 
 fn assert_links_alone(project: &Project, offlink: &Path) {

@@ -1,8 +1,8 @@
 //! What release 0.1.0 offered, which scripts rely on. These lists may grow, and never shrink.
 
+use crate::common::json_of;
+use crate::common::project::{Project, kernel};
 use crate::common::{Target, cuda, only_image, repository, stdout_of};
-use crate::json_of;
-use crate::project::{Project, kernel};
 use predicates::str::contains;
 use serde_json::Value;
 use std::collections::BTreeSet;

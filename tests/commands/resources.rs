@@ -1,8 +1,8 @@
 //! The figures of kernels, against those of the vendors' tools.
 
+use crate::common::json_of;
+use crate::common::project::{Project, stderr_of};
 use crate::common::{Target, cuda, only_image, repository, stdout_of};
-use crate::json_of;
-use crate::project::{Project, stderr_of};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 

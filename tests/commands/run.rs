@@ -1,8 +1,8 @@
 //! `offlink run` and `offlink env`.
 
+use crate::common::json_of;
+use crate::common::project::{Project, kernel, stderr_of};
 use crate::common::{Target, cuda, shim_dir, stdout_of};
-use crate::json_of;
-use crate::project::{Project, kernel, stderr_of};
 use predicates::str::{contains, is_match};
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
@@ -72,6 +72,13 @@ fn a_program_that_lost_its_device_code_is_named_with_the_flag() {
         assert_eq!(notes.len(), usize::from(is_named), "{line}: {said}");
         assert!(notes.iter().all(|note| note.contains("lost.so was linked without its device code")), "{said}");
     }
+}
+
+#[test]
+fn a_build_command_without_run_gets_the_right_line() {
+    let project = Project::new(Target::CPU_22);
+    project.offlink(&["make", "-j8"]).assert().code(2).stderr(contains("offlink run -- make"));
+    project.offlink(&["docter"]).assert().code(2).stderr(contains("'doctor'"));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What a terminal shows, through `script`, which gives a command one.
 
+use crate::common::project::Project;
 use crate::common::{Target, cuda, shim_dir, stdout_of};
-use crate::project::Project;
 use std::os::unix::fs::symlink;
 
 fn on_terminal(project: &Project, command: &str) -> String {

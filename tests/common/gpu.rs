@@ -111,6 +111,8 @@ impl Project {
     pub fn registered_images(&self) -> BTreeMap<String, BTreeSet<String>> {
         let bundler = || {
             let mut bundler = self.target.llvm_tool("clang-offload-bundler", self.path());
+            // It refuses to start without an llvm-objcopy, which Debian puts on `PATH` only with a version.
+            bundler.env("PATH", format!("{}:/usr/lib/llvm-22/bin", std::env::var("PATH").unwrap()));
             bundler.args(["-type=o", "-input=registered"]);
             bundler
         };

@@ -114,3 +114,9 @@ fn build_simulator() -> PathBuf {
         .find_map(|file| file.as_str().filter(|name| name.ends_with(".so")).map(PathBuf::from))
         .expect("cargo built no library for gpu-sim")
 }
+
+/// All files below the folder, which may be missing.
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}

@@ -129,7 +129,10 @@ fn an_edit_recompiles_the_function_and_the_kernels_whose_needs_change() {
     assert_eq!(names(compiled(&project)), ["frame"]);
     compile(&text.replace("slots[90]", "slots[200]"));
     let parts = compiled(&project);
-    assert!(parts[0].ends_with("what it calls in other parts has other needs"), "{parts:#?}");
+    assert!(
+        parts[0].ends_with("a function that it calls in another part now uses other registers, stack or memory"),
+        "{parts:#?}"
+    );
     assert_eq!(names(parts), ["stack", "holding", "frame", "deep"]);
 
     // Neither the cache nor the order in which parts finish shows in the output.

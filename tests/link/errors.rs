@@ -145,6 +145,9 @@ fn a_missing_library_or_linker_is_reported_before_compiling() {
         &mut project.link(&["main.o", "answer.o", "-Lhere", "-lnowhere"]),
         &["cannot find -lnowhere", "here"],
     );
+    project.write("here/libnumbered.so.13", "");
+    let mut link = project.link(&["main.o", "answer.o", "-Lhere", "-lnumbered"]);
+    project.assert_fails(&mut link, &["cannot find -lnumbered", "here/libnumbered.so.13", "give that path"]);
     project.assert_fails(&mut direct(&project, &["answer.o", "--linker-path=no-ld"]), &["no-ld", "--linker-path"]);
 }
 

@@ -56,7 +56,11 @@ fn an_edit_recompiles_just_the_parts_that_reach_it() {
         // It comes first on the line, and now defines what every file with a reduction defines.
         let added = reducing("left").replace("int left", "int added");
         project.compile("answer.c", &format!("{}{added}", kernel("answer", "42")));
-        assert_compiles(&project, &OBJECTS, &["answer.o changed; it now draws on helpers.o; it holds other kernels"]);
+        assert_compiles(
+            &project,
+            &OBJECTS,
+            &["answer.o changed; it now takes code from helpers.o; it holds other kernels"],
+        );
 
         let reversed: Vec<_> = OBJECTS.into_iter().rev().collect();
         assert_compiles(&project, &reversed, &[]);

@@ -24,6 +24,8 @@ fn resources_are_printed_and_limited() {
         built.project.assert_fails(&mut link, &[target.arch(), &format!("{name}: {most} registers")]);
         let mut link = built.command(&["--max-kernel-scratch=0", "--opt-level=O0"]);
         built.project.assert_fails(&mut link, &["over --max-kernel-scratch=0", "globalizes line 25"]);
+        let said = stderr_of(built.command(&["--max-kernel-registers=1", "--embed-bitcode"]).assert().success());
+        assert!(said.contains("cannot be shown or limited with --embed-bitcode"), "{said}");
     }
 }
 

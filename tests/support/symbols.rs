@@ -22,6 +22,19 @@ fn an_absent_weak_symbol_is_null() {
     }
 }
 
+/// NVPTX lacks both the rounding and the conversion of its result.
+#[test]
+fn an_operation_that_is_lowered_twice_links() {
+    let project = Project::new(Target::SM_80_22);
+    let body = "declare i128 @llvm.lround.i128.f64(double)\ndefine i32 @rounded(double %x) {\n\
+                %wide = call i128 @llvm.lround.i128.f64(double %x)\n%n = trunc i128 %wide to i32\nret i32 %n\n}";
+    project.write_nvptx_bitcode("rounded", body);
+    let declarations = on_device("__attribute__((weak)) int rounded(double);");
+    let program = with_kernel(&declarations, "n = rounded(40.6 + one);");
+    project.build_text("main.c", &program, &["-Xoffload-linker", "rounded.bc"]);
+    project.assert_prints("42");
+}
+
 #[test]
 fn what_nvccs_code_may_define_is_not_displaced_in_silence() {
     let project = Project::new(Target::SM_80_22);

@@ -30,7 +30,10 @@ impl Client {
         let mut response = self.send(|agent| self.authorized(agent.get(self.url(name))).call())?;
         match response.status() {
             StatusCode::OK => match Envelope::read(name, response.body_mut().as_reader()) {
-                Ok(None) => Err(Failure { message: "sent a damaged entry".into(), affects_one_entry: true }),
+                Ok(None) => Err(Failure {
+                    message: "sent a damaged entry, so that part is compiled again".into(),
+                    affects_one_entry: true,
+                }),
                 envelope => envelope.map_err(|error| broken(error.into())),
             },
             StatusCode::NOT_FOUND => {
@@ -108,8 +111,8 @@ fn broken(error: ureq::Error) -> Failure {
 fn refused(request: &str, status: StatusCode) -> Failure {
     let advice = match status.as_u16() {
         300..=399 => " (redirects are not followed: give the final URL)",
-        401 => " (check OFFLINK_REMOTE_CACHE_TOKEN)",
-        403 | 405 => " (check OFFLINK_REMOTE_CACHE_TOKEN, or set OFFLINK_REMOTE_CACHE_READ_ONLY=on)",
+        401 | 403 => " (check OFFLINK_REMOTE_CACHE_TOKEN; if it may only read, set OFFLINK_REMOTE_CACHE_READ_ONLY=on)",
+        404 | 405 => " (check that the URL takes uploads, or set OFFLINK_REMOTE_CACHE_READ_ONLY=on)",
         413 => " (raise the server's limit on uploads)",
         _ => "",
     };

@@ -186,7 +186,7 @@ impl Team {
         state.waiters += 1;
         while !state.has_given_up && is_pending(&state) {
             match state.time_left() {
-                Duration::ZERO => self.give_up(&mut state, "is too slow"),
+                Duration::ZERO => self.give_up(&mut state, "is too slow, so this link goes on without it"),
                 left => _ = self.answered.wait_for(&mut state, left),
             }
         }

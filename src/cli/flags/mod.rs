@@ -165,23 +165,24 @@ fn choice(flag: &Flag<Control>, value: &OsStr) -> Result<Choice> {
     Ok(Choice { name, control, value: value.into(), target: None, is_drivers: false, is_stock: false })
 }
 
-/// The spelling and help text of the documented flags, and of the documented controls.
-pub fn documented() -> [Vec<(&'static str, &'static str)>; 2] {
+/// The spelling and help text of the documented flags, controls and environment variables.
+pub fn documented() -> [Vec<(&'static str, &'static str)>; 3] {
     fn rows<A>(table: &[Flag<A>]) -> Vec<(&'static str, &'static str)> {
         table.iter().filter(|flag| !flag.help.is_empty()).map(|flag| (flag.spelling, flag.help)).collect()
     }
-    [rows(FLAGS), rows(CONTROLS)]
+    [rows(FLAGS), rows(CONTROLS), table::VARIABLES.into()]
 }
 
 pub fn help() -> String {
-    let [flags, controls] = documented()
+    let [flags, controls, variables] = documented()
         .map(|rows| String::from_iter(rows.iter().map(|(spelling, help)| format!("  {spelling:36}{help}\n"))));
     format!(
         "offlink: links OpenMP, CUDA and HIP device code, then runs the host linker\n\n\
          Usage: offlink run -- clang ... [-Wl,FLAG]...\n       \
          offlink link [FLAG]... HOST-LINKER-ARGUMENTS\n\n\
          Flags (also read from {ENVIRONMENT_FLAGS}; all other arguments go to the host linker):\n{flags}\n\
-         Controls (flags that may differ between targets):\n{controls}"
+         Controls (flags that may differ between targets):\n{controls}\n\
+         Environment variables:\n{variables}"
     )
 }
 

@@ -63,15 +63,15 @@ use Action::{ForTarget, Forward, Implies, Switch, Unsupported};
 
 #[rustfmt::skip]
 pub const FLAGS: &[Flag<Action>] = &[
-    own("--partition=HOW", "auto (default), kernel (a part for each kernel), function (also for each function that can safely have one) or none (no splitting)", set!(|o, v| o.partition = partition(v)?)),
-    own("--threads=N", "Threads to use (default: one a core)", set!(|o, v| o.threads = Some(count(v)?))),
+    own("--partition=HOW", "How to cut the code: auto (default), kernel (a part for each kernel), function (also for each function that can safely have one) or none (no splitting)", set!(|o, v| o.partition = partition(v)?)),
+    own("--threads=N", "Threads to use (default: one for each core)", set!(|o, v| o.threads = Some(count(v)?))),
     stock("--wrapper-jobs=N", "How many parts to compile at once, or jobserver to ask make", set!(|o, v| o.wrapper_jobs = Some(v.into()))),
-    own("--cluster=LAUNCHER", "Compile parts on other machines too, as with 'srun -c 32'; empty for none", set!(|o, v| o.cluster.launcher = response::split(v.as_bytes())?)),
+    own("--cluster=COMMAND", "Compile parts on other machines too, through a command such as 'srun -c 32'; empty turns it off", set!(|o, v| o.cluster.command = response::split(v.as_bytes())?)),
     own("--cluster-folder=FOLDER", "A folder that those machines share with this one (default: the current one)", set!(|o, v| o.cluster.folder = (!v.is_empty()).then(|| v.into()))),
-    own("--cluster-jobs=N", "The most jobs at once (default: 4)", set!(|o, v| o.cluster.most_jobs = count(v)?.get())),
-    own("--cluster-after=SECONDS", "Start a job only if the parts that wait would take this long (default: 10)", set!(|o, v| o.cluster.patience = Duration::from_secs(number(v)?.into()))),
-    own("--device-runtime=WHICH", "auto (default), toolchain, bundled, or a file", set!(|o, v| o.device_runtime = runtime(v))),
-    own("--code-generator=WHICH", "auto (default), library (libLLVM, in this process) or tools (the compiler's opt and clang)", set!(|o, v| o.code_generator = code_generator(v)?)),
+    own("--cluster-jobs=N", "The most cluster jobs at once (default: 4)", set!(|o, v| o.cluster.most_jobs = count(v)?.get())),
+    own("--cluster-after=SECONDS", "Start a cluster job only if the link would take this long without it (default: 10)", set!(|o, v| o.cluster.patience = Duration::from_secs(number(v)?.into()))),
+    own("--device-runtime=WHICH", "The OpenMP device runtime: auto (default), toolchain, bundled (offlink's), or a file", set!(|o, v| o.device_runtime = runtime(v))),
+    own("--code-generator=WHICH", "What compiles the parts: auto (default), library (libLLVM) or tools (the compiler's opt and clang)", set!(|o, v| o.code_generator = code_generator(v)?)),
     own("--allow-cuda-13", "Do not warn that libomptarget 19 rejects the images of CUDA 13", Switch(|o| o.allows_cuda_13 = true)),
     own("--explain", "Say why kernels share a part, and why a part is not taken from the cache", Switch(|o| o.explain = true)),
     stock("--linker-path=PATH", "The host linker (default: ld)", set!(|o, v| o.linker_path = Some(v.into()))),
@@ -80,15 +80,15 @@ pub const FLAGS: &[Flag<Action>] = &[
     stock("--device-linker=[TRIPLE=]ARG", "An argument for the device linker, or one of the optimization controls", Forward(Tool::Linker)),
     stock("--device-compiler=[TRIPLE=]ARG", "A clang option for device code generation", Forward(Tool::Compiler)),
     own("--target-option=TARGET=CONTROL", "A control for one target, such as gfx90a", ForTarget),
-    stock("--should-extract=ARCH,...", "Link these archs even if only archives hold them", set!(|o, v| o.requested_archs.extend(list(v)?))),
-    stock("--save-temps", "Keep each part's bitcode, PTX and object in this folder", Switch(|o| o.save_temps = true)),
+    stock("--should-extract=ARCH,...", "Link for these GPUs too, even if only archives have code for them", set!(|o, v| o.requested_archs.extend(list(v)?))),
+    stock("--save-temps", "Keep each part's bitcode, PTX and object in the current folder", Switch(|o| o.save_temps = true)),
     stock("--wrapper-verbose", "Print each part and each command", Switch(|o| o.verbose = true)),
-    stock("--dry-run", "Print them, and compile, run and write nothing", Switch(|o| o.dry_run = true)),
-    stock("--print-wrapped-module", "Print the registration code", Switch(|o| o.print_wrapped_module = true)),
+    stock("--dry-run", "Print the parts and commands, but compile, run and write nothing", Switch(|o| o.dry_run = true)),
+    stock("--print-wrapped-module", "Print the host code that registers the images", Switch(|o| o.print_wrapped_module = true)),
     own("--time", "Print the time of each phase and of the slowest parts", Switch(|o| o.time = true)),
     own("--time-trace=FILE", "Write a trace for Perfetto", set!(|o, v| o.time_trace = Some(v.into()))),
     own("--reproduce=FILE", "Pack the link into a tar file, for a bug report", set!(|o, v| o.reproduce = Some(v.into()))),
-    stock("--help", "Print this text", Switch(|o| o.topic = Some(Topic::Help))),
+    stock("--help", "Print these flags", Switch(|o| o.topic = Some(Topic::Help))),
     stock("--version", "Print the version", Switch(|o| o.topic = Some(Topic::Version))),
     stock("-version", "", Switch(|o| o.topic = Some(Topic::Version))),
     stock("--help-hidden", "", Switch(|o| o.topic = Some(Topic::Help))),
@@ -96,8 +96,8 @@ pub const FLAGS: &[Flag<Action>] = &[
     stock("--wrapper-time-trace-granularity=N", "", Unsupported),
     stock("--compress", "", Switch(|o| o.compress = true)),
     stock("-compress", "", Switch(|o| o.compress = true)),
-    stock("--compression-level=N", "", set!(|o, v| o.compression_level = Some(text(v)?.parse()?))),
-    stock("-compression-level=N", "", set!(|o, v| o.compression_level = Some(text(v)?.parse()?))),
+    stock("--compression-level=N", "", set!(|o, v| o.compression_level = Some(compression_level(v)?))),
+    stock("-compression-level=N", "", set!(|o, v| o.compression_level = Some(compression_level(v)?))),
     stock("--embed-bitcode", "", Switch(|o| o.embed_bitcode = true)),
     stock("--emit-fatbin-only", "", Switch(|o| o.emit_fatbin_only = true)),
     stock("--clang-backend", "", Unsupported),
@@ -123,24 +123,24 @@ pub const FLAGS: &[Flag<Action>] = &[
 #[rustfmt::skip]
 pub const CONTROLS: &[Flag<Control>] = &[
     stock("--opt-level=LEVEL", "O0, O1, O2 (default), O3, O4, Os or Oz", run!(|c, v| c.code.level = Level::parse(&text(v)?)?)),
-    own("--device-pipeline=WHICH", "LLVM's lto pipeline, or its per-module one: default", run!(|c, v| c.code.pipeline = Some(pipeline(v)?))),
+    own("--device-pipeline=WHICH", "lto (default), or LLVM's pipeline for a single file, which it names default", run!(|c, v| c.code.pipeline = Some(pipeline(v)?))),
     own("--device-passes=TEXT", "A pipeline of your own, as for opt -passes=", run!(|c, v| c.code.pipeline = Some(passes(v)?))),
     own("--print-pipeline", "Print the passes and LLVM options in use", run!(|c, _| c.reports.prints_pipeline = true)),
     own("--no-openmp-opt", "Leave out OpenMPOpt, to isolate a fault", run!(|c, _| c.code.skips_openmp_opt = true)),
-    own("--inline-threshold=N", "How costly a function may be inlined (O2: 225, O4: 1000)", run!(|c, v| c.code.inline_threshold = Some(number(v)?))),
-    own("--device-inline=WHAT", "all, default or none", run!(|c, v| c.code.inlining = inlining(v)?)),
-    own("--device-math=WHAT", "contract, finite, unsafe, fast or none (default); adds up", run!(|c, v| c.code.math.allow(&text(v)?)?)),
+    own("--inline-threshold=N", "How costly a function may be and still be inlined (O2: 225, O4: 1000)", run!(|c, v| c.code.inline_threshold = Some(number(v)?))),
+    own("--device-inline=WHAT", "Which functions to inline: all, default or none", run!(|c, v| c.code.inlining = inlining(v)?)),
+    own("--device-math=WHAT", "Allow inexact floating point: contract, finite, unsafe, fast or none (default); may be repeated", run!(|c, v| c.code.math.allow(&text(v)?)?)),
     own("--split-cold-code", "Move rarely run code out of line", run!(|c, _| c.code.splits_cold_code = true)),
-    own("--no-split-cold-code", "Do not (default)", run!(|c, _| c.code.splits_cold_code = false)),
+    own("--no-split-cold-code", "Leave it in place (default)", run!(|c, _| c.code.splits_cold_code = false)),
     own("--print-kernel-resources[=json]", "Print each kernel's registers, memory and occupancy", run!(|c, v| c.reports.resources = Some(style(v)?))),
-    own("--max-kernel-registers=N", "Fail if a kernel needs more registers a thread", run!(|c, v| c.reports.most_registers = Some(number(v)?))),
-    own("--max-kernel-scratch=N", "Fail if a kernel needs more bytes of scratch a thread", run!(|c, v| c.reports.most_scratch = Some(number(v)?))),
-    own("-Rpass[=REGEX]", "Print what the passes of these names did", remarks::<0>),
+    own("--max-kernel-registers=N", "Fail if a kernel needs more registers for each thread", run!(|c, v| c.reports.most_registers = Some(number(v)?))),
+    own("--max-kernel-scratch=N", "Fail if a kernel needs more bytes of stack for each thread", run!(|c, v| c.reports.most_scratch = Some(number(v)?))),
+    own("-Rpass[=REGEX]", "Print what the matching passes did", remarks::<0>),
     own("-Rpass-missed[=REGEX]", "Print what they failed to do", remarks::<1>),
     own("-Rpass-analysis[=REGEX]", "Print what they found", remarks::<2>),
     own("-fsave-optimization-record[=yaml]", "Write all remarks to OUTPUT.TARGET.opt.yaml", record),
     own("-foptimization-record-file=FILE", "Name the record after FILE instead", |c, v| { c.reports.record_file = Some(v.into()); record(c, "".as_ref()) }),
-    own("-foptimization-record-passes=REGEX", "Record the passes of these names alone", run!(|c, v| c.code.remarks.recorded = Remarks::pattern(&text(v)?)?)),
+    own("-foptimization-record-passes=REGEX", "Record only the matching passes", run!(|c, v| c.code.remarks.recorded = Remarks::pattern(&text(v)?)?)),
     own("-Rno-pass", "", run!(|c, _| c.code.remarks.printed[0] = None)),
     own("-Rno-pass-missed", "", run!(|c, _| c.code.remarks.printed[1] = None)),
     own("-Rno-pass-analysis", "", run!(|c, _| c.code.remarks.printed[2] = None)),
@@ -153,6 +153,22 @@ pub const CONTROLS: &[Flag<Control>] = &[
     stock("--pass-remarks=REGEX", "", remarks::<0>),
     stock("--pass-remarks-missed=REGEX", "", remarks::<1>),
     stock("--pass-remarks-analysis=REGEX", "", remarks::<2>),
+];
+
+/// The environment variables that users set, for `--help`. Each is read by the module that it concerns.
+#[rustfmt::skip]
+pub const VARIABLES: &[(&str, &str)] = &[
+    ("OFFLINK_FLAGS", "Flags for every link. They override those on the link line"),
+    ("OFFLINK_LAUNCHER", "on (default), or off to leave all compiles unchanged"),
+    ("OFFLINK_CACHE", "on (default), or off to use neither the cache nor the team cache"),
+    ("OFFLINK_CACHE_DIR", "The cache's folder (default: $XDG_CACHE_HOME/offlink, or ~/.cache/offlink)"),
+    ("OFFLINK_CACHE_SIZE", "The cache's size limit, such as 500M or 20GiB (default: 5G)"),
+    ("OFFLINK_REMOTE_CACHE", "The URL of a team cache"),
+    ("OFFLINK_REMOTE_CACHE_TOKEN", "A token, which is sent to that server as Authorization: Bearer TOKEN"),
+    ("OFFLINK_REMOTE_CACHE_READ_ONLY", "off (default), or on to fetch parts but upload none"),
+    ("OFFLINK_DEVICE_HEAP", "The size of the heap for malloc in kernels, from 4KiB to 1GiB"),
+    ("OFFLINK_LLVM_PREFIX", "The LLVM installation to use, instead of the compiler's"),
+    ("OFFLINK_LIBLLVM", "The libLLVM to use, instead of the installation's"),
 ];
 
 impl<A> Flag<A> {
@@ -207,6 +223,10 @@ fn number(value: &OsStr) -> Result<u32> {
     const MOST: u32 = 10_000_000;
     let number = text(value)?.parse().ok().filter(|&number| number <= MOST);
     number.with_context(|| format!("expected a number from 0 to {MOST}"))
+}
+
+fn compression_level(value: &OsStr) -> Result<i32> {
+    text(value)?.parse().ok().context("expected a number, such as 3")
 }
 
 fn pipeline(value: &OsStr) -> Result<Pipeline> {

@@ -25,7 +25,10 @@ pub struct Compiler {
 }
 
 pub fn install_newest() -> String {
-    apt_install(format_args!("clang-{NEWEST_LLVM} lld-{NEWEST_LLVM} {}", openmp_packages(NEWEST_LLVM)))
+    apt_install(format_args!(
+        "clang-{NEWEST_LLVM} clang-tools-{NEWEST_LLVM} lld-{NEWEST_LLVM} {}",
+        openmp_packages(NEWEST_LLVM)
+    ))
 }
 
 /// The compilers on `PATH`: each once, under the first of its names.
@@ -78,7 +81,11 @@ impl Compiler {
                     Some(command) => command,
                     None => apt_install(format_args!("libllvm{major}")),
                 };
-                Check::lack("libLLVM", format_args!("its own tools will do its links: {error}"), Some(fix))
+                Check::lack(
+                    "libLLVM",
+                    format_args!("the stock tools will do its links, since offlink has no libLLVM for it: {error}"),
+                    Some(fix),
+                )
             }
         };
         let tool = |name, package, loss| {
@@ -89,7 +96,7 @@ impl Compiler {
             Check::found("compiler", format_args!("{}, {}", self.program.display(), self.version)),
             library,
             tool("ld.lld", "lld", "no links for AMD GPUs"),
-            tool("clang-linker-wrapper", "clang-tools", "no way out for the links that offlink cannot do"),
+            tool("clang-linker-wrapper", "clang-tools", "links that offlink would hand over to it will fail"),
             self.rocm_libraries(),
         ];
         let cuda = machine::cuda_release("ptxas").and_then(|release| release.split('.').next()?.parse::<u32>().ok());
@@ -123,7 +130,7 @@ impl Compiler {
             Some(_) => {
                 let fix = "micromamba create -p ~/rocm -c conda-forge rocm-device-libs && \
                            export HIP_DEVICE_LIB_PATH=~/rocm/lib/amdgcn/bitcode";
-                Check::lack(NAME, format_args!("it rejects those installed as too old: {loss}"), Some(fix.into()))
+                Check::lack(NAME, format_args!("the installed ones are too old for it: {loss}"), Some(fix.into()))
             }
             None => Check::lack(NAME, format_args!("not found: {loss}"), Some(apt_install("rocm-device-libs"))),
         }

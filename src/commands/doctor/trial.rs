@@ -18,10 +18,11 @@ const C_PROGRAM: &str =
     "int main(void) {\nint status = 1;\n#pragma omp target map(from : status)\nstatus = 0;\nreturn status;\n}\n";
 const FORTRAN_PROGRAM: &str = "integer :: status = 1\n!$omp target map(from: status)\nstatus = 0\n!$omp end target\nif (status /= 0) stop 1\nend\n";
 
-/// Declares what the compiler's code calls, in place of HIP's headers.
-const HIP_PROGRAM: &str = "struct dim3 { unsigned x, y, z; };\n\
-                           extern \"C\" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);\n\
-                           __attribute__((global)) void trial(int *status) { *status = 0; }\n";
+/// Declares what the compiler's code calls, in place of CUDA's and HIP's headers.
+const KERNEL_PROGRAM: &str = "struct dim3 { unsigned x, y, z; };\n\
+                              extern \"C\" int cudaLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);\n\
+                              extern \"C\" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);\n\
+                              __attribute__((global)) void trial(int *status) { *status = 0; }\n";
 
 struct Trial {
     name: &'static str,
@@ -41,8 +42,8 @@ struct Trial {
 pub fn try_targets(compiler: &Compiler, checks: &mut Vec<Check>) -> bool {
     let mut is_ready = false;
     // flang emits GPU code for the CPU device, which nothing can link.
-    let [cpu, hip] = [cpu, hip].map(|trial| (!compiler.is_fortran).then(|| trial(compiler)));
-    for trial in cpu.into_iter().chain([nvidia(compiler), amd(compiler)]).chain(hip) {
+    let [cpu, hip, cuda] = [cpu(compiler), hip(compiler), cuda()].map(|trial| (!compiler.is_fortran).then_some(trial));
+    for trial in cpu.into_iter().chain([nvidia(compiler), amd(compiler)]).chain(hip).chain(cuda) {
         let name = format!("link for {}", trial.name);
         checks.push(match cleanup::in_temporary_folder(|folder| trial.run(compiler, folder)) {
             Ok(outcome) => {
@@ -60,7 +61,8 @@ pub fn try_targets(compiler: &Compiler, checks: &mut Vec<Check>) -> bool {
                         .find_map(|check| check.fix.clone().filter(|_| text.contains(&check.name)))
                         .or(trial.fix)
                 };
-                Check::lack(&name, first_error(&text), fix)
+                let language = if trial.flag_sets[0].iter().any(|flag| flag == "-fopenmp") { "OpenMP: " } else { "" };
+                Check::lack(&name, format_args!("{language}{}", first_error(&text)), fix)
             }
         });
     }
@@ -81,12 +83,29 @@ fn hip(compiler: &Compiler) -> Trial {
     let link_flags = &["--hip-link", "-shared", "-no-hip-rt"];
     Trial {
         name: "HIP",
-        source: ("trial.hip", HIP_PROGRAM),
+        source: ("trial.hip", KERNEL_PROGRAM),
         flag_sets: vec![flags.into()],
         link_flags,
         is_run: false,
         fix,
     }
+}
+
+fn cuda() -> Trial {
+    let flags = ["-fgpu-rdc", "-foffload-lto", "--offload-new-driver", "--offload-arch=sm_80", "-nogpuinc"];
+    Trial {
+        name: "CUDA",
+        source: ("trial.cu", KERNEL_PROGRAM),
+        flag_sets: vec![flags.map(String::from).into_iter().chain(cuda_path_flag()).collect()],
+        link_flags: &["--offload-link", "-shared"],
+        is_run: false,
+        fix: Some(machine::install_cuda()),
+    }
+}
+
+fn cuda_path_flag() -> Option<String> {
+    let ptxas = toolchain::cuda_tool("ptxas", None).ok()?.canonicalize().ok()?;
+    Some(format!("--cuda-path={}", ptxas.ancestors().nth(2)?.display()))
 }
 
 fn cpu(compiler: &Compiler) -> Trial {
@@ -96,13 +115,11 @@ fn cpu(compiler: &Compiler) -> Trial {
 }
 
 fn nvidia(compiler: &Compiler) -> Trial {
-    let ptxas = toolchain::cuda_tool("ptxas", None).ok().and_then(|ptxas| ptxas.canonicalize().ok());
-    let toolkit = ptxas.as_deref().and_then(|ptxas| ptxas.ancestors().nth(2));
     let mut flags = vec!["--offload-arch=sm_80".to_owned()];
     // flang takes neither flag.
     if !compiler.is_fortran {
         flags.push("-foffload-lto".into());
-        flags.extend(toolkit.map(|toolkit| format!("--cuda-path={}", toolkit.display())));
+        flags.extend(cuda_path_flag());
     }
     openmp(compiler, "sm_80", vec![flags], Some(machine::install_cuda()))
 }
@@ -136,7 +153,10 @@ impl Trial {
         let log = drive(flags, &[&["trial.o", "-o", "trial"], self.link_flags].concat())?;
         let tally = tally_file.total();
         ensure!(tally.links > 0, "the compiler did not call offlink; it may ignore COMPILER_PATH");
-        ensure!(tally.handed_over == 0, "it links, but through the compiler's own tools, for want of a libLLVM");
+        ensure!(
+            tally.handed_over == 0,
+            "it links, but through the compiler's own tools, since offlink has no libLLVM for it"
+        );
 
         let words: Vec<_> = flags.iter().map(|flag| quote(flag)).collect();
         let runtime = log.lines().find_map(|line| line.strip_prefix(&format!(" # {} uses ", self.name)));

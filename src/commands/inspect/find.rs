@@ -45,7 +45,7 @@ fn in_member(member: &Member) -> Result<Vec<Image<'static>>> {
 
 fn in_sections(bytes: &'static [u8]) -> Result<Vec<Image<'static>>> {
     let mut images = Vec::new();
-    for section in object::File::parse(bytes).context("it is damaged")?.sections() {
+    for section in object::File::parse(bytes).context("it is damaged; rebuild it")?.sections() {
         images.extend(input::bundled_image(&section));
         let parse: fn(&'static [u8]) -> Result<Vec<Image<'static>>> = match section.name().unwrap_or_default() {
             ".nv_fatbin" | "__nv_relfatbin" => in_fat_binary,

@@ -9,8 +9,7 @@ pub use runtimes::*;
 
 /// The kernels that run an NVIDIA image's constructors, and its destructors.
 pub const NVIDIAS_STRUCTOR_KERNELS: [&str; 2] = ["nvptx$device$init", "nvptx$device$fini"];
-/// Ends the name of the variable that tells the runtime how to start a kernel.
-pub const KERNEL_ENVIRONMENT_SUFFIX: &[u8] = b"_kernel_environment";
+pub const KERNEL_ENVIRONMENT_SUFFIX: &[u8] = crate::image::ENVIRONMENT_SUFFIX.as_bytes();
 
 /// The module flag that gives the version of an AMD image's format, times 100.
 pub const CODE_OBJECT_VERSION: &str = "amdhsa_code_object_version";

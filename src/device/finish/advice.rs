@@ -41,7 +41,7 @@ const BY_PREFIX: [(&str, &str); 13] = [
     ),
     (
         "__ocml_",
-        "they are in ROCm's math library, amdgcn/bitcode/ocml.bc: install the ROCm device libraries, or set ROCM_PATH",
+        "they are in ROCm's math library, amdgcn/bitcode/ocml.bc: install the ROCm device libraries (Debian: rocm-device-libs), or set ROCM_PATH",
     ),
     ("__ockl_ __oclc_", "they are in the ROCm device libraries: compile without -nogpulib"),
     ("__nv_", "they are in CUDA's math library, nvvm/libdevice: name a toolkit that has it with --cuda-path"),
@@ -157,7 +157,9 @@ fn on_gpu(name: &str) -> Option<&'static str> {
             "device code has no files and no input, and can write only to stdout and stderr: do the I/O outside the kernel",
         )
     } else if is_provided(name) == Some(LibraryPiece::HEAP) {
-        Some("the program has a part of its own heap for the device: define malloc, free and realloc together")
+        Some(
+            "the program defines some of the heap's functions for the device, but not these: define malloc, free and realloc together",
+        )
     } else if name.strip_suffix('l').and_then(is_provided).is_some_and(|piece| piece.0.starts_with("math/")) {
         Some("GPUs have no long double: use double")
     } else {

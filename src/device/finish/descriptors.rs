@@ -4,6 +4,7 @@ use crate::device::abi::amd_registers;
 use crate::device::codegen::Needs;
 use crate::device::schedule::Finished;
 use crate::image::kernel_name;
+use crate::report::diagnostics::OWN_FAULT;
 use anyhow::{Context, Result, bail};
 use object::{Object, ObjectSection, ObjectSymbol};
 use rustc_hash::FxHashMap;
@@ -23,8 +24,7 @@ pub fn check(image: &[u8], parts: &[Finished], processor: &str) -> Result<()> {
             descriptor.with_context(|| format!("the image has no descriptor for {}", kernel_name(kernel)))?;
         if let Some((what, has, needed)) = shortfall(descriptor, needs, processor) {
             bail!(
-                "the kernel {} has {has} {what}, and the code that it calls needs {needed}. This is a fault of offlink: please \
-                 report it, and link with --partition=none",
+                "the kernel {} has {has} {what}, and the code that it calls needs {needed}. {OWN_FAULT}",
                 kernel_name(kernel)
             );
         }

@@ -26,7 +26,7 @@ use std::path::Path;
 pub fn report(environment: &Environment, link: &TargetLink, parts: &[Finished]) -> Result<()> {
     let messages = parts.iter().flat_map(|part| part.messages.iter().cloned()).collect();
     messages::report(environment, &link.id, &link.settings, messages)?;
-    parts.iter().for_each(|part| diagnostics::relay(part.tool_messages.clone()));
+    parts.iter().for_each(|part| diagnostics::pass_on(part.tool_messages.clone()));
     Ok(())
 }
 
@@ -54,7 +54,7 @@ pub fn link_image(environment: &Environment, link: &TargetLink, linker: &Path, p
         let explained = undefined::explain(environment, link, &failure.messages);
         anyhow!(explained.unwrap_or_else(|| with_origins(&failure.to_string())))
     })?;
-    diagnostics::relay(with_origins(&messages));
+    diagnostics::pass_on(with_origins(&messages));
     let mut bytes = session.read(image)?;
     // Needs are recorded only for AMD kernels that may reach functions compiled apart.
     if parts.iter().any(|part| !part.kernel_needs.is_empty()) {

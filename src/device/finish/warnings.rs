@@ -45,7 +45,7 @@ pub fn of_missing_kernels(environment: &Environment, link: &TargetLink, image: &
 pub fn of_oversized_kernels(image: &[u8]) -> Result<()> {
     for kernel in image::read(image)?.kernels.iter().filter(|kernel| kernel.occupancy == Some(0)) {
         diagnostics::warning(format_args!(
-            "the kernel {} needs too much for a block of {} threads: launch it with fewer, or link with --partition=none",
+            "the kernel {} needs more registers or shared memory than a block of {} threads can have: launch it with fewer threads, or link with --partition=none",
             kernel.name,
             kernel.max_threads.unwrap_or_default()
         ));

@@ -29,7 +29,7 @@ impl RuntimeChooser<'_> {
             let origin = &linked.input.origin;
             ensure!(
                 !extraction.skips_runtimes,
-                "{origin} is an OpenMP device runtime: leave it or --device-runtime out"
+                "{origin} is an OpenMP device runtime, and --device-runtime chooses another: leave one of them out"
             );
         }
         let Some(user) = user_of_missing_runtime(extraction).map(str::to_owned) else { return Ok(()) };
@@ -58,7 +58,7 @@ impl RuntimeChooser<'_> {
         match (choice, files.first()) {
             (DeviceRuntime::Auto | DeviceRuntime::Bundled, _) => self.add_bundled(extraction).context(need),
             (_, Some(file)) => bail!(
-                "{need}, and {} holds none for {}: use an LLVM that supports this GPU, or --device-runtime=bundled",
+                "{need}, but {} has no code for {}: use an LLVM that supports this GPU, or --device-runtime=bundled",
                 file.display(),
                 self.target
             ),

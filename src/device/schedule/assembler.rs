@@ -1,4 +1,4 @@
-//! ptxas as the cache's keys see it. A site's `ptxas` may be a launcher, such as a script, which stays the same when
+//! ptxas as the cache's keys see it. A site's `ptxas` may only start the real one, as a script does. Such a file stays the same when
 //! the real one is replaced.
 
 use crate::cache::Key;
@@ -19,7 +19,7 @@ define ptx_kernel void @probe(ptr %list, i64 %at) {
   ret void
 }";
 
-/// A launcher is known by the version that it reports, and by what it makes of a small kernel.
+/// A ptxas that only starts the real one is known by the version that it reports, and by what it makes of a small kernel.
 pub fn key(workshop: &Workshop, ptxas: &Path, method: &Method) -> Result<Key> {
     let Workshop { session, llvm, ref stem, .. } = *workshop;
     let cubin = || {
@@ -29,7 +29,7 @@ pub fn key(workshop: &Workshop, ptxas: &Path, method: &Method) -> Result<Key> {
         let workshop = Workshop { session, llvm, ptxas: Some(ptxas), tools: None, stem: format!("{stem}.probe") };
         codegen::assemble(&workshop, method, None, machine.emit(module, FileType::Assembly)?)
     };
-    let asks = !session.options.dry_run && fingerprint::is_ptxas_launcher(session, ptxas)?;
+    let asks = !session.options.dry_run && fingerprint::is_ptxas_indirect(session, ptxas)?;
     // Whatever fails here fails again for the parts, and is reported then.
     let behaviour = asks.then(|| (output_of(Command::new(ptxas).arg("--version")).ok(), cubin().ok()));
     Ok(Key::of(&(fingerprint::of_file(session, ptxas)?, behaviour)))

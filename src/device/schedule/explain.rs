@@ -35,8 +35,8 @@ pub fn explain(environment: &Environment, jobs: &[PartJob], finished: &[Finished
         for ((job, record), _) in jobs.iter().zip(&records).zip(finished).filter(|(_, part)| !part.is_reused) {
             let reason = match () {
                 () if !cache.is_on() => "the cache is off".into(),
-                () if options.save_temps => "--save-temps asks for its files".into(),
-                () if job.watches_llvm() => "an LLVM option asks to watch it compile".into(),
+                () if options.save_temps => "--save-temps needs its intermediate files".into(),
+                () if job.watches_llvm() => "an LLVM option prints while it compiles".into(),
                 () if earlier.is_empty() => "no earlier link of this output is on record".into(),
                 () => record.changes_since(&earlier),
             };
@@ -88,15 +88,17 @@ impl Record {
         let dropped = old.inputs.iter().map(|input| &input.0).filter(|origin| !has(self, origin));
         let lists = [
             ("", some_of(differing().filter(|origin| has(old, origin))), " changed"),
-            ("it now draws on ", some_of(differing().filter(|origin| !has(old, origin))), ""),
-            ("it no longer draws on ", some_of(dropped), ""),
+            ("it now takes code from ", some_of(differing().filter(|origin| !has(old, origin))), ""),
+            ("it no longer takes code from ", some_of(dropped), ""),
         ];
         let lists = lists.into_iter().filter(|(_, origins, _)| !origins.is_empty());
         changes.extend(lists.map(|(before, origins, after)| format!("{before}{origins}{after}")));
         changes.extend((self.runtime != old.runtime).then(|| "the device runtime changed".into()));
         changes.extend((self.kernels != old.kernels).then(|| "it holds other kernels or functions than before".into()));
-        changes
-            .extend((self.neighbours != old.neighbours).then(|| "what it calls in other parts has other needs".into()));
+        changes.extend(
+            (self.neighbours != old.neighbours)
+                .then(|| "a function that it calls in another part now uses other registers, stack or memory".into()),
+        );
         if changes.is_empty() {
             return "other code changed how its variables or functions are shared".into();
         }

@@ -11,11 +11,12 @@ use crate::device::plan::recipe::{self, Recipe};
 use crate::device::plan::{Part, PartId};
 use crate::device::program::{InitialValue, Unit};
 use crate::device::target_link::TargetLink;
+use crate::report::diagnostics::OWN_FAULT;
 use crate::report::{diagnostics, timing};
 use crate::session::cleanup;
 use anyhow::{Result, anyhow, ensure};
+use parking_lot::Mutex;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 /// A part's object, with its real names.
@@ -190,7 +191,7 @@ impl<'a> PartJob<'a> {
     }
 
     fn compile(&self, neighbours: &Neighbours, venue: Venue) -> Result<Attempt<Compiled>> {
-        let made = self.bitcode.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let made = self.bitcode.lock().take();
         let names = if self.placeholders.is_empty() { Names::Real } else { Names::Neutral };
         let bitcode = made.map_or_else(|| self.draft(names).map(|draft| draft.bitcode), Ok)?;
         let contents = self.initial_value().map_or(&[][..], |value| &value.bytes);
@@ -218,7 +219,7 @@ impl<'a> PartJob<'a> {
         let (has, wanted) = (entries.len(), self.part().calls.entries.len());
         ensure!(
             has == wanted || self.environment.session.options.dry_run,
-            "{} has lost functions that other parts call: link with --partition=none",
+            "{} has lost functions that other parts call. {OWN_FAULT}",
             self.description
         );
         let Some(bytes) = draft::restore_object(&self.placeholders, object.bytes) else { return Ok(None) };

@@ -21,10 +21,11 @@ pub use llvm_options::RefusedOptions;
 
 use super::environment::Environment;
 use super::target_link::TargetLink;
-use crate::input::in_order;
+use crate::report::diagnostics::OWN_FAULT;
 use crate::report::progress::Progress;
 use crate::report::tally::Tally;
 use crate::select::Vendor;
+use crate::session::in_order;
 use anyhow::{Context, Result};
 use batch::Batch;
 use cluster::Cluster;
@@ -82,6 +83,6 @@ fn run(environment: &Environment, jobs: &[PartJob], cluster: Option<Cluster>) ->
     }
     results
         .into_iter()
-        .map(|result| result.into_inner().context("parts wait for each other: link with --partition=none"))
+        .map(|result| result.into_inner().with_context(|| format!("parts wait for each other. {OWN_FAULT}")))
         .collect()
 }

@@ -1,10 +1,10 @@
 //! Hands tasks to threads, each after those that it depends on, and when its machine has the memory for it.
 
 use anyhow::Result;
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 /// How far to look for a task that would not have to wait.
 const LOOK_AHEAD: usize = 256;
@@ -194,7 +194,7 @@ impl<'a> Queue<'a> {
     }
 
     fn state(&self) -> MutexGuard<'_, QueueState> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock()
     }
 
     fn ticket(&self, at: usize, is_new: bool) -> Ticket {
@@ -215,7 +215,7 @@ impl<'a> Queue<'a> {
                 return true;
             }
             state.idle_here += is_here;
-            state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+            self.changed.wait(&mut state);
             state.idle_here -= is_here;
         }
         false
@@ -330,7 +330,7 @@ mod tests {
                 used.fetch_sub(tasks[at].memory, Relaxed);
                 anyhow::ensure!(others + tasks[at].memory <= memory || (others == 0 && !capacity.is_remote));
                 anyhow::ensure!(tasks[at].may_travel || !capacity.is_remote);
-                let mut done = done.lock().unwrap();
+                let mut done = done.lock();
                 anyhow::ensure!(tasks[at].after.iter().all(|earlier| done.contains(earlier)) && !done.contains(&at));
                 Ok(match shapes[at].2 {
                     1 if !was_put_off => Attempt::PutOff,
@@ -345,7 +345,7 @@ mod tests {
                 }
             });
             prop_assert!(queue.outcome().is_ok());
-            prop_assert_eq!(done.lock().unwrap().len(), tasks.len());
+            prop_assert_eq!(done.lock().len(), tasks.len());
         }
     }
 }

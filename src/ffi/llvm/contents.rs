@@ -90,7 +90,9 @@ impl Module<'_> {
     pub fn fill_only_variable(&mut self, bytes: &[u8]) -> Result<()> {
         let mut defined = self.globals();
         defined.retain(|global| global.kind() == GlobalKind::Variable && global.size() == bytes.len() as u64);
-        let [old] = defined[..] else { bail!("{} variables have {} bytes", defined.len(), bytes.len()) };
+        let [old] = defined[..] else {
+            bail!("expected one variable of {} bytes, and found {}", bytes.len(), defined.len())
+        };
         // SAFETY: `&mut self` proves that the caller holds no handle, and ours is not used again.
         unsafe { self.replace_with_bytes(old, bytes) };
         Ok(())

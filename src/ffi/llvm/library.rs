@@ -59,7 +59,7 @@ impl Llvm {
             let clear_named_metadata = *library.get("_ZN4llvm11NamedMDNode13clearOperandsEv")?;
             let reset_options = *library.get("_ZN4llvm2cl25ResetAllOptionOccurrencesEv")?;
             let raw_data = *library.get("_ZNK4llvm22ConstantDataSequential16getRawDataValuesEv")?;
-            let api = Api::from_library(library).context("it lacks part of LLVM's C API")?;
+            let api = Api::from_library(library).context("it lacks functions that LLVM 19 and later have")?;
             let (mut major, mut minor, mut patch) = (0, 0, 0);
             api.LLVMGetVersion(&mut major, &mut minor, &mut patch);
             api.LLVMInstallFatalErrorHandler(Some(fatal_error));

@@ -2,11 +2,11 @@
 
 mod early;
 mod end;
+mod forward;
 mod handler;
-mod relay;
 mod watcher;
 
 pub use early::{remove_on_interrupt, spare_file};
 pub use end::{die_of, exit_now, exit_with, terminate, terminate_group};
-pub use relay::Relay;
+pub use forward::Forwarder;
 pub use watcher::{Signal, ThreadId, cancel_deadline, current_thread, is_watching, watch};

@@ -14,6 +14,9 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::{self, Write};
 
+/// Ends the message for a state that splitting should never lead to.
+pub const OWN_FAULT: &str = "This is a fault of offlink: please report it, and link with --partition=none";
+
 /// Errors are ignored: a closed standard error is no reason to stop a link.
 pub fn print(text: impl Display) {
     let _ = progress::out_of_the_way(|| io::stderr().write_all(format!("{text}\n").as_bytes()));
@@ -47,7 +50,7 @@ pub fn unsupported(flag: impl Display) {
 }
 
 /// Passes on what a tool printed.
-pub fn relay(messages: String) {
+pub fn pass_on(messages: String) {
     if !messages.is_empty() {
         print_once(messages);
     }

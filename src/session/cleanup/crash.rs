@@ -71,7 +71,7 @@ fn crashed(signal: &str, thread: ThreadId) {
             start_again(leftovers, SHORTAGE_VARIABLE, message);
         }
         Some((limit, _)) => fail(leftovers, message + &room::advice(&limit)),
-        None => fail(leftovers, message),
+        None => fail(leftovers, message + "\n  To report this, link again with -Wl,--reproduce=bug.tar."),
     }
 }
 

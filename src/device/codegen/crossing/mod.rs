@@ -11,6 +11,7 @@ use super::request::{BackEnd, Machine, Neighbours};
 use super::workarounds::hidden_inputs;
 use crate::device::abi::{ENTRY_MARK, Name};
 use crate::ffi::llvm::{Attribute, Call, Linkage, Module};
+use crate::report::diagnostics::OWN_FAULT;
 use anyhow::{Context, Result};
 use needs::{Survey, callee_of, marked};
 
@@ -77,7 +78,7 @@ pub fn after_generating(object: &mut [u8], findings: &mut Findings, machine: &Ma
     }
     if !findings.probes.is_empty() || !findings.stand_ins.is_empty() {
         let tidied = object::tidy(object, &findings.stand_ins, &findings.entry_names, &findings.probes);
-        tidied.context("LLVM's object is not laid out as expected: link with --partition=none")?;
+        tidied.with_context(|| format!("LLVM's object is not laid out as expected. {OWN_FAULT}"))?;
     }
     Ok(())
 }

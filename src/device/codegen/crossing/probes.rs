@@ -6,6 +6,7 @@
 use crate::device::abi::{FEATURES_ATTRIBUTE, Name, THREADS_ATTRIBUTE, amd_notes, amd_registers};
 use crate::device::codegen::interface::Needs;
 use crate::ffi::llvm::{Attribute, Global, Visibility};
+use crate::report::diagnostics::OWN_FAULT;
 use anyhow::{Context, Result};
 use object::{Object, ObjectSection, ObjectSymbol};
 use rmpv::Value;
@@ -70,7 +71,7 @@ pub fn take(object: &mut [u8], probes: &[Probes], processor: &str) -> Result<Vec
         };
         probes.iter().map(measure).collect()
     });
-    measured.context("LLVM does not report its functions' registers: link with --partition=none")
+    measured.with_context(|| format!("LLVM does not report its functions' registers. {OWN_FAULT}"))
 }
 
 fn code_by_name(object: &[u8]) -> Option<FxHashMap<&[u8], &[u8]>> {

@@ -5,11 +5,11 @@ use crate::device::environment::Environment;
 use crate::report::{diagnostics, timing};
 use crate::select::{DeviceInput, TargetId, Vendor};
 use anyhow::{Context, Result, ensure};
+use parking_lot::Mutex;
 use std::fs;
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, PoisonError};
 
 pub const CXX_FLAGS: &str = "-xc++ -std=c++20 -O2 -nostdinc -fno-exceptions -fno-rtti -fconvergent-functions \
                          -fvisibility=hidden -fvisibility-global-new-delete=force-hidden";
@@ -51,7 +51,7 @@ impl<'a> LibraryCompiler<'a> {
 
         // Targets of one vendor take turns, so that the second finds what the first has built.
         static TURNS: [Mutex<()>; 2] = [const { Mutex::new(()) }; 2];
-        let _turn = TURNS[usize::from(vendors == AMD_FLAGS)].lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = TURNS[usize::from(vendors == AMD_FLAGS)].lock();
         let key = key(&clang, toolchain.llvm.file(), input)
             .with_context(|| format!("cannot read {}", self.clang.display()))?;
         let code = match session.cache()?.runtime(key) {

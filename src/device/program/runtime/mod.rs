@@ -1,15 +1,15 @@
 //! offlink's own OpenMP device runtime and support library: compiled on first use, and kept.
 
 mod build;
+mod empty;
 mod math;
 mod pieces;
 mod sources;
-mod stand_ins;
 
+pub use empty::write_empty_runtimes;
 pub use math::{is_vendors_math, vendors_math};
 pub use pieces::LibraryPiece;
 pub use sources::RuntimeNeeds;
-pub use stand_ins::write_runtime_stand_ins;
 
 use crate::device::environment::Environment;
 use crate::select::{DeviceInput, TargetId, Vendor};

@@ -37,6 +37,7 @@ const RUNTIME: Files = files![
 /// The pieces of the support library that the runtime holds too, since most programs that have it need them.
 const IN_BOTH: [&str; 3] = ["c/heap.cpp", "c/strings.cpp", "c/c_library.cpp"];
 pub const SUPPORT: Files = files![
+    "base/aligned.h",
     "base/basics.h",
     "base/fail.h",
     "base/gpu.h",
@@ -56,7 +57,6 @@ pub const SUPPORT: Files = files![
     "c/strings.cpp",
     "compiler/arithmetic.cpp",
     "compiler/atomics.cpp",
-    "cxx/aligned.h",
     "cxx/containers.cpp",
     "cxx/errors.cpp",
     "cxx/nothrow.cpp",

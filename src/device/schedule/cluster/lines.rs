@@ -1,6 +1,6 @@
-//! The lines that a link and its workers send through the launcher's standard input and output.
+//! The lines that a link and its workers send through the cluster command's standard input and output.
 //!
-//! A launcher may start several workers, give each a copy of its input, and mix their output with labels and with
+//! A cluster command may start several workers, give each a copy of its input, and mix their output with labels and with
 //! messages of its own. So each line has a mark, and names its worker.
 
 use serde::de::DeserializeOwned;
@@ -60,7 +60,7 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
-        fn a_report_is_found_among_what_a_launcher_prints(noise: Vec<u8>, label in "([0-9]{1,3}: )?", worker: u64) {
+        fn a_report_is_found_among_what_the_command_prints(noise: Vec<u8>, label in "([0-9]{1,3}: )?", worker: u64) {
             let report = WorkerReport { worker, news: News::Alive };
             let text = [&noise[..], b"\n", label.as_bytes(), write(&report).replace('\n', "\r\n").as_bytes()].concat();
             prop_assert_eq!(Vec::from_iter(read::<WorkerReport>(&text[..]).flatten()), [report]);

@@ -1,6 +1,6 @@
-//! Has parts compiled on other machines, through `srun` or a launcher like it. `docs/cluster.md` describes it for users.
+//! Has parts compiled on other machines, through `srun` or a command like it. `docs/cluster.md` describes it for users.
 //!
-//! A *job* here is a `ClusterJob`: one run of the launcher, whose workers stay for as long as the link has parts for
+//! A *job* here is a `ClusterJob`: one run of the cluster command, whose workers stay for as long as the link has parts for
 //! them. For each core of a worker the link has a thread, a *feeder*, which takes parts from the same queue as the
 //! threads that compile here. So a job that has not started holds no part. Whatever goes wrong here costs time and a
 //! warning: it never fails a link or changes its output.
@@ -26,13 +26,14 @@ use crate::report::diagnostics::{self, count};
 use anyhow::{Result, anyhow};
 use demand::{Backlog, Workforce};
 use exchange::Parcel;
+use parking_lot::Mutex;
 use remote::{ClusterJob, RemoteWorker, TICK};
 use site::Site;
 use std::collections::BTreeSet;
 use std::process::ExitStatus;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 use std::{fs, ptr, thread};
 
@@ -71,7 +72,7 @@ struct PermittedJob {
 }
 
 impl<'a> Cluster<'a> {
-    /// None if the user has named no launcher. Nothing is started or written before there is need.
+    /// None if the user has named no cluster command. Nothing is started or written before there is need.
     pub fn new(environment: &'a Environment, links: &'a [TargetLink], methods: &'a [Method]) -> Option<Self> {
         environment.session.shares_work().then(|| Cluster {
             environment,
@@ -96,7 +97,7 @@ impl<'a> Cluster<'a> {
             let oversee = move || {
                 let mut cached = BTreeSet::new();
                 while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                    let jobs = &mut self.jobs.lock().unwrap_or_else(PoisonError::into_inner);
+                    let jobs = &mut self.jobs.lock();
                     jobs.retain_mut(|own| self.look_after(&mut own.job));
                     let all = jobs.iter().flat_map(|own| own.job.workers());
                     let workers: Vec<_> = all.filter(|worker| worker.is_at_work()).collect();
@@ -129,15 +130,15 @@ impl<'a> Cluster<'a> {
 
     /// A job that did some work may have met its time limit, and is replaced. Others would fail as this one has.
     fn report_end(&self, job: &ClusterJob, status: ExitStatus) {
-        let (launcher, words) = (self.environment.session.options.cluster.launcher[0].display(), job.last_words());
+        let (submit, words) = (self.environment.session.options.cluster.command[0].display(), job.last_words());
         if job.is_pending() {
             let folder = self.site.get().and_then(|site| site.folder().parent()).unwrap_or("".as_ref()).display();
             let needs = format!("The nodes must have offlink and {folder} (--cluster-folder) under the same paths.");
-            self.give_up(anyhow!("{launcher} ended ({status}) before a worker was ready{words}\n  {needs}"));
+            self.give_up(anyhow!("{submit} ended ({status}) before a worker was ready{words}\n  {needs}"));
         } else if job.has_compiled() {
-            self.warn(format_args!("{launcher} ended early ({status}), so its parts are compiled again{words}"));
+            self.warn(format_args!("{submit} ended early ({status}), so its parts are compiled again{words}"));
         } else {
-            self.give_up(anyhow!("{launcher} ended ({status}) before a part was compiled{words}"));
+            self.give_up(anyhow!("{submit} ended ({status}) before a part was compiled{words}"));
         }
     }
 
@@ -183,7 +184,7 @@ impl<'a> Cluster<'a> {
                 Site::prepare(self.environment, self.links, self.methods).map(|site| self.site.get_or_init(|| site))?
             }
         };
-        let command = site.command(&options.launcher);
+        let command = site.command(&options.command);
         session.announce(&command);
         jobs.push(PermittedJob { job: ClusterJob::start(command)?, permit, _claim });
         self.started_jobs.fetch_add(1, Relaxed);
@@ -269,7 +270,7 @@ impl<'a> Cluster<'a> {
 
 impl Drop for Cluster<'_> {
     fn drop(&mut self) {
-        let (jobs, start) = (self.jobs.get_mut().unwrap_or_else(PoisonError::into_inner), Instant::now());
+        let (jobs, start) = (self.jobs.get_mut(), Instant::now());
         jobs.iter_mut().for_each(|own| own.job.dismiss());
         while jobs.iter_mut().any(|own| !own.job.is_pending() && !own.job.has_exited()) && start.elapsed() < FAREWELL {
             thread::sleep(TICK / 10);

@@ -1,16 +1,17 @@
-//! One job of the cluster as the link sees it: the launcher's process, and the workers that have answered through it.
+//! One job of the cluster as the link sees it: the cluster command's process, and the workers that have answered through it.
 
 use super::lines::{self, News, WorkOrder, WorkerId, WorkerReport};
 use crate::device::schedule::queue::Capacity;
 use crate::report::diagnostics;
 use crate::session::Background;
 use anyhow::Result;
+use parking_lot::Mutex;
 use std::collections::{HashMap, VecDeque};
 use std::io::{BufReader, Write};
 use std::process::{Command, ExitStatus};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -18,7 +19,7 @@ use std::time::Duration;
 pub const TICK: Duration = Duration::from_millis(100);
 /// A worker that is silent for this many ticks loses its parts, and gets no more until it speaks again.
 const SILENT_TICKS: u32 = 50;
-/// How long to wait for the last lines of a launcher that has ended, if a child of it keeps its output open.
+/// How long to wait for the last lines of a cluster command that has ended, if a child of it keeps its output open.
 const LINGERING_TICKS: u32 = 5;
 const KEPT_LINES: usize = 6;
 
@@ -43,7 +44,7 @@ struct JobChannel {
     has_compiled: AtomicBool,
 }
 
-/// What has come through the launcher's output.
+/// What has come through the cluster command's output.
 #[derive(Default)]
 struct Heard {
     workers: Vec<Arc<RemoteWorker>>,
@@ -59,15 +60,11 @@ pub struct ClusterJob {
     pub idle_ticks: u32,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl ClusterJob {
     pub fn start(command: Command) -> Result<ClusterJob> {
         let (process, mut input, output) = Background::start(command)?;
         let (sender, orders) = mpsc::channel::<String>();
-        // On a thread of its own, since a launcher that is stuck stops reading.
+        // On a thread of its own, since a cluster command that is stuck stops reading.
         thread::Builder::new().spawn(move || orders.iter().try_for_each(|order| input.write_all(order.as_bytes())))?;
         let channel = Arc::new(JobChannel {
             orders: Mutex::new(Some(sender)),
@@ -78,18 +75,18 @@ impl ClusterJob {
         let heard = Arc::<Mutex<Heard>>::default();
         let shared = (channel.clone(), heard.clone());
         let listener = thread::Builder::new().spawn(move || {
-            lines::read(BufReader::new(output)).for_each(|said| lock(&shared.1).note(said, &shared.0));
+            lines::read(BufReader::new(output)).for_each(|said| shared.1.lock().note(said, &shared.0));
         })?;
         Ok(ClusterJob { process, channel, heard, listener, ticks_since_exit: 0, idle_ticks: 0 })
     }
 
     pub fn workers(&self) -> Vec<Arc<RemoteWorker>> {
-        lock(&self.heard).workers.clone()
+        self.heard.lock().workers.clone()
     }
 
     /// Whether it is still in the cluster's queue, as far as can be told.
     pub fn is_pending(&self) -> bool {
-        lock(&self.heard).workers.is_empty()
+        self.heard.lock().workers.is_empty()
     }
 
     pub fn has_compiled(&self) -> bool {
@@ -100,16 +97,16 @@ impl ClusterJob {
         self.channel.is_closed.load(Relaxed)
     }
 
-    /// What the launcher and the workers printed last, as further lines of a message.
+    /// What the cluster command and the workers printed last, as further lines of a message.
     pub fn last_words(&self) -> String {
-        lock(&self.heard).last_lines.iter().map(|line| format!("\n  {}", diagnostics::printable(line))).collect()
+        self.heard.lock().last_lines.iter().map(|line| format!("\n  {}", diagnostics::printable(line))).collect()
     }
 
     /// Returns how the job has ended, if it has.
     pub fn tick(&mut self) -> Option<ExitStatus> {
         let workers = self.workers();
         workers.iter().for_each(|worker| _ = worker.silent_ticks.fetch_add(1, Relaxed));
-        let is_idle = !workers.is_empty() && lock(&self.channel.awaited).is_empty();
+        let is_idle = !workers.is_empty() && self.channel.awaited.lock().is_empty();
         self.idle_ticks = if is_idle { self.idle_ticks + 1 } else { 0 };
         let status = self.process.status()?;
         self.ticks_since_exit += 1;
@@ -138,8 +135,8 @@ impl Drop for ClusterJob {
 impl JobChannel {
     fn close(&self) {
         self.is_closed.store(true, Relaxed);
-        lock(&self.orders).take();
-        lock(&self.awaited).clear();
+        self.orders.lock().take();
+        self.awaited.lock().clear();
     }
 }
 
@@ -167,7 +164,7 @@ impl Heard {
             })),
             News::Compiled { number, result } => {
                 channel.has_compiled.store(true, Relaxed);
-                lock(&channel.awaited).get(&number).map(|waiting| waiting.send(result));
+                channel.awaited.lock().get(&number).map(|waiting| waiting.send(result));
             }
         }
     }
@@ -190,11 +187,11 @@ impl RemoteWorker {
     /// Sends an order. `wait` is given what will receive the name of the result's file.
     pub fn ask<T>(&self, number: u64, request: &str, wait: impl FnOnce(Receiver<String>) -> T) -> T {
         let (sender, result) = mpsc::channel();
-        lock(&self.channel.awaited).insert(number, sender);
+        self.channel.awaited.lock().insert(number, sender);
         let order = lines::write(&WorkOrder { worker: self.id, number, request: request.to_owned() });
-        lock(&self.channel.orders).as_ref().map(|orders| orders.send(order));
+        self.channel.orders.lock().as_ref().map(|orders| orders.send(order));
         let outcome = wait(result);
-        lock(&self.channel.awaited).remove(&number);
+        self.channel.awaited.lock().remove(&number);
         outcome
     }
 }

@@ -45,9 +45,9 @@ impl Site {
         self.folder.path()
     }
 
-    pub fn command(&self, launcher: &[OsString]) -> Command {
-        let mut command = Command::new(&launcher[0]);
-        command.args(&launcher[1..]).arg(self.folder().join(PROGRAM)).arg("worker").arg(self.folder());
+    pub fn command(&self, submit: &[OsString]) -> Command {
+        let mut command = Command::new(&submit[0]);
+        command.args(&submit[1..]).arg(self.folder().join(PROGRAM)).arg("worker").arg(self.folder());
         command.args([&self.setup, SOURCE_HASH]);
         command
     }

@@ -12,10 +12,11 @@ use crate::report::print;
 use crate::session::{Session, cleanup};
 use crate::toolchain::LIBRARY_VARIABLE;
 use anyhow::{Context, Result, anyhow, ensure};
+use parking_lot::{Mutex, RwLock};
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError, RwLock, mpsc};
+use std::sync::mpsc;
 use std::{env, fs, io, process, thread};
 
 /// Slurm need not confine a task to the cores that it has granted. The first that is set counts.
@@ -102,7 +103,7 @@ impl Worker<'_> {
             }
         })?;
         let orders = Mutex::new(orders);
-        let next = || orders.lock().unwrap_or_else(PoisonError::into_inner).recv();
+        let next = || orders.lock().recv();
         rayon::broadcast(|_| {
             while let Ok(order) = next() {
                 match cleanup::doing(format!("compiling a part on {host}"), || self.compile(&order)) {
@@ -121,12 +122,12 @@ impl Worker<'_> {
         let target = self.targets.get(target).filter(|own| Key::of(&own.method) == Key::of(&request.method));
         let target = target.ok_or_else(|| anyhow!("the request is for other tools than were checked"))?;
         let _steady_options = loop {
-            let reading = self.options.read().unwrap_or_else(PoisonError::into_inner);
+            let reading = self.options.read();
             if self.llvm.has_options(&request.method.options.llvm) {
                 break reading;
             }
             drop(reading);
-            let _alone = self.options.write().unwrap_or_else(PoisonError::into_inner);
+            let _alone = self.options.write();
             self.llvm.set_options(&request.method.options.llvm)?;
         };
         let (tools, stem) = (OwnTools::of_programs(&target.programs), format!("worker.part{}", order.number));

@@ -27,7 +27,11 @@ impl Grid<'_> {
     pub fn check_launch(&self) -> Result<()> {
         let (kernel, launch) = (&self.program.functions[self.kernel], self.launch);
         check_shape(launch.grid, launch.block, thread_limit(kernel))?;
-        ensure!(launch.dynamic_shared_size <= MAX_SHARED_PER_BLOCK, "launched with too much dynamic shared memory");
+        let size = launch.dynamic_shared_size;
+        ensure!(
+            size <= MAX_SHARED_PER_BLOCK,
+            "launched with {size} bytes of dynamic shared memory, but a block has only {MAX_SHARED_PER_BLOCK}"
+        );
         launch.check_arguments(kernel.parameter_bytes())
     }
 }

@@ -16,6 +16,7 @@ use crate::machine::Launch;
 
 /// `CUresult`
 #[repr(C)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Status {
     Success = 0,
     InvalidValue = 1,

@@ -74,6 +74,8 @@ same_as_cuda! {
     hipLaunchKernel =
         cudaLaunchKernel(stub: *const c_void, grid: Dim3, block: Dim3, list: *const *const u8, shared: usize) -> Status;
     hipDeviceSynchronize = cudaDeviceSynchronize() -> Status;
+    hipGetLastError = cudaGetLastError() -> Status;
+    hipPeekAtLastError = cudaPeekAtLastError() -> Status;
     hipGetSymbolAddress = cudaGetSymbolAddress(address: Out<u64>, host: *const c_void) -> Status;
     hipMalloc = cudaMalloc(address: Out<u64>, size: usize) -> Status;
     hipMemcpy = cudaMemcpy(to: *mut u8, from: *const u8, size: usize, direction: c_int) -> Status;

@@ -3,7 +3,7 @@
 //! A preloaded library comes first in symbol lookup, so these stand in for those of a shared libcudart.
 //! Callers owe what that API asks of them. Trailing parameters that are not used are left out.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::slice;
 
@@ -29,6 +29,8 @@ pub struct Dim3([u32; 3]);
 thread_local! {
     /// What stands between `<<<` and `>>>`, on its way to the kernel's host stub.
     static CONFIGURATIONS: RefCell<Vec<(Dim3, Dim3, usize)>> = const { RefCell::new(Vec::new()) };
+    /// Only an allocation sets it, since any other failure ends the run.
+    static LAST_ERROR: Cell<Status> = const { Cell::new(Status::Success) };
 }
 
 #[unsafe(no_mangle)]
@@ -125,7 +127,21 @@ pub extern "C" fn cudaGetSymbolAddress(address: Out<u64>, host: *const c_void) -
 
 #[unsafe(no_mangle)]
 pub extern "C" fn cudaMalloc(address: Out<u64>, size: usize) -> Status {
-    driver::cuMemAlloc_v2(address, size)
+    let status = driver::cuMemAlloc_v2(address, size);
+    if status != Status::Success {
+        LAST_ERROR.set(status);
+    }
+    status
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cudaGetLastError() -> Status {
+    LAST_ERROR.replace(Status::Success)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cudaPeekAtLastError() -> Status {
+    LAST_ERROR.get()
 }
 
 #[unsafe(no_mangle)]

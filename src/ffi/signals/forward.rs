@@ -13,14 +13,14 @@ static CHILD: AtomicI32 = AtomicI32::new(0);
 /// A signal that came before there was a child.
 static EARLY: AtomicI32 = AtomicI32::new(0);
 
-pub struct Relay(());
+pub struct Forwarder(());
 
-impl Relay {
+impl Forwarder {
     /// From now on the signals in `PASSED_ON` do not end this process. It must have only one thread.
-    pub fn start() -> Relay {
+    pub fn start() -> Forwarder {
         // SAFETY: `pass_on` makes only async-signal-safe calls.
         PASSED_ON.into_iter().for_each(|number| unsafe { handle(number, pass_on) });
-        Relay(())
+        Forwarder(())
     }
 
     pub fn wait_for(self, mut child: Child) -> io::Result<ExitStatus> {

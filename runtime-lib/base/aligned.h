@@ -1,7 +1,7 @@
 // Blocks for the aligned forms of new and delete.
 #pragma once
 
-#include "../base/basics.h"
+#include "basics.h"
 
 namespace std {
 enum class align_val_t : u64;

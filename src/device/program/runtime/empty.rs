@@ -1,4 +1,4 @@
-//! Empty bitcode files that stand in for the runtime while clang compiles a cubin.
+//! Empty bitcode files that take the place of the runtime while clang compiles a cubin.
 //!
 //! Without `-foffload-lto`, clang insists on linking a runtime file into each NVIDIA object. A real one would give
 //! every object team state of its own. With an empty one, the calls are left for the device link.
@@ -14,7 +14,7 @@ const LAYOUT_22: &str = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:3
 const GPUS_19: &str = "35 37 50 52 53 60 61 62 70 72 75 80 86 87 89 90 90a";
 
 /// Fills a folder for `--libomptarget-nvptx-bc-path` or `LIBRARY_PATH`.
-pub fn write_runtime_stand_ins(folder: &Path) -> io::Result<()> {
+pub fn write_empty_runtimes(folder: &Path) -> io::Result<()> {
     let for_19 = GPUS_19.split(' ').map(|gpu| (format!("-sm_{gpu}"), LAYOUT_19));
     for (suffix, layout) in for_19.chain([(String::new(), LAYOUT_22)]) {
         let (file, module) = (folder.join(format!("libomptarget-nvptx{suffix}.bc")), empty_module(layout));

@@ -1,3 +1,0 @@
-//! For the suites that name `common::project` as their own module.
-
-pub use crate::common::project::*;
