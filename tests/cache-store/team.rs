@@ -60,7 +60,7 @@ fn wrong_entries_are_refused_and_repaired() {
     program
         .link_with(&server.variables(&[]))
         .reuses(1)
-        .warns_once("sent a damaged entry, so that part is compiled again");
+        .warns_once("sent a damaged entry, which is ignored");
     program.forget();
     program.link_with(&server.variables(&[])).reuses(PARTS).is_quiet();
 }
@@ -69,10 +69,10 @@ fn wrong_entries_are_refused_and_repaired() {
 fn a_server_that_refuses_costs_one_warning() {
     let program = Program::new(Target::CPU_22);
     let cases = [
-        ("", "wrong", "401 Unauthorized (check OFFLINK_REMOTE_CACHE_TOKEN)"),
+        ("", "wrong", "401 Unauthorized (check OFFLINK_REMOTE_CACHE_TOKEN;"),
         ("return 500;", TOKEN, "500 Internal Server Error"),
         ("return 444;", TOKEN, "does not work"),
-        ("return 200 $http_authorization;", TOKEN, "sent a damaged entry, so that part is compiled again"),
+        ("return 200 $http_authorization;", TOKEN, "sent a damaged entry, which is ignored"),
         ("limit_except GET { deny all; }", TOKEN, "an upload with 403 Forbidden"),
         ("client_max_body_size 1;", TOKEN, "raise the server's limit"),
     ];
@@ -98,7 +98,7 @@ fn a_dead_or_slow_server_costs_one_warning() {
     frozen.freeze();
     for server in [trickling, frozen] {
         program.forget();
-        program.link_with(&server.variables(&[])).reuses(0).warns_once("is too slow, so this link goes on without it");
+        program.link_with(&server.variables(&[])).reuses(0).warns_once("is too slow; linking without it");
     }
 }
 

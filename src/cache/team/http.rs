@@ -31,7 +31,7 @@ impl Client {
         match response.status() {
             StatusCode::OK => match Envelope::read(name, response.body_mut().as_reader()) {
                 Ok(None) => Err(Failure {
-                    message: "sent a damaged entry, so that part is compiled again".into(),
+                    message: "sent a damaged entry, which is ignored".into(),
                     affects_one_entry: true,
                 }),
                 envelope => envelope.map_err(|error| broken(error.into())),

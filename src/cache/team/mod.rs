@@ -186,7 +186,7 @@ impl Team {
         state.waiters += 1;
         while !state.has_given_up && is_pending(&state) {
             match state.time_left() {
-                Duration::ZERO => self.give_up(&mut state, "is too slow, so this link goes on without it"),
+                Duration::ZERO => self.give_up(&mut state, "is too slow"),
                 left => _ = self.answered.wait_for(&mut state, left),
             }
         }
@@ -202,7 +202,7 @@ impl Team {
             let team = self.clone();
             match thread::Builder::new().name("team cache".into()).spawn(move || team.serve_queue()) {
                 Ok(_) => state.threads += 1,
-                Err(error) if state.threads == 0 => self.give_up(state, &format!("needs a thread: {error}")),
+                Err(error) if state.threads == 0 => self.give_up(state, &format!("cannot be asked, since offlink cannot start a thread: {error}")),
                 Err(_) => {}
             }
         }
@@ -237,7 +237,7 @@ impl Team {
                 state.look_ups.insert(name, LookUp::Hit(Arc::new(envelope)));
                 state.extend_budget(worth);
             }
-            // The link will compile this part, and its upload will replace the damaged entry.
+            // The link will make this entry itself, and its upload will replace the damaged one.
             Err(Failure { message, affects_one_entry: true }) => self.warn(&mut state, &message),
             Err(Failure { message, .. }) => self.give_up(&mut state, &message),
         }
