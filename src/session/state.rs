@@ -155,6 +155,6 @@ impl<'a> Session<'a> {
             cleanup::expect_shortage(limit, self.threads());
         }
         self.jobs.join_jobserver()?;
-        cleanup::watch_signals().context("cannot watch for signals")
+        cleanup::watch_signals_in_link().context("cannot watch for signals")
     }
 }

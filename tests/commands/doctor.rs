@@ -1,7 +1,7 @@
 //! `offlink doctor`.
 
 use crate::common::json_of;
-use crate::common::project::Project;
+use crate::common::project::{Project, stderr_of};
 use crate::common::{Target, cuda, rocm_device_libs};
 use predicates::str::contains;
 use serde_json::Value;
@@ -66,4 +66,12 @@ fn an_empty_variable_does_not_name_the_current_folder() {
         let found = check(&report, section, name)["detail"].as_str().unwrap();
         assert!(found.starts_with(folder.to_str().unwrap()), "{found}");
     }
+}
+
+#[test]
+fn a_crash_outside_a_link_does_not_advise_to_link_again() {
+    let project = Project::new(Target::CPU_22);
+    project.write_script("clang", "kill -SEGV $PPID; exec sleep 60");
+    let said = stderr_of(project.offlink(&["doctor", "./clang"]).assert().failure());
+    assert!(said.contains("crashed") && !said.contains("--reproduce"), "{said}");
 }

@@ -1,6 +1,6 @@
 //! Each failure names its cause and leaves nothing behind.
 
-use crate::common::project::{OBJECTS, Project, kernel, on_device};
+use crate::common::project::{OBJECTS, Project, kernel, on_device, stderr_of};
 use crate::common::{Target, cuda, openmp_19};
 use std::os::unix::fs::symlink;
 
@@ -218,7 +218,8 @@ fn a_signal_ends_the_tools_and_cleans_up() {
     for signal in ["TERM", "SEGV"] {
         project.write("app", "stale");
         let script = format!("trap 'kill $!; echo > ended; exit 1' TERM; sleep 60 & kill -{signal} $PPID; wait");
-        link_with_ptxas(&project, &script).assert().failure();
+        let said = stderr_of(link_with_ptxas(&project, &script).assert().failure());
+        assert_eq!(said.contains("link again with OFFLINK_FLAGS=--reproduce=bug.tar"), signal == "SEGV", "{said}");
         project.assert_no_temporaries();
         assert!(!project.join("app").exists());
         project.run_tool("timeout", &["30", "sh", "-c", "until rm ended 2>/dev/null; do sleep 0.1; done"]);

@@ -32,6 +32,7 @@ struct LimitedMemory {
 static LIMITED_MEMORY: Mutex<Option<LimitedMemory>> = Mutex::new(None);
 /// What each thread is inside of, as given to `doing`. The innermost comes last.
 static ACTIVITIES: Mutex<Vec<(ThreadId, String)>> = Mutex::new(Vec::new());
+static IS_LINK: AtomicBool = AtomicBool::new(false);
 static STARTS_AGAIN: AtomicBool = AtomicBool::new(false);
 
 /// Runs `work`, and adds "while `activity`" to its error or to the report of a crash inside it.
@@ -47,6 +48,12 @@ fn activity_of(thread: ThreadId) -> String {
     let activities = ACTIVITIES.lock();
     let own = activities.iter().rfind(|activity| activity.0 == thread);
     own.map(|activity| format!(" while {}", activity.1)).unwrap_or_default()
+}
+
+/// As `watch_signals`, but the report of a crash also says how to pack the link.
+pub fn watch_signals_in_link() -> io::Result<()> {
+    IS_LINK.store(true, SeqCst);
+    watch_signals()
 }
 
 pub fn watch_signals() -> io::Result<()> {
@@ -71,7 +78,11 @@ fn crashed(signal: &str, thread: ThreadId) {
             start_again(leftovers, SHORTAGE_VARIABLE, message);
         }
         Some((limit, _)) => fail(leftovers, message + &room::advice(&limit)),
-        None => fail(leftovers, message + "\n  To report this, link again with -Wl,--reproduce=bug.tar."),
+        // Unlike `-Wl,`, the variable also reaches offlink as `lld`.
+        None if IS_LINK.load(SeqCst) => {
+            fail(leftovers, message + "\n  To report this, link again with OFFLINK_FLAGS=--reproduce=bug.tar.")
+        }
+        None => fail(leftovers, message),
     }
 }
 
