@@ -4,7 +4,7 @@
 //! copy of the current folder, so only absolute paths have to change.
 
 use crate::cli::ld_syntax::{self, Argument};
-use crate::cli::{Line, Mode, Options, Source, response};
+use crate::cli::{Line, Mode, Options, Source, names, response};
 use crate::format::archive;
 use crate::input::{self, Search};
 use crate::session::{Session, cleanup, output_of, write_whole};
@@ -182,11 +182,12 @@ fn filled_archive(path: &Path) -> Result<Option<PathBuf>> {
 }
 
 fn replay_script(mode: Mode) -> String {
+    let shim = |name| format!("\"$(offlink shim-dir)/{name}\"");
     let program = match mode {
-        Mode::Wrapper => "\"$(offlink shim-dir)/clang-linker-wrapper\"",
-        Mode::Ld { .. } => "\"$(offlink shim-dir)/ld.offlink\"",
-        Mode::Lld => "\"$(offlink shim-dir)/lld\" -flavor gnu",
-        Mode::Direct => "offlink link",
+        Mode::Wrapper => shim(names::WRAPPER),
+        Mode::Ld { .. } => shim(names::OWN_LD),
+        Mode::Lld => shim(names::LLD) + " -flavor gnu",
+        Mode::Direct => "offlink link".into(),
     };
     format!(
         "#!/bin/sh\n# Replays a link of offlink {}. The output lands in the folder that this prints.\nset -e\n\

@@ -48,12 +48,19 @@ pub struct PositionalOptions {
     pub is_static: bool,
     pub is_whole_archive: bool,
     /// Set between `--start-lib` and `--end-lib`, where objects count as archive members.
-    pub has_lazy_objects: bool,
+    has_lazy_objects: bool,
     pub is_as_needed: bool,
     /// The same number for the inputs of one `--start-group` or `--start-lib`.
     pub group: Option<usize>,
     /// Set by `--format=binary`.
     is_raw_data: bool,
+}
+
+impl PositionalOptions {
+    /// Whether an object is linked only if something needs it.
+    pub fn is_lazy(&self, is_in_archive: bool) -> bool {
+        (is_in_archive || self.has_lazy_objects) && !self.is_whole_archive
+    }
 }
 
 impl<'a> Line<'a> {

@@ -11,5 +11,5 @@ mod triple;
 
 pub use flags::{documented, help, parse};
 pub use line::{Line, LineInput, PositionalOptions, Source};
-pub use options::{Choice, CodeGenerator, DeviceRuntime, Mode, Options, Partition, Topic};
+pub use options::{Choice, CodeGenerator, DeviceRuntime, MAX_COUNT, Mode, Options, Partition, Topic, parse_count};
 pub use triple::usual_triple;

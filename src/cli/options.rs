@@ -8,6 +8,14 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+/// The most threads or jobs that a flag may ask for.
+pub const MAX_COUNT: usize = 4096;
+
+/// None unless `value` is a number from 1 to `MAX_COUNT`.
+pub fn parse_count(value: &OsStr) -> Option<NonZeroUsize> {
+    value.to_str()?.parse().ok().filter(|count: &NonZeroUsize| count.get() <= MAX_COUNT)
+}
+
 /// How offlink was called.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {

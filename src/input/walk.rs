@@ -105,8 +105,7 @@ impl Walk<'_> {
             }
         };
         let is_archive = Format::of(self.found.files[index].bytes) == Format::Archive;
-        let is_lazy = (is_archive || state.has_lazy_objects) && !state.is_whole_archive;
-        self.found.mentions.push(FileMention { file: index, is_lazy, state });
+        self.found.mentions.push(FileMention { file: index, is_lazy: state.is_lazy(is_archive), state });
         Ok(())
     }
 

@@ -21,7 +21,7 @@ pub fn compile(mut driver: Command) -> Result<Option<ExitCode>> {
         let Some(steps) = with_bitcode(listing.steps) else { return Ok(None) };
         listing.messages.iter().for_each(diagnostics::print);
         // A link finds the installation by the compiler that started it, but here offlink starts it.
-        let prefix = listing.prefix.filter(|_| path_in(PREFIX_VARIABLE).is_none());
+        let prefix = listing.banner.prefix.filter(|_| path_in(PREFIX_VARIABLE).is_none());
         for step in steps {
             let mut command = Command::new(&step[0]);
             command.args(&step[1..]).envs(prefix.iter().map(|prefix| (PREFIX_VARIABLE, prefix)));

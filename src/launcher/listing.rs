@@ -1,9 +1,8 @@
 //! What a compiler's driver would do with a line, as `-###` lists it.
 
-use crate::toolchain::major_in;
+use crate::toolchain::Banner;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
-use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 pub const LIST_STEPS: &str = "-###";
@@ -12,10 +11,7 @@ pub const LIST_STEPS: &str = "-###";
 pub type DriverStep = Vec<OsString>;
 
 pub struct Listing {
-    pub major: u32,
-    pub is_fortran: bool,
-    /// The folder above the compiler's `bin`.
-    pub prefix: Option<PathBuf>,
+    pub banner: Banner,
     pub steps: Vec<DriverStep>,
     /// The driver's warnings and errors.
     pub messages: Vec<String>,
@@ -42,12 +38,8 @@ impl Listing {
                 unfinished.clear();
             }
         }
-        let (version, major) = said.iter().find_map(|line| Some((line, major_in(line)?)))?;
-        let folder = said.iter().find_map(|line| line.strip_prefix("InstalledDir: "));
         Some(Listing {
-            major,
-            is_fortran: ["flang version ", "flang-new version "].iter().any(|name| version.contains(name)),
-            prefix: folder.and_then(|folder| Some(Path::new(folder).parent()?.into())),
+            banner: Banner::parse(&said.join("\n"))?,
             steps,
             messages: said
                 .iter()
@@ -99,7 +91,8 @@ mod tests {
             let line = |step: &Vec<String>| String::from_iter(step.iter().map(|word| format!(" \"{}\"", escaped(word)))) + "\n";
             let text = format!("AMD flang version 22.0.0git\nflang: warning: w\n{}", String::from_iter(steps.iter().map(line)));
             let listing = Listing::parse(text.as_bytes()).unwrap();
-            prop_assert!(listing.is_fortran && listing.major == 22 && listing.messages == ["flang: warning: w"]);
+            prop_assert!(listing.banner.is_fortran && listing.banner.major == 22);
+            prop_assert_eq!(listing.messages, ["flang: warning: w"]);
             prop_assert!(listing.steps.iter().map(|step| Vec::from_iter(step.iter().map(|word| word.to_str().unwrap()))).eq(steps));
         }
     }

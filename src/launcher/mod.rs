@@ -54,7 +54,7 @@ pub fn run(words: &[OsString]) -> Result<ExitCode> {
     let may_offload = has("-fopenmp") && OFFLOAD_FLAGS.into_iter().any(has) || has("--config");
     let listing =
         (is_on()? && may_offload && !has(LIST_STEPS)).then(|| Listing::of(command(compiler, &[LIST_STEPS]).ok()?));
-    let Some(listing) = listing.flatten().filter(|own| own.major >= OLDEST_LLVM && own.is_openmp_alone()) else {
+    let Some(listing) = listing.flatten().filter(|own| own.banner.major >= OLDEST_LLVM && own.is_openmp_alone()) else {
         return exec(&mut command(0, &[])?);
     };
     let wants_bitcode = listing.makes_cubins() && !OWN_CHOICES.into_iter().any(has);
@@ -62,7 +62,7 @@ pub fn run(words: &[OsString]) -> Result<ExitCode> {
     let (bitcode_compiles, nogpulib_compiles) = (wants_bitcode.into(), lacks_libraries.into());
     Tally { bitcode_compiles, nogpulib_compiles, ..Tally::default() }.add();
     let mut added = Vec::from_iter(lacks_libraries.then_some("-nogpulib"));
-    if wants_bitcode && !listing.is_fortran {
+    if wants_bitcode && !listing.banner.is_fortran {
         added.push("-foffload-lto");
     } else if wants_bitcode
         && let Some(status) = fortran::compile(command(compiler, &[&added, &[LIST_STEPS][..]].concat())?)?

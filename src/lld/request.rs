@@ -52,7 +52,7 @@ fn device_inputs(input: &LineInput, search: &Search, driver: &Driver) -> Option<
         if Format::of(member.bytes) != Format::Bitcode && !is_relocatable(member.bytes) {
             return None;
         }
-        let is_lazy = (member.is_in_archive || input.state.has_lazy_objects) && !input.state.is_whole_archive;
+        let is_lazy = input.state.is_lazy(member.is_in_archive);
         let origin = driver.users_name(&member.origin);
         inputs.push(DeviceInput { origin, code: member.bytes, features: Vec::new(), is_lazy });
     }

@@ -3,7 +3,7 @@
 //! A process under a jobserver may run one job. Each further job needs a token. We return a token as soon as no running
 //! or waiting job needs it.
 
-use crate::cli::Options;
+use crate::cli::{MAX_COUNT, Options, parse_count};
 use crate::ffi;
 use crate::report::diagnostics;
 use anyhow::{Context, Result};
@@ -13,8 +13,6 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 use std::num::NonZeroUsize;
 use std::{io, thread};
-
-const MAX_JOBS: usize = 4096;
 
 /// What `--wrapper-jobs` asks for.
 #[derive(Clone, Copy)]
@@ -30,9 +28,8 @@ impl Jobs {
         if value.eq_ignore_ascii_case("jobserver") {
             return Ok(Jobs::Jobserver);
         }
-        let count = value.to_str().and_then(|text| text.parse::<NonZeroUsize>().ok());
-        count.filter(|count| count.get() <= MAX_JOBS).map(Jobs::Fixed).with_context(|| {
-            format!("--wrapper-jobs takes a number from 1 to {MAX_JOBS}, or jobserver, not '{}'", value.display())
+        parse_count(value).map(Jobs::Fixed).with_context(|| {
+            format!("--wrapper-jobs takes a number from 1 to {MAX_COUNT}, or jobserver, not '{}'", value.display())
         })
     }
 

@@ -16,7 +16,7 @@ pub use host_linker::{Family, HostLinker};
 pub use installation::Installation;
 pub use library::Unusable;
 pub use math::{libdevice_places, ocml_places};
-pub use release::{OLDEST_LLVM, Release, major_in, openmp_packages};
+pub use release::{Banner, OLDEST_LLVM, Release, major_in, openmp_packages};
 pub use variables::{LIBRARY_VARIABLE, PREFIX_VARIABLE, path_in};
 
 use crate::cli::Line;

@@ -1,6 +1,7 @@
 //! Releases of LLVM, and how a file or a compiler shows its own.
 
 use crate::format::bitcode;
+use std::path::{Path, PathBuf};
 
 pub const OLDEST_LLVM: u32 = 19;
 
@@ -15,6 +16,30 @@ impl Release {
     /// None if `bytes` are not bitcode that names its release.
     pub fn of_bitcode(bytes: &[u8], origin: &str) -> Option<Release> {
         Some(Release { major: bitcode::llvm_major(bytes)?, origin: origin.into() })
+    }
+}
+
+/// What a clang or flang says of itself under `--version` or `-###`.
+pub struct Banner {
+    /// The line that names the release.
+    pub version: String,
+    pub major: u32,
+    pub is_fortran: bool,
+    /// The folder above the compiler's `bin`.
+    pub prefix: Option<PathBuf>,
+}
+
+impl Banner {
+    /// None if the text is not a clang's or a flang's.
+    pub fn parse(text: &str) -> Option<Banner> {
+        let (version, major) = text.lines().find_map(|line| Some((line, major_in(line)?)))?;
+        let folder = text.lines().find_map(|line| line.strip_prefix("InstalledDir: "));
+        Some(Banner {
+            version: version.into(),
+            major,
+            is_fortran: ["flang version ", "flang-new version "].iter().any(|name| version.contains(name)),
+            prefix: folder.and_then(|folder| Some(Path::new(folder).parent()?.into())),
+        })
     }
 }
 

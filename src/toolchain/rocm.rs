@@ -9,7 +9,7 @@ const MOST_FOLDERS_UP: usize = 2;
 
 pub struct Rocm {
     /// Such as `6.4.3`.
-    pub release: String,
+    release: String,
 }
 
 impl Rocm {

@@ -1,11 +1,12 @@
 //! The tables of flags and controls, and the parsers of their values. The tables also give the text of `--help`.
 
 use crate::cli::controls::{Controls, Inlining, Level, Pipeline, Remarks, Style};
-use crate::cli::options::{CodeGenerator, Control, DeviceRuntime, Options, Partition, Topic};
+use crate::cli::options::{CodeGenerator, Control, DeviceRuntime, MAX_COUNT, Options, Partition, Topic, parse_count};
 use crate::cli::response;
 use crate::report::diagnostics;
 use anyhow::{Context, Result, bail, ensure};
 use std::ffi::OsStr;
+use std::num::NonZeroUsize;
 use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
 
@@ -185,10 +186,8 @@ fn list(value: &OsStr) -> Result<Vec<String>> {
     Ok(text(value)?.split(',').filter(|item| !item.is_empty()).map(String::from).collect())
 }
 
-fn count(value: &OsStr) -> Result<std::num::NonZeroUsize> {
-    const MOST: usize = 4096;
-    let count = text(value)?.parse().ok().filter(|count: &std::num::NonZeroUsize| count.get() <= MOST);
-    count.with_context(|| format!("expected a number from 1 to {MOST}"))
+fn count(value: &OsStr) -> Result<NonZeroUsize> {
+    parse_count(value).with_context(|| format!("expected a number from 1 to {MAX_COUNT}"))
 }
 
 fn partition(value: &OsStr) -> Result<Partition> {

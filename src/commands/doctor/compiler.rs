@@ -3,11 +3,11 @@
 use super::check::{Check, apt_install};
 use super::child::ask_offlink;
 use super::machine;
-use crate::cli::Line;
+use crate::cli::{Line, names};
 use crate::launcher::{LIST_STEPS, Listing, on_path};
 use crate::report::print_json;
 use crate::session::{output_of, quote};
-use crate::toolchain::{Installation, OLDEST_LLVM, Toolchain, ocml_places, openmp_packages};
+use crate::toolchain::{Banner, Installation, OLDEST_LLVM, Toolchain, ocml_places, openmp_packages};
 use anyhow::{Context, Result};
 use serde_json::json;
 use std::collections::BTreeSet;
@@ -45,12 +45,10 @@ impl Compiler {
     pub fn identify(program: &Path) -> Result<Compiler> {
         let program = PathBuf::from(on_path::real_command(program.as_os_str(), &[])?.get_program());
         let text = output_of(Command::new(&program).arg("--version"))?;
-        let version = text.lines().next().unwrap_or_default().to_owned();
-        let folder = text.lines().find_map(|line| line.strip_prefix("InstalledDir: "));
-        let major = version.split_once(" version ").and_then(|(_, number)| number.split('.').next()?.parse().ok());
-        let (major, folder) = major.zip(folder).with_context(|| format!("it is not a clang or a flang: {version}"))?;
-        let installation = Installation { prefix: Path::new(folder).parent().map(Path::to_owned), major: Some(major) };
-        Ok(Compiler { program, is_fortran: version.contains("flang"), major, installation, version })
+        let Banner { version, major, is_fortran, prefix } = Banner::parse(&text)
+            .filter(|banner| banner.prefix.is_some())
+            .with_context(|| format!("it is not a clang or a flang: {}", text.lines().next().unwrap_or_default()))?;
+        Ok(Compiler { program, is_fortran, major, installation: Installation { prefix, major: Some(major) }, version })
     }
 
     pub fn checks(&self) -> Vec<Check> {
@@ -96,7 +94,7 @@ impl Compiler {
             Check::found("compiler", format_args!("{}, {}", self.program.display(), self.version)),
             library,
             tool("ld.lld", "lld", "no links for AMD GPUs"),
-            tool("clang-linker-wrapper", "clang-tools", "links that offlink would hand over to it will fail"),
+            tool(names::WRAPPER, "clang-tools", "links that offlink would hand over to it will fail"),
             self.rocm_libraries(),
         ];
         let cuda = machine::cuda_release("ptxas").and_then(|release| release.split('.').next()?.parse::<u32>().ok());

@@ -11,7 +11,7 @@ use std::{env, fs, io, thread};
 /// Hold its lock while creating a file or a child. Otherwise a clean-up on another thread could miss it.
 pub struct Leftovers {
     /// The temporary folder, once it exists.
-    pub folder: Option<PathBuf>,
+    folder: Option<PathBuf>,
     /// Half-written files outside the temporary folder.
     pub files: Vec<PathBuf>,
     pub children: Vec<u32>,
