@@ -112,10 +112,8 @@ fn the_part_of_a_worker_that_falls_silent_is_compiled_here() {
 }
 
 #[test]
+#[ignore = "too long for every change"]
 fn the_part_of_a_worker_that_is_stuck_is_compiled_here() {
-    if !is_wide() {
-        return;
-    }
     let build = Build::new();
     let link = build.start_through(AT_ONCE, "");
     build.settles_at(2);

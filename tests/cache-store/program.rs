@@ -1,14 +1,13 @@
 //! A program of three parts with a cache of its own.
 
-use crate::common::files_under;
 use crate::common::project::{Project, kernel, stderr_of};
-use crate::common::{Device, Target, stdout_of};
+use crate::common::{Device, Target, files_under, json_of};
 use assert_cmd::Command;
 use serde_json::Value;
 use std::ops::Deref;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{fs, thread};
 
 pub const PARTS: usize = 3;
 const HANG: Duration = Duration::from_secs(50);
@@ -60,7 +59,7 @@ impl Program {
     }
 
     pub fn json(&self, arguments: &[&str]) -> Value {
-        serde_json::from_str(&stdout_of(self.cache_command(arguments).arg("--json"))).unwrap()
+        json_of(self.cache_command(arguments).arg("--json"))
     }
 
     pub fn store(&self) -> PathBuf {
@@ -77,17 +76,10 @@ impl Program {
         let _ = fs::remove_dir_all(self.join("cache"));
     }
 
-    /// Points the command at this program's cache, and removes the cache settings and the jobserver of whoever runs the
-    /// tests.
+    /// As `Project::with_own_cache`, but a command that hangs is ended.
     pub fn with_own_cache(&self, mut command: Command) -> Command {
-        for (name, _) in env::vars_os() {
-            let text = name.to_string_lossy();
-            if ["OFFLINK_CACHE", "OFFLINK_REMOTE", "MAKEFLAGS", "MFLAGS"].iter().any(|part| text.contains(part)) {
-                command.env_remove(name);
-            }
-        }
-        command.env_remove("OFFLINK_CACHE").env("OFFLINK_CACHE_DIR", self.join("cache")).timeout(HANG);
-        command
+        command.timeout(HANG);
+        self.project.with_own_cache(command)
     }
 }
 

@@ -20,8 +20,7 @@ const BITCODE: &str = "1 compile left NVIDIA code as bitcode";
 fn run(project: &Project, line: &str) -> Command {
     let mut run = project.offlink(&["run", "sh", "-c", line]);
     run.env("PATH", format!("{}:{}", cuda().join("bin").display(), env::var("PATH").unwrap()));
-    run.env("OFFLINK_CACHE_DIR", project.join("cache"));
-    run
+    project.with_own_cache(run)
 }
 
 fn first_image(project: &Project, file: &str) -> serde_json::Value {

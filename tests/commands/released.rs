@@ -122,7 +122,7 @@ fn each_variable_is_read() {
     let project = Project::with_answer(Target::SM_80_22);
     let stats = |variables: &[(&str, &str)]| {
         let mut stats = project.offlink(&["cache", "stats", "--json"]);
-        stats.env_remove("OFFLINK_CACHE").env_remove("OFFLINK_CACHE_DIR").envs(variables.iter().copied());
+        stats.envs(variables.iter().copied());
         stats
     };
     // The statistics only name the server.

@@ -15,8 +15,8 @@ fn a_bare_compiler_line_goes_through_offlink_and_is_summed_up() {
     let project = Project::with_answer(Target::GFX90A_22);
     project.write("more.c", kernel("more", "1"));
     for counts in ["2 kernels compiled, 0 reused", "0 kernels compiled, 2 reused"] {
-        let mut run = project.offlink(&BUILD);
-        run.args(["main.o", "answer.o", "more.c"]).env("OFFLINK_CACHE_DIR", project.join("cache"));
+        let mut run = project.with_own_cache(project.offlink(&BUILD));
+        run.args(["main.o", "answer.o", "more.c"]);
         let summary = format!(r"^offlink: 1 link, {counts}, [0-9.]+ s linking, [0-9.]+ s in all\n$");
         run.assert().success().stderr(is_match(summary).unwrap());
     }

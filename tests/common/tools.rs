@@ -59,12 +59,19 @@ pub fn scratch() -> TempDir {
     tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap()
 }
 
-/// A command for a program on `PATH`, or at a path, that runs in `folder` and leaves the user's cache alone.
+/// A command for a program on `PATH`, or at a path, that runs in `folder`. It gets neither the caches nor the jobserver
+/// of whoever runs the tests.
 pub fn tool(program: impl AsRef<Path>, folder: &Path) -> Command {
     let program = program.as_ref();
     let found = which::which_in(program, env::var_os("PATH"), folder)
         .unwrap_or_else(|_| panic!("{} is missing: run scripts/setup", program.display()));
     let mut command = Command::new(found);
+    for (name, _) in env::vars_os() {
+        let text = name.to_string_lossy();
+        if ["OFFLINK_CACHE", "OFFLINK_REMOTE", "MAKEFLAGS", "MFLAGS"].iter().any(|part| text.contains(part)) {
+            command.env_remove(name);
+        }
+    }
     command.current_dir(folder).env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
     // The simulator lets libomptarget 19 load the images of CUDA 13.
     command.env("OFFLINK_FLAGS", "--allow-cuda-13");

@@ -15,8 +15,8 @@ const DEFAULT_DRIVER: &str = "--no-offload-new-driver";
 fn link(project: &Project, linker: Linker, archs: &str, arguments: &[&str]) -> Command {
     let mut clang = project.driver(linker);
     clang.args([DEFAULT_DRIVER, "--hip-link", "-fgpu-rdc", "-Qunused-arguments", &format!("--offload-arch={archs}")]);
-    clang.env("OFFLINK_CACHE_DIR", project.join("cache")).args(["-o", "app"]).args(arguments);
-    clang
+    clang.args(["-o", "app"]).args(arguments);
+    project.with_own_cache(clang)
 }
 
 /// Compiles `NAME.o` for gfx90a.

@@ -52,8 +52,8 @@ fn a_link_fits_in_little_memory_and_gives_the_same_program() {
 #[test]
 fn slow_tools_need_few_descriptors() {
     let project = with_kernels(Target::SM_80, 24);
-    let mut link = link_under(&project, "--nofile=40", &[ptxas_after(&project, "sleep 0.2"), "-Wl,--save-temps"]);
-    link.env("OFFLINK_CACHE", "on").env("OFFLINK_CACHE_DIR", project.join("cache")).assert().success().stderr("");
+    let link = link_under(&project, "--nofile=40", &[ptxas_after(&project, "sleep 0.2"), "-Wl,--save-temps"]);
+    project.with_own_cache(link).assert().success().stderr("");
     project.assert_prints("300");
 }
 

@@ -8,8 +8,8 @@ use crate::common::{Device, Target, only_image};
 /// The pieces that a first link compiles.
 fn pieces(project: &Project, name: &str, text: &str) -> Vec<String> {
     project.write(name, text);
-    let mut build = project.build(name, &["-Wl,--wrapper-verbose"]);
-    let said = stderr_of(build.env("OFFLINK_CACHE_DIR", project.join("cache")).assert().success());
+    let mut build = project.with_own_cache(project.build(name, &["-Wl,--wrapper-verbose"]));
+    let said = stderr_of(build.assert().success());
     let names = said.lines().filter_map(|line| line.strip_prefix(" # compiling offlink's support library ("));
     names.map(|rest| rest.split(')').next().unwrap().to_owned()).collect()
 }
