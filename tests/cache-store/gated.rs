@@ -1,10 +1,9 @@
 //! Links with a script in front of ptxas, which holds each part's compile until the test lets it go.
 
-use crate::common::{Target, cuda};
+use crate::common::Target;
 use crate::program::{Program, Report, wait_until};
 use assert_cmd::Command;
 use std::fs::{self, File};
-use std::os::unix::fs::symlink;
 use std::process::{self, Child, ExitStatus};
 use std::thread;
 use std::time::Duration;
@@ -26,9 +25,7 @@ pub struct Build(pub Program);
 impl Build {
     pub fn new() -> Build {
         let program = Program::new(Target::SM_80);
-        let real = cuda().join("bin");
-        program.write_script("cuda/bin/ptxas", &format!("{GATE}\nexec '{}/ptxas' \"$@\"", real.display()));
-        symlink(real.join("nvlink"), program.join("cuda/bin/nvlink")).unwrap();
+        program.write_toolkit(&format!("{GATE}\nexec \"$ptxas\" \"$@\""));
         let build = Build(program);
         build.reset();
         build

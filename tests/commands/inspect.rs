@@ -1,19 +1,17 @@
 //! `offlink inspect`: what it finds, extracts and compares.
 
-use crate::common::json_of;
 use crate::common::project::{Project, kernel, on_device};
 use crate::common::{Target, only_image, stdout_of};
 use predicates::str::contains;
 use std::fs;
 
 fn images_in(project: &Project, file: &str) -> Vec<String> {
-    let report = json_of(&mut project.offlink(&["inspect", "--json", file]));
     let line = |image: &serde_json::Value| {
         let fields = [&image["origin"], &image["kind"], &image["target"], &image["kernels"][0]["name"]];
         assert!(image["size"].as_u64() > Some(0) && image["producer"].is_string(), "{image}");
         fields.map(|field| field.as_str().unwrap()).join(", ")
     };
-    report["images"].as_array().unwrap().iter().map(line).collect()
+    project.inspect(file).iter().map(line).collect()
 }
 
 #[test]

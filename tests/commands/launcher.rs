@@ -1,6 +1,5 @@
 //! Compilers under `offlink run`, with the flags that people really use.
 
-use crate::common::json_of;
 use crate::common::project::{Project, kernel, stderr_of};
 use crate::common::{Target, cuda, stdout_of};
 use assert_cmd::Command;
@@ -23,10 +22,6 @@ fn run(project: &Project, line: &str) -> Command {
     project.with_own_cache(run)
 }
 
-fn first_image(project: &Project, file: &str) -> serde_json::Value {
-    json_of(&mut project.offlink(&["inspect", "--json", file]))["images"][0].take()
-}
-
 #[test]
 fn a_saxpy_with_plain_flags_takes_few_registers_and_is_cached() {
     for (compiler, source, text) in [("clang-22 -w", "it's a.c", SAXPY_C), ("flang-22", "it's a.f90", SAXPY_FORTRAN)] {
@@ -35,7 +30,7 @@ fn a_saxpy_with_plain_flags_takes_few_registers_and_is_cached() {
         let line = format!("{compiler} -O3 -fopenmp --offload-arch=sm_80 \"{source}\" -o app");
         run(&project, &format!("{line} -Wl,--save-temps")).assert().success().stderr(contains(BITCODE));
         project.assert_prints("7.0");
-        let kernel = &first_image(&project, "app")["kernels"][0];
+        let kernel = &project.inspect("app")[0]["kernels"][0];
         assert!(kernel["registers"].as_u64().unwrap() <= 40, "{kernel}");
         run(&project, &line).assert().success().stderr(contains(" 0 kernels compiled"));
     }
@@ -49,7 +44,7 @@ fn other_compiles_and_the_users_own_choices_are_left_alone() {
     let nvidia = "clang-22 -w -fopenmp --offload-arch=sm_80 -c";
     for line in [format!("{nvidia} a.c -fno-offload-lto"), format!("OFFLINK_LAUNCHER=off {nvidia} a.c")] {
         run(&project, &line).assert().success().stderr("");
-        assert_eq!(first_image(&project, "a.o")["kind"], "cubin");
+        assert_eq!(project.inspect("a.o")[0]["kind"], "cubin");
     }
     for line in
         [format!("{nvidia} -nogpuinc b.cu"), "clang-22 -fopenmp -c a.c".into(), format!("{nvidia} a.c -fno-openmp")]
@@ -96,7 +91,7 @@ fn cmake_remembers_the_real_compiler_and_builds_without_offlink_too() {
     let mut build = run(&project, "CC=clang-22 cmake -B b && cmake --build b");
     let said = stderr_of(build.env("CMAKE_C_COMPILER_LAUNCHER", project.join("own-launcher")).assert().success());
     assert!(said.contains(BITCODE) && said.contains("launched"), "{said}");
-    assert_eq!(first_image(&project, "b/liba.a")["kind"], "bitcode");
+    assert_eq!(project.inspect("b/liba.a")[0]["kind"], "bitcode");
     assert!(!String::from_utf8(project.read("b/CMakeCache.txt")).unwrap().contains("shims"));
     stdout_of(project.tool("sh").args(["-c", "cmake -B b -DMORE=-fno-openmp && cmake --build b"]));
 }
@@ -142,7 +137,7 @@ fn odd_ways_to_call_a_compiler_work_as_without_offlink() {
         (format!("echo -DX=1 | clang-22 @/dev/stdin {flags} a.c"), "cubin"),
     ] {
         run(&project, &format!("rm -f a.o; {line}")).timeout(std::time::Duration::from_secs(60)).assert().success();
-        assert_eq!(first_image(&project, "a.o")["kind"], kind, "{line}");
+        assert_eq!(project.inspect("a.o")[0]["kind"], kind, "{line}");
     }
     project.offlink(&["run", "true"]).env_remove("PATH").assert().success();
 }

@@ -1,14 +1,12 @@
 //! What release 0.1.0 offered, which scripts rely on. These lists may grow, and never shrink.
 
 use crate::common::json_of;
-use crate::common::project::{Project, kernel};
+use crate::common::project::{OBJECTS, Project, kernel};
 use crate::common::{Target, cuda, only_image, repository, stdout_of};
 use predicates::str::contains;
 use serde_json::Value;
 use std::collections::BTreeSet;
 use std::os::unix::fs::symlink;
-
-const OBJECTS: [&str; 2] = ["main.o", "answer.o"];
 
 /// Each flag, with each value that is a fixed word.
 const FLAGS: &str = "--partition=auto --partition=kernel --partition=none --threads=2 --wrapper-jobs=2 \
@@ -140,14 +138,13 @@ fn each_variable_is_read() {
     let token = "OFFLINK_REMOTE_CACHE_TOKEN";
     project.assert_refused(&mut stats(&[server, (token, "two words")]), &[token]);
 
-    project.write_script("kit/bin/ptxas", "echo this kit; exit 1");
-    symlink(cuda().join("bin/nvlink"), project.join("kit/bin/nvlink")).unwrap();
+    project.write_toolkit("echo this kit; exit 1");
     for (variable, value, expected) in [
         ("OFFLINK_FLAGS", "--partition=odd", "expected auto, kernel"),
         ("OFFLINK_LIBLLVM", "/own/libLLVM.so", "/own/libLLVM.so"),
         ("OFFLINK_DEVICE_HEAP", "odd", "OFFLINK_DEVICE_HEAP is odd"),
-        ("CUDA_PATH", "kit", "this kit"),
-        ("CUDA_HOME", "kit", "this kit"),
+        ("CUDA_PATH", "cuda", "this kit"),
+        ("CUDA_HOME", "cuda", "this kit"),
     ] {
         let mut link = project.offlink(&["link", "--emit-fatbin-only", "answer.o", "--device-linker=-lompdevice"]);
         link.env("OFFLINK_CACHE", "off").env_remove("CUDA_PATH").env("CUDA_HOME", cuda()).env(variable, value);

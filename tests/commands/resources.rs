@@ -1,6 +1,5 @@
 //! The figures of kernels, against those of the vendors' tools.
 
-use crate::common::json_of;
 use crate::common::project::{Project, stderr_of};
 use crate::common::{Target, cuda, only_image, repository, stdout_of};
 use serde_json::{Value, json};
@@ -9,8 +8,8 @@ use std::collections::BTreeMap;
 const KERNELS: &str = "tests/commands/programs/kernels.c";
 
 fn kernels_of(project: &Project, file: &str) -> BTreeMap<String, Value> {
-    let report = json_of(&mut project.offlink(&["inspect", "--json", file]));
-    let kernels = report["images"][0]["kernels"].as_array().unwrap();
+    let images = project.inspect(file);
+    let kernels = images[0]["kernels"].as_array().unwrap();
     kernels.iter().map(|kernel| (kernel["symbol"].as_str().unwrap().into(), kernel.clone())).collect()
 }
 

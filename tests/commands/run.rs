@@ -1,6 +1,5 @@
 //! `offlink run` and `offlink env`.
 
-use crate::common::json_of;
 use crate::common::project::{Project, kernel, stderr_of};
 use crate::common::{Target, cuda, shim_dir, stdout_of};
 use predicates::str::{contains, is_match};
@@ -20,7 +19,7 @@ fn a_bare_compiler_line_goes_through_offlink_and_is_summed_up() {
         let summary = format!(r"^offlink: 1 link, {counts}, [0-9.]+ s linking, [0-9.]+ s in all\n$");
         run.assert().success().stderr(is_match(summary).unwrap());
     }
-    let image = &json_of(&mut project.offlink(&["inspect", "--json", "a.out"]))["images"][0];
+    let image = &project.inspect("a.out")[0];
     assert_eq!((&image["target"], &image["kernels"][1]["name"]), (&"gfx90a".into(), &"more line 4".into()));
     project.assert_no_temporaries();
 }

@@ -1,8 +1,7 @@
 //! What a terminal shows, through `script`, which gives a command one.
 
 use crate::common::project::Project;
-use crate::common::{Target, cuda, shim_dir, stdout_of};
-use std::os::unix::fs::symlink;
+use crate::common::{Target, shim_dir, stdout_of};
 
 fn on_terminal(project: &Project, command: &str) -> String {
     let mut script = project.tool("script");
@@ -16,8 +15,7 @@ fn on_terminal(project: &Project, command: &str) -> String {
 #[test]
 fn a_long_link_shows_a_bar_on_a_terminal_alone() {
     let project = Project::with_answer(Target::SM_80_22);
-    project.write_script("cuda/bin/ptxas", &format!("sleep 2.5; exec {}/bin/ptxas \"$@\"", cuda().display()));
-    symlink(cuda().join("bin/nvlink"), project.join("cuda/bin/nvlink")).unwrap();
+    project.write_toolkit("sleep 2.5; exec \"$ptxas\" \"$@\"");
     let link = "\"$WRAPPER\" --linker-path=true --cuda-path=cuda answer.o";
     let shown = on_terminal(&project, link);
     assert!(shown.contains("] 0/1 parts") && shown.contains("sm_80") && shown.ends_with("\x1b[2K"), "{shown:?}");

@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 pub const RELEASES: [u32; 2] = [19, 22];
+pub const DEFAULT_DRIVER: &str = "--no-offload-new-driver";
 pub const SHARING: [&str; 2] = ["sharing_main.cu", "sharing_other.cu"];
 pub const APART: [&str; 2] = ["apart_main.cu", "apart_functions.cu"];
 pub const ENTRIES: [&str; 2] = ["entries.cu", "limit.cu"];
@@ -89,6 +90,14 @@ impl Project {
         }
         clang.args(arguments);
         clang
+    }
+
+    /// Links `app` through HIP's default driver, with a cache of its own. A later `-o` wins.
+    pub fn link_by_default_driver(&self, linker: Linker, archs: &str, arguments: &[&str]) -> Command {
+        let mut clang = self.driver(linker);
+        clang.args([DEFAULT_DRIVER, "--hip-link", "-fgpu-rdc", "-Qunused-arguments", "-o", "app"]);
+        clang.arg(format!("--offload-arch={archs}")).args(arguments);
+        self.with_own_cache(clang)
     }
 
     /// The arguments that link a program with `recorder.c`, a runtime that prints each registration call.

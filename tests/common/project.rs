@@ -1,11 +1,12 @@
 //! A scratch folder with a small program in it.
 
 use super::target::{Device, Language, Target};
-use super::tools::{cuda, offlink, repository, scratch, shim_dir, stdout_of, tool};
+use super::tools::{cuda, json_of, offlink, repository, scratch, shim_dir, stdout_of, tool};
 use assert_cmd::Command;
+use serde_json::Value;
 use std::collections::BTreeSet;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
@@ -88,6 +89,16 @@ impl Project {
         fs::set_permissions(self.join(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
+    /// Makes `cuda` a toolkit for `--cuda-path`, with the real nvlink and a script for ptxas. In the script, `$ptxas` is
+    /// the real one.
+    pub fn write_toolkit(&self, script: &str) {
+        let real = cuda().join("bin");
+        self.write_script("cuda/bin/ptxas", &format!("ptxas='{}'\n{script}", real.join("ptxas").display()));
+        if !self.join("cuda/bin/nvlink").exists() {
+            symlink(real.join("nvlink"), self.join("cuda/bin/nvlink")).unwrap();
+        }
+    }
+
     pub fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.join(name)).unwrap()
     }
@@ -134,6 +145,11 @@ impl Project {
         let mut command = self.with_own_temporaries(offlink(self.path()));
         command.args(arguments);
         command
+    }
+
+    /// The images that `offlink inspect --json` finds in the file.
+    pub fn inspect(&self, file: &str) -> Vec<Value> {
+        json_of(&mut self.offlink(&["inspect", "--json", file]))["images"].as_array().unwrap().clone()
     }
 
     /// Links `app` through `-B`. A later `-o` wins. The cache is off, since other tests compile the same parts.

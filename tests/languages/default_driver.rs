@@ -1,23 +1,13 @@
 //! HIP's default driver, which calls `lld` and no wrapper, and its objects in a wrapper's link.
 
-use crate::common::gpu::{ENTRY_OBJECTS, Linker, RELEASES, SHARING, SHARING_PRINTS, hip_project, source};
-use crate::common::project::{Project, stderr_of};
-use crate::common::{json_of, offlink_folder, shim_dir};
+use crate::common::gpu::{DEFAULT_DRIVER, ENTRY_OBJECTS, Linker, RELEASES, SHARING, SHARING_PRINTS, hip_project, source};
+use crate::common::project::{Project, compiled_parts, stderr_of};
+use crate::common::{offlink_folder, shim_dir};
 use assert_cmd::Command;
 use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::Value;
 use std::thread;
-
-const DEFAULT_DRIVER: &str = "--no-offload-new-driver";
-
-/// Links `app`, with a cache of its own.
-fn link(project: &Project, linker: Linker, archs: &str, arguments: &[&str]) -> Command {
-    let mut clang = project.driver(linker);
-    clang.args([DEFAULT_DRIVER, "--hip-link", "-fgpu-rdc", "-Qunused-arguments", &format!("--offload-arch={archs}")]);
-    clang.args(["-o", "app"]).args(arguments);
-    project.with_own_cache(clang)
-}
 
 /// Compiles `NAME.o` for gfx90a.
 fn compile(project: &Project, name: &str, text: &str, flags: &[&str]) {
@@ -37,10 +27,9 @@ fn compile(project: &Project, name: &str, text: &str, flags: &[&str]) {
 
 /// Each image's target and kernels.
 fn contents(project: &Project, file: &str) -> Vec<(Value, Vec<Value>)> {
-    let report = json_of(&mut project.offlink(&["inspect", "--json", file]));
     let symbols =
         |image: &Value| image["kernels"].as_array().unwrap().iter().map(|own| own["symbol"].clone()).collect();
-    report["images"].as_array().unwrap().iter().map(|image| (image["target"].clone(), symbols(image))).collect()
+    project.inspect(file).iter().map(|image| (image["target"].clone(), symbols(image))).collect()
 }
 
 #[test]
@@ -53,10 +42,10 @@ fn a_program_with_a_library_for_two_gpus_is_split_and_has_the_kernels_that_lld_g
         assert_eq!(contents(&project, "libother.a").len(), 2);
         // clang 19 does not register the members of a library that -l names.
         let inputs = ["sharing_main.o", "-L.", if llvm == 19 { "libother.a" } else { "-lother" }];
-        link(&project, Linker::Stock, ARCHS, &inputs).assert().success();
+        project.link_by_default_driver(Linker::Stock, ARCHS, &inputs).assert().success();
         let expected = contents(&project, "app");
 
-        let mut ours = link(&project, Linker::Offlink, ARCHS, &inputs);
+        let mut ours = project.link_by_default_driver(Linker::Offlink, ARCHS, &inputs);
         let said = stderr_of(ours.env("OFFLINK_FLAGS", "--partition=kernel --wrapper-verbose").assert().success());
         for words in
             ["gfx90a:xnack- part 3 ", "gfx1100 part 3 ", "from sharing_main.o (", "from libother.a(sharing_other"]
@@ -81,10 +70,9 @@ fn programs_that_link_one_library_compile_it_once_even_at_the_same_time() {
     }
     let compiled = |name: &str| {
         let mut link =
-            link(&project, Linker::Offlink, "gfx90a", &["-shared", &format!("{name}.o"), "libfill.a", "-o", name]);
+            project.link_by_default_driver(Linker::Offlink, "gfx90a", &["-shared", &format!("{name}.o"), "libfill.a", "-o", name]);
         let said = stderr_of(link.env("OFFLINK_FLAGS", "--explain").assert().success());
-        said.lines()
-            .filter(|line| line.starts_with("offlink: compiled"))
+        compiled_parts(&said).iter()
             .map(|line| line.matches("fill<").count())
             .sum::<usize>()
     };
@@ -122,7 +110,7 @@ fn llds_options_are_honoured_or_lld_does_the_link() {
     let text = "__device__ int absent();\n__device__ int unused() { return absent(); }\n\
                 __global__ void sum(int *p) { for (int i = 1; i < p[0]; i++) p[i] += p[i - 1]; }";
     compile(&project, "sum", text, &["-fvisibility=default"]);
-    let link = |flags: &[&str]| link(&project, Linker::Offlink, "gfx90a", &[&["-shared", "sum.o"], flags].concat());
+    let link = |flags: &[&str]| project.link_by_default_driver(Linker::Offlink, "gfx90a", &[&["-shared", "sum.o"], flags].concat());
     for (flags, expected) in [
         (&["-O3", "-g", "-gz", "-ffunction-sections", "-mcumode"][..], "lto<O3>"),
         (&["-foffload-lto=thin", "-O1"], "default<O1>"),
@@ -151,7 +139,7 @@ fn llds_options_are_honoured_or_lld_does_the_link() {
 fn a_failure_names_the_users_files_and_can_be_replayed() {
     let project = hip_project(22);
     compile(&project, "caller", "__device__ int absent();\n__global__ void call(int *p) { *p = absent(); }", &[]);
-    let mut failing = link(&project, Linker::Offlink, "gfx90a", &["-shared", "./caller.o"]);
+    let mut failing = project.link_by_default_driver(Linker::Offlink, "gfx90a", &["-shared", "./caller.o"]);
     project.assert_refused(failing.env("OFFLINK_FLAGS", "--reproduce=bug.tar"), &["absent()", "./caller.o"]);
     project.run_tool("tar", &["xf", "bug.tar"]);
     let mut replay = project.tool("bug/replay");
@@ -184,7 +172,7 @@ fn as_the_default_drivers_host_linker_offlink_leaves_the_finished_code_alone() {
     project.compile_gpu(&SHARING, "gfx90a", &[DEFAULT_DRIVER]);
     project.archive("rc", "libother.a", &["sharing_other.o"]);
     let inputs = ["sharing_main.o", "libother.a", "-fuse-ld=offlink"];
-    link(&project, Linker::Offlink, "gfx90a", &inputs).assert().success().stderr("");
+    project.link_by_default_driver(Linker::Offlink, "gfx90a", &inputs).assert().success().stderr("");
     assert_eq!(contents(&project, "app").len(), 1);
     project.assert_prints(SHARING_PRINTS);
 }
@@ -195,7 +183,7 @@ fn a_finished_object_on_the_wrappers_line_hides_no_other_objects_code() {
     compile(&project, "helper", "__device__ int helper() { return 2; }", &[]);
     compile(&project, "caller", "__device__ int helper();\n__global__ void call(int *p) { *p = helper(); }", &[]);
     compile(&project, "other", "__global__ void other() {}", &[]);
-    link(&project, Linker::Stock, "gfx90a", &["-r", "-no-hip-rt", "other.o", "-o", "done.o"]).assert().success();
+    project.link_by_default_driver(Linker::Stock, "gfx90a", &["-r", "-no-hip-rt", "other.o", "-o", "done.o"]).assert().success();
     project.link_gpu(Linker::Offlink, &["-shared", "caller.o", "helper.o", "done.o"]).assert().success().stderr("");
     let kernels = Vec::from_iter(contents(&project, "app").into_iter().map(|(_, kernels)| kernels));
     assert_eq!(kernels, [["_Z4callPi"], ["_Z5otherv"]]);

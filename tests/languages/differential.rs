@@ -1,6 +1,6 @@
 //! The same line through clang-linker-wrapper and offlink, for each language, target and host linker.
 
-use crate::common::gpu::{ENTRIES, Linker, cuda_project, hip_project};
+use crate::common::gpu::{ENTRIES, ENTRY_OBJECTS, Linker, RELEASES, cuda_project, hip_project};
 use crate::common::project::Project;
 use crate::common::{Device, Image, Language, Target, cuda, images, is_wide, repository, shim_dir, stdout_of};
 use object::{Object, ObjectSymbol};
@@ -63,11 +63,11 @@ fn openmp() {
 
 #[test]
 fn hip() {
-    for (shift, project) in [19, 22].map(hip_project).into_iter().enumerate() {
+    for (shift, project) in RELEASES.map(hip_project).into_iter().enumerate() {
         project.compile_gpu(&ENTRIES, "gfx90a,gfx1030", &[]);
         for line in lines(shift) {
             let [stock, ours] = [Linker::Stock, Linker::Offlink].map(|linker| {
-                let calls = project.registration(linker, &[&["entries.o", "limit.o"], &line[..]].concat());
+                let calls = project.registration(linker, &[&ENTRY_OBJECTS, &line[..]].concat());
                 (calls, project.registered_images(), dynamic_symbols(&project))
             });
             assert_eq!(ours, stock, "{} {line:?}", project.target);
@@ -81,7 +81,7 @@ fn cuda_calls_and_cubins() {
     project.compile_gpu(&ENTRIES, "sm_80", &["-foffload-lto"]);
     for line in lines(2) {
         let [stock, ours] = [Linker::Stock, Linker::Offlink].map(|linker| {
-            let calls = project.registration(linker, &[&["entries.o", "limit.o"], &line[..]].concat());
+            let calls = project.registration(linker, &[&ENTRY_OBJECTS, &line[..]].concat());
             stdout_of(project.tool(cuda().join("bin/cuobjdump")).args(["-xelf", "all", "registered"]));
             let cubin = project.files().into_iter().find(|name| name.ends_with(".cubin")).unwrap();
             (calls, users_exports(&project.image(cubin, "sm_80")), dynamic_symbols(&project))

@@ -1,6 +1,6 @@
 //! A compiler that has no libLLVM of its own, as vendors build theirs: its `opt` and `clang` compile the parts.
 
-use crate::common::gpu::{APART, Linker, SHARING, SHARING_PRINTS, hip_project};
+use crate::common::gpu::{APART, DEFAULT_DRIVER, Linker, SHARING, SHARING_PRINTS, hip_project};
 use crate::common::project::{Project, stderr_of};
 use crate::common::{Target, is_wide, rocm_library, stdout_of};
 use assert_cmd::Command;
@@ -88,10 +88,9 @@ fn if_its_tools_cannot_read_the_parts_its_own_lld_links() {
         &format!("{PREFIX}/bin/opt"),
         "[ \"$1\" = --version ] || { echo Unknown attribute kind; exit 1; }",
     );
-    project.compile_gpu(&SHARING, "gfx90a", &["--no-offload-new-driver"]);
-    let mut link = with_vendor(&project, project.driver(Linker::Offlink));
-    link.args(["--no-offload-new-driver", "--hip-link", "-fgpu-rdc", "--offload-arch=gfx90a", "-o", "app"]);
-    link.args(["sharing_main.o", "sharing_other.o"]).assert().success().stderr(contains("lld does this link, since"));
+    project.compile_gpu(&SHARING, "gfx90a", &[DEFAULT_DRIVER]);
+    let link = project.link_by_default_driver(Linker::Offlink, "gfx90a", &["sharing_main.o", "sharing_other.o"]);
+    with_vendor(&project, link).assert().success().stderr(contains("lld does this link, since"));
     project.assert_prints(SHARING_PRINTS);
 }
 
@@ -136,8 +135,7 @@ fn amds_libllvm_splits_the_code_and_compiles_it_if_it_has_a_back_end() {
         symlink(rocm_library(rocm), project.join("data/offlink/rocm-llvm").join(rocm)).unwrap();
         let library = rocm_library(rocm).join("rocm/llvm/librocmllvm.so");
 
-        let default = "--no-offload-new-driver";
-        old.compile_gpu(&APART, "gfx90a", &[default]);
+        old.compile_gpu(&APART, "gfx90a", &[DEFAULT_DRIVER]);
         for name in ["apart_main", "apart_functions"] {
             let (object, section) =
                 (format!("{name}.o"), "__CLANG_OFFLOAD_BUNDLE__hip-amdgcn-amd-amdhsa--gfx90a=code.bc");
@@ -151,17 +149,8 @@ fn amds_libllvm_splits_the_code_and_compiles_it_if_it_has_a_back_end() {
                 .success();
         }
         let link = |project: &Project, linker, flags: &str| {
-            let mut link = with_vendor(project, project.driver(linker));
-            link.args([
-                default,
-                "--hip-link",
-                "-fgpu-rdc",
-                "--offload-arch=gfx90a",
-                "-o",
-                "app",
-                "apart_main.o",
-                "apart_functions.o",
-            ]);
+            let objects = ["apart_main.o", "apart_functions.o"];
+            let mut link = with_vendor(project, project.link_by_default_driver(linker, "gfx90a", &objects));
             link.args(
                 (linker == Linker::Offlink)
                     .then_some(["-Xoffload-linker", "--lto-newpm-passes=default-post-link<O2>"])
@@ -173,7 +162,7 @@ fn amds_libllvm_splits_the_code_and_compiles_it_if_it_has_a_back_end() {
         };
         // With lld 19, one of the kernels lacks shared memory.
         let reference = hip_project(22);
-        reference.compile_gpu(&APART, "gfx90a", &[default]);
+        reference.compile_gpu(&APART, "gfx90a", &[DEFAULT_DRIVER]);
         let expected = link(&reference, Linker::Stock, "").1;
         for generator in generators {
             let (pipeline, printed) = link(

@@ -1,8 +1,7 @@
 //! Each failure names its cause and leaves nothing behind.
 
 use crate::common::project::{OBJECTS, Project, kernel, on_device, stderr_of};
-use crate::common::{Target, cuda, openmp_19};
-use std::os::unix::fs::symlink;
+use crate::common::{Target, openmp_19};
 
 /// `offlink link`, with the OpenMP libraries named by path so that no `-L` leads to a device runtime.
 fn direct(project: &Project, arguments: &[&str]) -> assert_cmd::Command {
@@ -13,8 +12,7 @@ fn direct(project: &Project, arguments: &[&str]) -> assert_cmd::Command {
 
 /// A CUDA toolkit whose ptxas is a shell script.
 fn link_with_ptxas(project: &Project, script: &str) -> assert_cmd::Command {
-    project.write_script("cuda/bin/ptxas", script);
-    let _ = symlink(cuda().join("bin/nvlink"), project.join("cuda/bin/nvlink"));
+    project.write_toolkit(script);
     direct(project, &["answer.o", "--cuda-path=cuda", &format!("-L{}", openmp_19().display())])
 }
 

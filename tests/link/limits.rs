@@ -1,13 +1,13 @@
 //! Login nodes have many cores and low limits, and links get interrupted.
 
 use crate::common::project::{OBJECTS, Project, kernel, stderr_of};
-use crate::common::{Target, cuda};
+use crate::common::Target;
 use assert_cmd::Command;
 use predicates::prelude::*;
 use predicates::str::contains;
 use rustix::process::{Pid, Signal, kill_process};
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::time::Duration;
 
@@ -30,9 +30,7 @@ fn link_under(project: &Project, limit: &str, arguments: &[&str]) -> Command {
 
 /// Returns the flag for a CUDA toolkit whose ptxas runs `script` before it compiles a part.
 fn ptxas_after(project: &Project, script: &str) -> &'static str {
-    let script = format!("case \"$*\" in *.part*.ptx*) {script} ;; esac");
-    project.write_script("cuda/bin/ptxas", &format!("{script}\nexec {}/bin/ptxas \"$@\"", cuda().display()));
-    let _ = symlink(cuda().join("bin/nvlink"), project.join("cuda/bin/nvlink"));
+    project.write_toolkit(&format!("case \"$*\" in *.part*.ptx*) {script} ;; esac\nexec \"$ptxas\" \"$@\""));
     "-Wl,--cuda-path=cuda"
 }
 

@@ -128,19 +128,11 @@ fn a_cached_part_shows_the_same_messages() {
 #[test]
 fn a_new_tool_or_options_file_is_a_change() {
     let project = Project::with_answer(Target::SM_80);
-    let bin = cuda().join("bin");
-    let write_tool = |name: &str, comment: &str| {
-        project.write_script(
-            &format!("cuda/bin/{name}"),
-            &format!("# {comment}\nexec '{}' \"$@\"", bin.join(name).display()),
-        );
-    };
-    write_tool("nvlink", "");
-    write_tool("ptxas", "old");
+    project.write_toolkit("exec \"$ptxas\" \"$@\" # old");
     project.write("options", "-O2");
     let link = ["main.o", "answer.o", "-Wl,--cuda-path=cuda,--ptxas-arg=--options-file=options"];
     assert_compiles(&project, &link, &["no earlier link"]);
-    write_tool("ptxas", "new");
+    project.write_toolkit("exec \"$ptxas\" \"$@\" # new");
     assert_compiles(&project, &link, &["ptxas changed"]);
     project.write("options", "-O1");
     assert_compiles(&project, &link, &["the options changed"]);
@@ -158,14 +150,13 @@ fn a_new_tool_or_options_file_is_a_change() {
 #[test]
 fn a_script_named_ptxas_is_known_by_the_ptxas_that_it_runs() {
     let project = Project::with_answer(Target::SM_80);
-    let run = |name: &str| format!("exec '{}' \"$@\"", cuda().join("bin").join(name).display());
-    project.write_script("cuda/bin/nvlink", &run("nvlink"));
-    project.write_script("cuda/bin/ptxas", &format!("exec '{}' \"$@\"", project.join("real").display()));
+    let run = format!("exec '{}' \"$@\"", cuda().join("bin/ptxas").display());
+    project.write_toolkit(&format!("exec '{}' \"$@\"", project.join("real").display()));
     let link = ["main.o", "answer.o", "-Wl,--cuda-path=cuda"];
     for (real, why) in [
-        (run("ptxas"), "no earlier link"),
-        (format!("[ \"$1\" = --version ] && echo patched\n{}", run("ptxas")), "ptxas changed"),
-        (format!("{} --def-load-cache=cg", run("ptxas")), "ptxas changed"),
+        (run.clone(), "no earlier link"),
+        (format!("[ \"$1\" = --version ] && echo patched\n{run}"), "ptxas changed"),
+        (format!("{run} --def-load-cache=cg"), "ptxas changed"),
     ] {
         project.write_script("real", &real);
         assert_compiles(&project, &link, &[why]);

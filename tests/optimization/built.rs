@@ -1,7 +1,7 @@
 //! A program of `programs/`, and what a link makes of it.
 
 use crate::common::project::{Project, stderr_of};
-use crate::common::{Device, Target, json_of, repository, stdout_of};
+use crate::common::{Device, Target, repository, stdout_of};
 use assert_cmd::Command;
 use serde_json::Value;
 use std::fs;
@@ -55,8 +55,7 @@ impl Built {
         } else {
             saved(".img").map(|name| show("llvm-objdump", "-d", name)).collect()
         };
-        let report = json_of(&mut project.offlink(&["inspect", "--json", "app"]));
-        let kernels = report["images"][0]["kernels"].as_array().unwrap().clone();
+        let kernels = project.inspect("app")[0]["kernels"].as_array().unwrap().clone();
         Code { ir: saved(".opt.bc").map(|name| show("llvm-dis", "-o=-", name)).collect(), assembly, messages, kernels }
     }
 }
