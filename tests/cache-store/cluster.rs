@@ -2,67 +2,14 @@
 
 use crate::common::project::{Project, stderr_of};
 use crate::common::{Target, is_wide, repository, shim_dir};
-use crate::gated::{Build, Resume, Running};
-use crate::program::{PARTS, Report, wait_until};
+use crate::gated::{Build, Resume};
+use crate::program::{PARTS, wait_until};
 use assert_cmd::Command;
-use std::fs;
 
 /// A cluster command that starts a worker with one core at once. The worker keeps the script's process id.
 const AT_ONCE: &str = r#"SLURM_CPUS_PER_TASK=1 exec "$@""#;
 /// A cluster command whose job never starts. Like a script that runs `srun` without `exec`, it has a child of its own.
 const NEVER: &str = "sleep 100 & echo $! >> jobs; wait";
-
-impl Build {
-    /// A link with one thread, which starts one cluster job at a time, without delay. `flags` override these settings.
-    pub fn cluster_link(&self, output: &str, submit: &str, flags: &str) -> Command {
-        let own = "--threads=1,--cluster-folder=shared,--cluster-jobs=1,--cluster-after=0";
-        let mut link = self.link(output, format!("{own},{flags}").trim_end_matches(','));
-        link.args(["-Xlinker", &format!("--cluster={submit}")]);
-        link
-    }
-
-    /// The cluster command notes its process in `jobs`, and then runs `script`.
-    pub fn write_cluster_command(&self, script: &str) {
-        self.reset();
-        self.0.write("jobs", "");
-        self.0.write_script("launch", &format!("echo $$ >> jobs\n{script}"));
-    }
-
-    fn start_through(&self, script: &str, flags: &str) -> Running<'_> {
-        self.write_cluster_command(script);
-        self.start("app", &self.cluster_link("app", "./launch", flags))
-    }
-
-    fn jobs(&self) -> Vec<String> {
-        String::from_utf8(self.0.read("jobs")).unwrap().lines().map(String::from).collect()
-    }
-
-    pub fn log(&self) -> String {
-        String::from_utf8_lossy(&self.0.read("app.log")).into()
-    }
-
-    /// Opens the gate, waits for the link, and checks that it left nothing behind.
-    pub fn finish(&self, link: Running) -> Report {
-        self.0.write("go", "");
-        let report = link.succeeds();
-        self.assert_nothing_is_left();
-        report
-    }
-
-    pub fn assert_nothing_is_left(&self) {
-        assert_eq!(fs::read_dir(self.0.join("shared")).into_iter().flatten().count(), 0);
-        let runs = |job: &String| fs::read(format!("/proc/{job}/cmdline")).is_ok_and(|words| !words.is_empty());
-        wait_until(|| !self.0.join("jobs").exists() || !self.jobs().iter().any(runs));
-    }
-}
-
-impl Report {
-    #[track_caller]
-    pub fn has_from_cluster(self, parts_and_jobs: &str) -> Report {
-        assert!(self.0.contains(&format!("the cluster compiled {parts_and_jobs}\n")), "{}", self.0);
-        self
-    }
-}
 
 #[test]
 fn workers_compile_parts_and_a_short_or_cached_link_starts_none() {

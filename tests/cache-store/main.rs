@@ -4,6 +4,7 @@
 mod common;
 
 mod cluster;
+mod cluster_links;
 mod commands;
 mod faults;
 mod gated;

@@ -3,7 +3,6 @@
 use crate::common::project::{Project, kernel, stderr_of};
 use crate::common::{Target, cuda, shim_dir, stdout_of};
 use predicates::str::{contains, is_match};
-use std::fs;
 use std::os::unix::process::ExitStatusExt;
 
 const BUILD: [&str; 8] =
@@ -138,32 +137,6 @@ fn env_keeps_what_the_variables_hold_whatever_the_folder_is_called() {
     shell.env_remove("LIBRARY_PATH").assert().success().stdout(format!("{}:/old\n{folder}", folder.trim_end()));
     let module = stdout_of(&mut project.offlink(&["env", "--shell=lua"]));
     assert!(module.starts_with(&format!("prepend_path('COMPILER_PATH', '{}')\n", shim_dir().display())), "{module}");
-}
-
-/// A compiler that has no libLLVM of its own, as vendors build theirs.
-fn vendors_link(project: &Project, release: &str) -> assert_cmd::Command {
-    project.write_script("vendor/bin/clang", "exec /usr/lib/llvm-22/bin/clang \"$@\"");
-    project.write_script("vendor/bin/clang-linker-wrapper", "echo \"$@\" > handed-over");
-    fs::create_dir_all(project.join("vendor/lib/clang").join(release)).unwrap();
-    let mut link = project.tool(shim_dir().join("clang-linker-wrapper"));
-    link.env("OFFLINK_LLVM_PREFIX", project.join("vendor")).args(["--linker-path=ld.lld-22", "-shared", "-o", "app"]);
-    link
-}
-
-#[test]
-fn a_compiler_without_a_libllvm_borrows_one_or_gets_its_own_wrapper() {
-    let project = Project::with_answer(Target::CPU_22);
-    project.write("answer.c", "int answer(void) {\n#pragma omp target\n;\nreturn 0; }");
-    project.target.compile_ready_made(project.path(), "answer.c", &["-fPIC"]);
-    vendors_link(&project, "22").arg("answer.o").assert().success().stderr("");
-    assert_eq!(crate::common::images(project.join("app")).len(), 1);
-
-    project.write("comment", "Vendor clang version 99.0.0\0");
-    project.run_tool("llvm-objcopy-22", &["--update-section=.comment=comment", "answer.o"]);
-    let said = stderr_of(vendors_link(&project, "99").args(["answer.o", "--threads=1"]).assert().success());
-    assert!(said.lines().count() == 1 && said.contains("does this link, since offlink has no libLLVM"), "{said}");
-    let line = String::from_utf8(project.read("handed-over")).unwrap();
-    assert!(line.contains("-shared -o app answer.o") && !line.contains("--threads"), "{line}");
 }
 
 #[test]

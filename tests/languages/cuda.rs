@@ -90,3 +90,24 @@ fn paths_may_hold_what_fatbinary_takes_for_syntax() {
         );
     }
 }
+
+#[test]
+fn cudas_device_runtime_is_taken_from_the_hosts_line() {
+    let project = cuda_project(22);
+    let source = "__global__ void child(int *p) { *p = 1; }\n__global__ void parent(int *p) { child<<<1, 4>>>(p); }\nint main() {}";
+    project.write("nested.cu", source);
+    project
+        .driver(Linker::Offlink)
+        .args(["-fgpu-rdc", "-foffload-lto", "--offload-arch=sm_80", "-c", "nested.cu"])
+        .assert()
+        .success();
+    project.assert_fails(
+        &mut project.link_gpu(Linker::Offlink, &["nested.o"]),
+        &["link with -lcudadevrt", "by the kernel parent"],
+    );
+    let libraries = format!("-L{}", cuda().join("lib").display());
+    project
+        .link_gpu(Linker::Offlink, &["nested.o", &libraries, "-lcudadevrt", "-l:libcudart.so.13"])
+        .assert()
+        .success();
+}

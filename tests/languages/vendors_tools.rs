@@ -2,7 +2,7 @@
 
 use crate::common::gpu::{APART, DEFAULT_DRIVER, Linker, SHARING, SHARING_PRINTS, hip_project};
 use crate::common::project::{Project, stderr_of};
-use crate::common::{Target, is_wide, rocm_library, stdout_of};
+use crate::common::{Target, images, is_wide, rocm_library, shim_dir, stdout_of};
 use assert_cmd::Command;
 use predicates::str::contains;
 use std::fs;
@@ -92,6 +92,32 @@ fn if_its_tools_cannot_read_the_parts_its_own_lld_links() {
     let link = project.link_by_default_driver(Linker::Offlink, "gfx90a", &["sharing_main.o", "sharing_other.o"]);
     with_vendor(&project, link).assert().success().stderr(contains("lld does this link, since"));
     project.assert_prints(SHARING_PRINTS);
+}
+
+/// Calls offlink as the wrapper of a compiler of that release, whose own wrapper only notes its line.
+fn vendors_link(project: &Project, release: &str) -> Command {
+    project.write_script("vendor/bin/clang", "exec /usr/lib/llvm-22/bin/clang \"$@\"");
+    project.write_script("vendor/bin/clang-linker-wrapper", "echo \"$@\" > handed-over");
+    fs::create_dir_all(project.join("vendor/lib/clang").join(release)).unwrap();
+    let mut link = project.tool(shim_dir().join("clang-linker-wrapper"));
+    link.env("OFFLINK_LLVM_PREFIX", project.join("vendor")).args(["--linker-path=ld.lld-22", "-shared", "-o", "app"]);
+    link
+}
+
+#[test]
+fn a_compiler_without_a_libllvm_borrows_one_or_gets_its_own_wrapper() {
+    let project = Project::with_answer(Target::CPU_22);
+    project.write("answer.c", "int answer(void) {\n#pragma omp target\n;\nreturn 0; }");
+    project.target.compile_ready_made(project.path(), "answer.c", &["-fPIC"]);
+    vendors_link(&project, "22").arg("answer.o").assert().success().stderr("");
+    assert_eq!(images(project.join("app")).len(), 1);
+
+    project.write("comment", "Vendor clang version 99.0.0\0");
+    project.run_tool("llvm-objcopy-22", &["--update-section=.comment=comment", "answer.o"]);
+    let said = stderr_of(vendors_link(&project, "99").args(["answer.o", "--threads=1"]).assert().success());
+    assert!(said.lines().count() == 1 && said.contains("does this link, since offlink has no libLLVM"), "{said}");
+    let line = String::from_utf8(project.read("handed-over")).unwrap();
+    assert!(line.contains("-shared -o app answer.o") && !line.contains("--threads"), "{line}");
 }
 
 #[test]

@@ -46,3 +46,15 @@ fn an_override_that_stays_in_its_archive_is_pointed_out() {
     project.assert_prints("1");
     project.assert_links(&["main.o", "answer.o", "-Wl,--whole-archive", "libhook.a", "-Wl,--no-whole-archive"], "2");
 }
+
+#[test]
+fn the_device_linkers_u_takes_a_member_and_keeps_its_symbol() {
+    let project = Project::with_answer(Target::GFX90A_22);
+    project.compile("spare.c", &on_device("int spare(int x) { return x + 1; }"));
+    project.archive("rc", "libspare.a", &["spare.o"]);
+    for (flag, is_kept) in [("-Wl,--device-linker=-L.", false), ("-Wl,--device-linker=-u,--device-linker=spare", true)]
+    {
+        project.assert_links(&["main.o", "answer.o", "-Wl,--device-linker=libspare.a", flag], "42");
+        assert_eq!(only_image(project.join("app")).elf().symbol_by_name("spare").is_some(), is_kept);
+    }
+}

@@ -181,3 +181,15 @@ fn a_computed_goto_for_amd_is_refused() {
     project.compile("answer.c", &(on_device(jump) + &kernel("answer", "jump(omp_get_wtime())")));
     project.assert_fails(&mut project.link(&["main.o", "answer.o"]), &["gfx90a", "answer.o", "computed goto in jump"]);
 }
+
+#[test]
+fn a_sanitized_program_runs_on_the_cpu_device() {
+    let project = Project::new(Target::CPU_22);
+    let source = "#include <stdio.h>\nint main(int one, char **arguments) {\nint n = 0;\n#pragma omp target map(n)\n\
+                  { volatile int own[4] = {1, 2, 3, 4}; n = own[one * one]; }\nprintf(\"%d\\n\", n);\n}\n";
+    project.write("read.c", source);
+    project.link(&["-O2", "-fsanitize=address", "read.c"]).assert().success();
+    let run = || project.target.run(project.path(), "app");
+    run().env("ASAN_OPTIONS", "detect_leaks=0").assert().success().stdout("2\n");
+    run().arg("beyond").assert().failure().stderr(contains("stack-buffer-overflow"));
+}

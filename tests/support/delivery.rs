@@ -94,16 +94,3 @@ fn cuda_and_hip_get_it_too() {
         project.assert_prints("116");
     }
 }
-
-#[test]
-fn a_sanitized_program_runs_on_the_cpu_device() {
-    let project = Project::new(Target::CPU_22);
-    project.build_text(
-        "read.c",
-        &with_kernel("", "volatile int own[4] = {1, 2, 3, 4}; n = own[one * one];"),
-        &["-fsanitize=address"],
-    );
-    let run = || project.target.run(project.path(), "app");
-    run().env("ASAN_OPTIONS", "detect_leaks=0").assert().success().stdout("2\n");
-    run().arg("beyond").assert().failure().stderr(predicates::str::contains("stack-buffer-overflow"));
-}

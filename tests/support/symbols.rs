@@ -1,10 +1,8 @@
 //! Symbols that the GPUs' own tools cannot link.
 
 use crate::building::{GPUS, with_kernel};
-use crate::common::gpu::{Linker, cuda_project};
 use crate::common::project::{Project, on_device, stderr_of};
-use crate::common::{Target, cuda, only_image};
-use object::Object;
+use crate::common::{Target, cuda};
 
 #[test]
 fn an_absent_weak_symbol_is_null() {
@@ -61,37 +59,4 @@ fn variables_may_hold_their_own_and_each_others_addresses() {
         project.build_text("main.c", &with_kernel("int walk(void);", "n = walk();"), &["ring.o", "host.o"]);
         project.assert_prints("328");
     }
-}
-
-#[test]
-fn the_device_linkers_u_takes_a_member_and_keeps_its_symbol() {
-    let project = Project::with_answer(Target::GFX90A_22);
-    project.compile("spare.c", &on_device("int spare(int x) { return x + 1; }"));
-    project.archive("rc", "libspare.a", &["spare.o"]);
-    for (flag, is_kept) in [("-Wl,--device-linker=-L.", false), ("-Wl,--device-linker=-u,--device-linker=spare", true)]
-    {
-        project.assert_links(&["main.o", "answer.o", "-Wl,--device-linker=libspare.a", flag], "42");
-        assert_eq!(only_image(project.join("app")).elf().symbol_by_name("spare").is_some(), is_kept);
-    }
-}
-
-#[test]
-fn cudas_device_runtime_is_taken_from_the_hosts_line() {
-    let project = cuda_project(22);
-    let source = "__global__ void child(int *p) { *p = 1; }\n__global__ void parent(int *p) { child<<<1, 4>>>(p); }\nint main() {}";
-    project.write("nested.cu", source);
-    project
-        .driver(Linker::Offlink)
-        .args(["-fgpu-rdc", "-foffload-lto", "--offload-arch=sm_80", "-c", "nested.cu"])
-        .assert()
-        .success();
-    project.assert_fails(
-        &mut project.link_gpu(Linker::Offlink, &["nested.o"]),
-        &["link with -lcudadevrt", "by the kernel parent"],
-    );
-    let libraries = format!("-L{}", cuda().join("lib").display());
-    project
-        .link_gpu(Linker::Offlink, &["nested.o", &libraries, "-lcudadevrt", "-l:libcudart.so.13"])
-        .assert()
-        .success();
 }
