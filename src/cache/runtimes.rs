@@ -1,10 +1,12 @@
 //! Stores compiled device runtimes and libraries. They are kept even with the cache off, since every link would compile
 //! them otherwise.
 
+use super::envelope::Envelope;
 use super::key::Key;
 use super::store::{UNFINISHED_PREFIX, open_own, size_of_file};
+use serde_bytes::{ByteBuf, Bytes};
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -12,22 +14,22 @@ pub fn folder(cache_folder: &Path) -> PathBuf {
     cache_folder.join("runtime")
 }
 
-/// A file holds the hash of the bitcode, and then the bitcode. `None` if it is missing, damaged or another user's.
+/// `None` if the file is missing, damaged or another user's.
 pub fn read(cache_folder: &Path, key: Key) -> Option<Vec<u8>> {
-    let (mut file, mut bytes) = (open_own(&folder(cache_folder).join(key.to_string()))?, Vec::new());
-    file.read_to_end(&mut bytes).ok()?;
+    let name = key.to_string();
+    let file = open_own(&folder(cache_folder).join(&name))?;
     let _ = file.set_modified(SystemTime::now());
-    let (hash, code) = bytes.split_first_chunk()?;
-    (blake3::hash(code) == *hash).then(|| code.to_owned())
+    Envelope::read(&name, file).ok()??.value().map(ByteBuf::into_vec)
 }
 
 /// Returns the size of the file.
 pub fn write(cache_folder: &Path, key: Key, code: &[u8]) -> io::Result<u64> {
-    let folder = folder(cache_folder);
+    let (folder, name) = (folder(cache_folder), key.to_string());
+    let envelope = Envelope::seal(&name, &Bytes::new(code)).ok_or(io::ErrorKind::FileTooLarge)?;
     fs::create_dir_all(&folder)?;
     let mut unfinished = tempfile::Builder::new().prefix(UNFINISHED_PREFIX).tempfile_in(&folder)?;
-    unfinished.write_all(&[blake3::hash(code).as_bytes(), code].concat())?;
-    Ok(size_of_file(&unfinished.persist(folder.join(key.to_string()))?.metadata()?))
+    unfinished.write_all(envelope.bytes())?;
+    Ok(size_of_file(&unfinished.persist(folder.join(name))?.metadata()?))
 }
 
 #[cfg(test)]
