@@ -31,7 +31,7 @@ fn it_links_for_each_target() {
         assert!(check["ok"] == true && check["detail"].as_str().unwrap().contains(detail), "{check}");
     }
     // Debian's lack the version of code objects that clang 22 writes.
-    assert!(check(&report, "clang-22", "ROCm libraries")["detail"].as_str().unwrap().contains("rejects"), "{report}");
+    assert!(check(&report, "clang-22", "ROCm libraries")["detail"].as_str().unwrap().contains("too old"), "{report}");
     project.assert_no_temporaries();
 }
 
