@@ -34,6 +34,22 @@ fn the_toolchains_runtime_is_preferred_and_the_flag_chooses() {
 }
 
 #[test]
+fn of_the_support_library_only_realloc_displaces_the_toolchains_runtime() {
+    let atomic = "({ struct { int all[8]; } put = {{42}}, place; __atomic_store(&place, &put, 5); place.all[0]; })";
+    let grown = "({ int *block = malloc(4); *block = 42; *(volatile int *)realloc(block, 400); })";
+    for target in [Target::SM_80, Target::GFX90A] {
+        let project = Project::with_main(target);
+        for (value, said) in [(atomic, "libomptarget.devicertl.a("), (grown, BUNDLED)] {
+            let source = "#include <stdlib.h>\n".to_owned() + &kernel("answer", value);
+            project.compile_for(target, "answer.c", &source, &["-Wno-atomic-alignment"]);
+            let log = verbose_link(&project, &["-latomic"]);
+            assert!(log.lines().any(|line| line.contains(" uses ") && line.contains(said)), "{target}: {log}");
+            project.assert_prints("42");
+        }
+    }
+}
+
+#[test]
 fn clang_19_without_its_runtime_gets_offlinks() {
     let project = Project::with_answer(Target::SM_80);
     // An installation of its own, since the machine's may have the runtime. clang goes by where its file lies.

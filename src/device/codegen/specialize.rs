@@ -20,7 +20,8 @@ const STRUCTOR_KERNELS: [[&str; 2]; 2] = [NVIDIAS_STRUCTOR_KERNELS, ["amdgcn.dev
 const MOST_UNSEEN_ARGUMENTS: u64 = 64;
 const LARGEST_UNSEEN_LOCAL: u64 = 16 << 10;
 
-/// Does nothing unless the part has offlink's runtime.
+/// Does nothing unless the part declares a `LINK_PREFIX` symbol, as offlink's runtime and some pieces of the support
+/// library do. Such a piece may be beside LLVM's runtime, or none.
 pub fn specialize<'c>(llvm: &Llvm, context: &'c Context, machine: &TargetMachine, part: &mut Module<'c>) -> Result<()> {
     let text = definitions(&part.globals(), tell_places(part));
     if text.is_empty() {

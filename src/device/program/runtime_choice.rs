@@ -135,7 +135,17 @@ fn has_runtime_with_gaps(extraction: &Extraction, major: u32) -> bool {
     let is_from_toolchain = |runtime: &Unit| {
         runtime.supplier != Supplier::Offlink && bitcode::llvm_major(runtime.input.code) == Some(major)
     };
+    // Pieces of the support library lack only the `__kmpc_link_` names, which the link defines with any runtime.
+    let lacks_routine = || extraction.missing().any(|(unit, name)| unit.is_own() && is_runtime_name(name));
     runtime::serves(major)
         && extraction.runtime().is_some_and(is_from_toolchain)
-        && extraction.missing().any(|(unit, name)| (is_runtime_name(name) || name == b"realloc") && !unit.is_runtime())
+        && (lacks_routine() || needs_offlinks_realloc(extraction))
+}
+
+/// Whether the program calls `realloc` and only offlink has one. It is not always missing: the support library may have
+/// added its heap.
+fn needs_offlinks_realloc(extraction: &Extraction) -> bool {
+    let mentions = || extraction.symbols().filter(|(_, symbol)| *symbol.name == *b"realloc");
+    mentions().any(|(unit, symbol)| unit.is_own() && symbol.is_required())
+        && !mentions().any(|(unit, symbol)| unit.supplier != Supplier::Offlink && symbol.is_global_definition())
 }
