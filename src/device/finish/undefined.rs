@@ -4,8 +4,9 @@
 
 use super::advice::Adviser;
 use super::references::{References, Vertex};
+use crate::device::abi::is_in_math_library;
 use crate::device::environment::Environment;
-use crate::device::program::{ADAPTOR_PREFIX, Node, Program, Supplier, is_vendors_math};
+use crate::device::program::{ADAPTOR_PREFIX, Node, Program, Supplier};
 use crate::device::target_link::TargetLink;
 use crate::ffi::llvm::{Context, Location, Value};
 use crate::image::{function_name, kernel_name};
@@ -54,8 +55,7 @@ fn is_user_code(references: &References, vertex: Vertex) -> bool {
     let (name, unit) = (references.name(vertex), &references.program.units[references.unit(vertex)]);
     !(unit.supplier == Supplier::Offlink
         || name.starts_with(ADAPTOR_PREFIX.as_bytes())
-        || is_vendors_math(name)
-        || name.starts_with(b"__internal_"))
+        || is_in_math_library(name))
 }
 
 /// The line that names one user of a symbol, if possible one that a kernel reaches. Without an environment it gives no

@@ -4,7 +4,7 @@ use super::agreement;
 use super::extract::Extraction;
 use super::runtime::{self, LibraryPiece, PieceNeeds};
 use super::unit::Supplier;
-use crate::device::abi::{Name, RPC_CLIENTS, is_nvidia_driver_name};
+use crate::device::abi::{Name, RPC_CLIENTS, is_math_entry, is_nvidia_driver_name};
 use crate::device::environment::Environment;
 use crate::image::KERNEL_PREFIX;
 use crate::report::diagnostics::{self, some_of};
@@ -39,7 +39,7 @@ impl Support<'_> {
             // If an input defines `malloc` or `free`, our heap is left out: functions of two heaps cannot be mixed.
             let has_heap = [&b"malloc"[..], b"free"].iter().any(|name| extraction.defines(name));
             pieces.retain(|piece| !(taken.contains(piece) || *piece == LibraryPiece::HEAP && has_heap));
-            if !has_sought_math && needed.iter().any(|name| runtime::is_vendors_math(name)) {
+            if !has_sought_math && needed.iter().any(|name| is_math_entry(name)) {
                 has_sought_math = true;
                 let math = runtime::vendors_math(self.environment, self.target, self.cuda_path)?;
                 extraction.add_fallbacks(math, Supplier::Vendor)?;
@@ -67,7 +67,7 @@ impl Support<'_> {
 
     fn may_provide(&self, name: &[u8]) -> bool {
         let is_from_driver = self.target.vendor() == Some(Vendor::Nvidia) && is_nvidia_driver_name(name);
-        !is_from_driver && (runtime::is_vendors_math(name) || LibraryPiece::providing(name).is_some())
+        !is_from_driver && (is_math_entry(name) || LibraryPiece::providing(name).is_some())
     }
 
     /// Whether libomptarget is to print for the pieces.

@@ -7,10 +7,6 @@ use crate::toolchain::{libdevice_places, ocml_places};
 use anyhow::Result;
 use std::path::Path;
 
-pub fn is_vendors_math(name: &[u8]) -> bool {
-    name.starts_with(b"__nv_") || name.starts_with(b"__ocml_")
-}
-
 /// Nothing if the library is not installed.
 pub fn vendors_math(environment: &Environment, target: &TargetId, cuda: Option<&Path>) -> Result<Vec<DeviceInput>> {
     let is_amd = target.vendor() == Some(Vendor::Amd);

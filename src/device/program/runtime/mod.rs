@@ -7,7 +7,7 @@ mod pieces;
 mod sources;
 
 pub use empty::write_empty_runtimes;
-pub use math::{is_vendors_math, vendors_math};
+pub use math::vendors_math;
 pub use pieces::LibraryPiece;
 pub use sources::RuntimeNeeds;
 
