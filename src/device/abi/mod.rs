@@ -5,6 +5,7 @@ pub mod amd_registers;
 pub mod name_fields;
 mod runtimes;
 
+pub use crate::ffi::llvm::address_space::*;
 pub use runtimes::*;
 
 /// The kernels that run an NVIDIA image's constructors, and its destructors.
@@ -22,16 +23,22 @@ pub const WAVES_ATTRIBUTE: &str = "amdgpu-waves-per-eu";
 pub const FEATURES_ATTRIBUTE: &str = "target-features";
 /// The start of the feature that gives an AMD function's number of lanes, as in `+wavefrontsize64`.
 pub const WAVE_FEATURE: &str = "+wavefrontsize";
+/// A value of `THREADS_ATTRIBUTE` that allows only a block of one wave, to which all registers are open.
+pub const ONE_WAVE_OF_THREADS: &[u8] = b"1,32";
+
+/// LLVM aligns a variable in shared memory by its size, up to this, so that it can be read in wide pieces.
+pub const SHARED_MEMORY_ALIGNMENT: u64 = 16;
 
 /// Our own attributes. Their value is a function's index among the part's entries (the functions that it compiles for
 /// other parts), or among its callees (other parts' entries).
 pub const ENTRY_MARK: &str = "offlink-entry";
 pub const CALLEE_MARK: &str = "offlink-callee";
 
-/// The address space, on both vendors' GPUs, of the memory that the threads of one team share.
-pub const SHARED_MEMORY: u32 = 3;
-/// NVIDIA has 64 KiB of this address space for a whole image.
-pub const CONSTANT_MEMORY: u32 = 4;
-
 /// A symbol's name, which need not be text.
 pub type Name = Box<[u8]>;
+
+/// The wave sizes that a value of `FEATURES_ATTRIBUTE` turns on, in its order.
+pub fn wave_sizes(features: &[u8]) -> impl Iterator<Item = u32> {
+    let sizes = features.split(|&byte| byte == b',').filter_map(|each| each.strip_prefix(WAVE_FEATURE.as_bytes()));
+    sizes.filter_map(|size| str::from_utf8(size).ok()?.parse().ok())
+}

@@ -58,9 +58,9 @@ pub fn compile(workshop: &Workshop, request: &CompileRequest) -> Result<(Compile
         None => method.target_machine(llvm)?,
     };
     timing::step("import", || {
-        specialize::specialize(llvm, &context, &machine, &mut module)?;
+        specialize::specialize(&context, &machine, &mut module)?;
         if optimization.is_amdgcn {
-            warnings = turns::give(llvm, &context, &machine, &mut module)?;
+            warnings = turns::give(&context, &machine, &mut module)?;
         }
         crossing::before_optimizing(&module, neighbours);
         module.verify()

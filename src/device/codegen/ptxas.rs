@@ -34,7 +34,7 @@ pub fn assemble(
     let is_function = |line: &&str| line.starts_with('.') && !line.starts_with(".extern") && line.contains(".func");
     if text.lines().filter(is_function).any(|head| !head.split_whitespace().map(str::as_bytes).any(is_runtime_name)) {
         let unbounded = run(None, ptx)?;
-        let functions = if session.options.dry_run { Vec::new() } else { image::function_registers(&unbounded.bytes)? };
+        let functions = image::function_registers(&unbounded.bytes)?;
         let others = functions.into_iter().filter(|(name, _)| !is_runtime_name(name));
         limit = others.map(|(_, registers)| registers as u32).fold(limit, u32::max);
     }

@@ -5,9 +5,9 @@ use super::openmp::{self, ALIGNED_MARK, ARGUMENT_COUNT_POSITION, LINK_PREFIX, PA
 use super::places::{self, Place};
 use super::supply::supply;
 use super::workarounds::fences;
-use crate::device::abi::{ALIGNED_BARRIER, FEATURES_ATTRIBUTE, KERNEL_START, NVIDIAS_STRUCTOR_KERNELS, WAVE_FEATURE};
+use crate::device::abi::{ALIGNED_BARRIER, FEATURES_ATTRIBUTE, KERNEL_START, NVIDIAS_STRUCTOR_KERNELS, SHARED_MEMORY, wave_sizes};
 use crate::device::draft::call_graph::values_passed;
-use crate::ffi::llvm::{Context, Global, Llvm, Module, TargetMachine};
+use crate::ffi::llvm::{Context, Global, Module, TargetMachine};
 use anyhow::Result;
 use std::collections::BTreeSet;
 
@@ -22,13 +22,13 @@ const LARGEST_UNSEEN_LOCAL: u64 = 16 << 10;
 
 /// Does nothing unless the part declares a `LINK_PREFIX` symbol, as offlink's runtime and some pieces of the support
 /// library do. Such a piece may be beside LLVM's runtime, or none.
-pub fn specialize<'c>(llvm: &Llvm, context: &'c Context, machine: &TargetMachine, part: &mut Module<'c>) -> Result<()> {
+pub fn specialize<'c>(context: &'c Context, machine: &TargetMachine, part: &mut Module<'c>) -> Result<()> {
     let text = definitions(&part.globals(), tell_places(part));
     if text.is_empty() {
         return Ok(());
     }
     let text = text + &empty_assembly(BEFORE_FENCE, "readwrite", ",ompx_spmd_amenable");
-    supply(llvm, context, machine, part, &text, LINK_PREFIX)?;
+    supply(context, machine, part, &text, LINK_PREFIX)?;
     fences::protect(part, part.named(BEFORE_FENCE).expect("just linked"));
     tell_wave_size(part);
     part.named(ALIGNED_BARRIER).into_iter().flat_map(Global::calls).for_each(|barrier| barrier.mark(ALIGNED_MARK));
@@ -57,10 +57,9 @@ fn tell_places(part: &Module) -> bool {
 fn tell_wave_size(part: &Module) {
     let Some(question) = part.named("llvm.amdgcn.wavefrontsize") else { return };
     let features = part.defined_functions().filter_map(|function| function.text_attribute(FEATURES_ATTRIBUTE));
-    let size = |feature: &[u8]| str::from_utf8(feature).ok()?.strip_prefix(WAVE_FEATURE)?.parse().ok();
-    let sizes: BTreeSet<u64> = features.flat_map(|list| list.split(|&byte| byte == b',')).filter_map(size).collect();
+    let sizes: BTreeSet<_> = features.flat_map(wave_sizes).collect();
     if let [size] = Vec::from_iter(sizes)[..] {
-        question.value().users().for_each(|call| call.replace_with_integer(size));
+        question.value().users().for_each(|call| call.replace_with_integer(size.into()));
     }
 }
 
@@ -83,7 +82,7 @@ fn definitions(globals: &[Global], knows_places: bool) -> String {
             "largest_local" => constant(64, largest_local(globals, named("__kmpc_copyprivate"))),
             "arguments" => {
                 format!(
-                    "@{name} = addrspace(3) global [{} x ptr] undef\n",
+                    "@{name} = addrspace({SHARED_MEMORY}) global [{} x ptr] undef\n",
                     counts.last().map_or(1, |&most| most.max(1))
                 )
             }

@@ -5,10 +5,6 @@ use rustc_hash::FxHashSet;
 
 pub type Globals<'m> = FxHashSet<Global<'m>>;
 
-pub fn callees(function: Global<'_>) -> impl Iterator<Item = Global<'_>> {
-    function.calls().filter_map(|call| call.callee().as_global())
-}
-
 /// A call of an alias counts as indirect, as it does for LLVM.
 pub fn calls_through_pointer(function: Global) -> bool {
     function.calls().map(|call| call.callee()).any(|callee| {
@@ -19,7 +15,7 @@ pub fn calls_through_pointer(function: Global) -> bool {
 
 /// These functions, and all that direct calls lead to from them.
 pub fn reach<'m>(functions: impl IntoIterator<Item = Global<'m>>) -> Globals<'m> {
-    reach_by(functions, callees)
+    reach_by(functions, Global::callees)
 }
 
 /// Like `reach`, with `callees` to say where each function leads.

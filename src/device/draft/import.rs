@@ -1,7 +1,7 @@
 //! Builds a part's module from the inputs, reading only the function bodies that the part needs.
 
 use super::prune;
-use crate::device::abi::FEATURES_ATTRIBUTE;
+use crate::device::abi::{FEATURES_ATTRIBUTE, SHARED_MEMORY_ALIGNMENT};
 use crate::device::plan::Role;
 use crate::device::plan::recipe::{FinalForm, Ingredient, Recipe, Treatment};
 use crate::device::program::{Agreed, Unit};
@@ -59,8 +59,8 @@ fn give_form(global: Global, form: &FinalForm) {
     if let Some(address) = form.address {
         global.make_opaque();
         global.set_fixed_address(address);
-        // As much alignment as the address has, up to 16, so that the variable can be read in wide pieces.
-        global.raise_alignment(1 << (address | 16).trailing_zeros());
+        // As much alignment as the address has, up to LLVM's limit, so that the variable can be read in wide pieces.
+        global.raise_alignment(1 << (address | SHARED_MEMORY_ALIGNMENT).trailing_zeros());
     }
 }
 

@@ -4,7 +4,7 @@
 use crate::cli::controls::{Controls, Level, Pipeline, Remarks};
 use crate::cli::ld_syntax::{self, Argument};
 use crate::cli::{Choice, Options};
-use crate::device::abi::Name;
+use crate::device::abi::{Name, is_listed};
 use crate::select::{TargetId, Vendor};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -75,7 +75,7 @@ impl Forwarded {
                 (b"--ptxas-path", Some(path)) => self.choose_ptxas(path.as_ref()),
                 (b"-Xcuda-ptxas", _) => controls.ptxas_arguments.extend(arguments.next()),
                 (b"-mllvm", _) => arguments.next().iter().for_each(|option| self.add_llvm_option(option)),
-                _ if lists(IDLE_COMPILER_OPTIONS, name) => {}
+                _ if is_listed(IDLE_COMPILER_OPTIONS, name) => {}
                 _ => self.unsupported.push(format!("the device compiler option {}", argument.display())),
             }
         }
@@ -129,7 +129,7 @@ impl Forwarded {
     fn read_linkers_llvm_option(&mut self, option: &OsStr, words: &[OsString]) {
         match ld_syntax::split_value(option.as_bytes()) {
             (b"-mattr", Some(list)) => self.features.extend(list.to_string_lossy().split(',').map(String::from)),
-            (name, _) if lists(IDLE_LLVM_OPTIONS, name) => {}
+            (name, _) if is_listed(IDLE_LLVM_OPTIONS, name) => {}
             (name, _) if name == WHOLE_PROGRAM_OPTION.as_bytes() => self.refuse(words),
             _ => self.add_llvm_option(option),
         }
@@ -159,7 +159,7 @@ impl Forwarded {
                 Ok(pattern) => code.remarks.recorded = pattern,
                 Err(_) => self.refuse(words),
             },
-            (name, _) if lists(IDLE_LTO_OPTIONS, name) => {}
+            (name, _) if is_listed(IDLE_LTO_OPTIONS, name) => {}
             _ => self.refuse(words),
         }
     }
@@ -186,8 +186,4 @@ impl Forwarded {
 fn turns_debugging_on(name: &[u8]) -> bool {
     matches!(name, b"" | b"1" | b"2" | b"3" | b"dwarf" | b"lldb" | b"mlt")
         || [&b"dwarf-"[..], b"gdb", b"line-"].iter().any(|start| name.starts_with(start))
-}
-
-fn lists(list: &str, name: &[u8]) -> bool {
-    list.split(' ').any(|listed| listed.as_bytes() == name)
 }

@@ -1,9 +1,10 @@
-//! A function's blocks: reading how they connect, splitting them, and putting a loop around some.
+//! A function's blocks: reading how they connect, splitting and deleting them, and putting a loop around some.
 
 use super::bindings::*;
 use super::builder::InstructionBuilder;
 use super::global::{Global, GlobalKind};
 use super::library::{api, list};
+use super::module::Module;
 use super::value::Value;
 use rustc_hash::FxHashMap;
 use std::marker::PhantomData;
@@ -131,6 +132,25 @@ impl<'m> Value<'m> {
             api.LLVMBuildBr(builder.raw, own.raw);
         }
     }
+}
+
+impl Module<'_> {
+    /// Deletes the blocks that nothing jumps to or depends on, in the functions whose names start with `prefix`.
+    pub fn remove_orphan_blocks(&mut self, prefix: &str) {
+        for function in self.globals().into_iter().filter(|function| function.name_starts_with(prefix)) {
+            let orphans: Vec<_> = function.blocks().skip(1).filter(|&block| is_orphan(block)).collect();
+            // SAFETY: `&mut self` proves that no handle to an instruction is left, and nothing outside a deleted
+            // block refers to it or into it.
+            orphans.into_iter().for_each(|block| unsafe { api().LLVMDeleteBasicBlock(block.raw) });
+        }
+    }
+}
+
+/// Whether nothing outside the block names it, or uses one of its values.
+fn is_orphan(block: Block) -> bool {
+    block.value().users().next().is_none()
+        && !block.successors().any(Block::has_phi)
+        && block.instructions().flat_map(Value::users).all(|user| user.block() == Some(block))
 }
 
 impl Region<'_> {

@@ -1,5 +1,6 @@
 //! Finds calls, and changes which functions they call and how.
 
+use super::address_space::{GENERIC_MEMORY, STACK_MEMORY};
 use super::attribute;
 use super::bindings::{LLVMCall, LLVMPointerTypeKind, LLVMVoidTypeKind};
 use super::builder::{InstructionBuilder, function_type};
@@ -9,13 +10,15 @@ use super::module::Module;
 use super::value::{Call, Value, ValueKind};
 use std::ffi::CStr;
 
-/// The address space of a GPU thread's stack.
-const STACK_SPACE: u32 = 5;
-
 impl<'m> Global<'m> {
     /// The calls in a function's body.
     pub fn calls(self) -> impl Iterator<Item = Call<'m>> {
         self.instructions().filter_map(|each| if let ValueKind::Call(call) = each.kind() { Some(call) } else { None })
+    }
+
+    /// What each direct call in a function's body names.
+    pub fn callees(self) -> impl Iterator<Item = Global<'m>> {
+        self.calls().filter_map(|call| call.callee().as_global())
     }
 }
 
@@ -51,12 +54,12 @@ impl<'m> Call<'m> {
         // of its arguments.
         unsafe {
             let (result, callee) = (api.LLVMTypeOf(raw), self.callee().raw);
-            let generic = api.LLVMPointerTypeInContext(api.LLVMGetTypeContext(result), 0);
+            let generic = api.LLVMPointerTypeInContext(api.LLVMGetTypeContext(result), GENERIC_MEMORY);
             let type_of = |argument: Value| api.LLVMTypeOf(argument.raw);
             let is_plain = |(index, argument)| {
                 api.LLVMGetTypeKind(type_of(argument)) == LLVMPointerTypeKind
                     && (type_of(argument) == generic
-                        || api.LLVMGetPointerAddressSpace(type_of(argument)) == STACK_SPACE
+                        || api.LLVMGetPointerAddressSpace(type_of(argument)) == STACK_MEMORY
                             && !self.passes_struct(index))
             };
             if api.LLVMGetInstructionOpcode(raw) != LLVMCall
@@ -85,29 +88,22 @@ impl Module<'_> {
     /// Adds a function `name` that calls all `callees`, and calls it from each of `callers`. This changes what passes
     /// see in the call graph. The arguments are poison, so `remove_relay` must follow before code is generated.
     pub fn add_relay(&self, name: &CStr, callers: &[Global], callees: &[Global]) {
-        let (api, context) = (api(), self.context.raw);
+        let api = api();
         let is_own = |global: &Global| global.raw_module() == self.raw;
         assert!(callers.iter().chain(callees).all(is_own), "a relay stays within its module");
         let is_defined = |global: &&Global| global.kind() == GlobalKind::Function && !global.is_declaration();
-        // SAFETY: only defined functions are used, and those have a first instruction. Each call gets arguments of
-        // its callee's types.
+        let relay = self.declare_function(name.to_bytes());
+        // SAFETY: only functions of this module are used. Each call gets arguments of its callee's types.
         unsafe {
-            let builder = InstructionBuilder::new(context);
-            let call = |callee: Global| {
+            let call = |builder: &InstructionBuilder, callee: Global| {
                 let poison = |parameter: Value| api.LLVMGetPoison(api.LLVMTypeOf(parameter.raw));
                 let mut arguments: Vec<_> = callee.parameters().map(poison).collect();
                 builder.call(callee.value_type(), callee.raw(), &mut arguments);
             };
-            let relay_type = function_type(api.LLVMVoidTypeInContext(context), &[]);
-            let relay = api.LLVMAddFunction(self.raw, name.as_ptr(), relay_type);
-            api.LLVMPositionBuilderAtEnd(builder.raw, api.LLVMAppendBasicBlockInContext(context, relay, c"".as_ptr()));
-            callees.iter().filter(is_defined).for_each(|&callee| call(callee));
-            api.LLVMBuildRetVoid(builder.raw);
-            for caller in callers.iter().filter(is_defined) {
-                let first = api.LLVMGetFirstInstruction(api.LLVMGetFirstBasicBlock(caller.raw()));
-                api.LLVMPositionBuilderBefore(builder.raw, first);
-                call(Global::from_raw(relay));
-            }
+            let body = InstructionBuilder::at_start(relay);
+            callees.iter().filter(is_defined).for_each(|&callee| call(&body, callee));
+            api.LLVMBuildRetVoid(body.raw);
+            callers.iter().filter(is_defined).for_each(|&caller| call(&InstructionBuilder::at_start(caller), relay));
         }
     }
 

@@ -1,6 +1,7 @@
 //! Makes, replaces and removes declarations.
 
 use super::bindings::*;
+use super::builder::function_type;
 use super::global::{Global, GlobalKind, Linkage};
 use super::library::api;
 use super::module::Module;
@@ -9,6 +10,12 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 impl Module<'_> {
+    /// Declares a function without parameters or result. LLVM numbers a name that is taken.
+    pub fn declare_function(&self, name: &[u8]) -> Global<'_> {
+        // SAFETY: the module is live.
+        unsafe { add_plain_function(self.raw, name) }
+    }
+
     /// Replaces each definition that `is_chosen` accepts, by its position in `globals()`, with a declaration of the
     /// same name. The old definition stays, local and nameless. Only its aliases and the addresses of its labels still
     /// refer to it.
@@ -114,6 +121,19 @@ impl Module<'_> {
         }
         self.link(order)
     }
+}
+
+/// # Safety
+/// The module lives for `'m`.
+pub(super) unsafe fn add_plain_function<'m>(module: LLVMModuleRef, name: &[u8]) -> Global<'m> {
+    let api = api();
+    // SAFETY: as the caller promises.
+    let function = unsafe {
+        let own_type = function_type(api.LLVMVoidTypeInContext(api.LLVMGetModuleContext(module)), &[]);
+        Global::from_raw(api.LLVMAddFunction(module, c"".as_ptr(), own_type))
+    };
+    function.set_name(name);
+    function
 }
 
 /// A nameless declaration of the same type.

@@ -1,13 +1,12 @@
 //! Classifies instructions by what the other threads of a GPU can notice of them.
 #![allow(non_upper_case_globals)]
 
+use super::address_space::{CONSTANT_MEMORY, STACK_MEMORY};
 use super::attribute::Attribute;
 use super::bindings::*;
 use super::library::api;
 use super::value::{Call, Value};
 
-/// The address spaces, on both vendors' GPUs, of constants and of a thread's own stack.
-const UNSHARED_SPACES: [u32; 2] = [4, 5];
 /// Intrinsics that emit nothing, though they claim to touch memory.
 const HINTS: [&str; 4] = ["llvm.lifetime.", "llvm.assume", "llvm.experimental.noalias.", "llvm.donothing"];
 
@@ -31,7 +30,7 @@ impl Value<'_> {
         let is_unseen = unsafe {
             let is_unshared = |position| {
                 let space = api.LLVMGetPointerAddressSpace(api.LLVMTypeOf(api.LLVMGetOperand(raw, position)));
-                UNSHARED_SPACES.contains(&space)
+                matches!(space, CONSTANT_MEMORY | STACK_MEMORY)
             };
             match api.LLVMGetInstructionOpcode(raw) {
                 LLVMFence if api.LLVMGetOrdering(raw) == LLVMAtomicOrderingRelease => return Effect::Release,

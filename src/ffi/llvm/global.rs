@@ -45,10 +45,6 @@ pub enum Visibility {
     Protected,
 }
 
-/// LLVM's numbers for the calling conventions of kernels.
-const PTX_KERNEL: u32 = 71;
-pub(super) const AMDGPU_KERNEL: u32 = 91;
-
 const LINKAGES: [(Linkage, LLVMLinkage); 11] = [
     (Linkage::External, LLVMExternalLinkage),
     (Linkage::ExternalWeak, LLVMExternalWeakLinkage),
@@ -311,14 +307,6 @@ impl<'m> Global<'m> {
         self.kind() == GlobalKind::Function && unsafe { !api().LLVMGetGC(self.raw()).is_null() }
     }
 
-    /// Whether a function is marked as a GPU kernel.
-    pub fn is_gpu_kernel(self) -> bool {
-        // SAFETY: only a function is asked for its convention.
-        let convention = || unsafe { api().LLVMGetFunctionCallConv(self.raw()) };
-        self.kind() == GlobalKind::Function
-            && (matches!(convention(), PTX_KERNEL | AMDGPU_KERNEL) || self.text_attribute("kernel").is_some())
-    }
-
     pub fn parameters(self) -> impl Iterator<Item = Value<'m>> {
         // SAFETY: only a function is asked for parameters, and each index is below their number.
         unsafe {
@@ -375,16 +363,5 @@ impl<'m> Value<'m> {
             let function = || api.LLVMGetBasicBlockParent(api.LLVMGetInstructionParent(self.raw));
             (!api.LLVMIsAInstruction(self.raw).is_null()).then(|| Global::from_raw(function()))
         }
-    }
-
-    /// The size of the variable that an instruction makes on the stack, if it makes one of a fixed size.
-    pub fn stack_bytes(self) -> Option<u64> {
-        let (api, layout) = (api(), self.function()?.layout());
-        // SAFETY: the value is a live instruction, and only an `alloca` is asked for its type, which has a size.
-        let each = unsafe {
-            let is_variable = api.LLVMGetInstructionOpcode(self.raw) == LLVMAlloca;
-            is_variable.then(|| api.LLVMABISizeOfType(layout, api.LLVMGetAllocatedType(self.raw)))?
-        };
-        each.checked_mul(self.operands().next()?.as_integer()?)
     }
 }

@@ -46,6 +46,15 @@ impl<'m> MetadataNode<'m> {
     }
 }
 
+/// The number by which a context knows a kind of attachment.
+///
+/// # Safety
+/// The context is live.
+pub(super) unsafe fn kind_in(context: LLVMContextRef, name: &str) -> u32 {
+    // SAFETY: as the caller promises, and the name is copied.
+    unsafe { api().LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), name.len() as u32) }
+}
+
 impl Module<'_> {
     /// Keeps the entries of a list that `keep` accepts.
     pub fn retain_named_metadata(&mut self, name: &CStr, mut keep: impl FnMut(MetadataNode) -> bool) {
@@ -127,8 +136,8 @@ impl Module<'_> {
 
     /// The number by which this module's context knows a kind of attachment, such as `dbg`.
     pub fn attachment_kind(&self, name: &str) -> u32 {
-        // SAFETY: the name is copied.
-        unsafe { api().LLVMGetMDKindIDInContext(self.context.raw, name.as_ptr().cast(), name.len() as u32) }
+        // SAFETY: the module borrows its context.
+        unsafe { kind_in(self.context.raw, name) }
     }
 
     /// Makes the larger value of a flag win when modules that disagree on it are linked. Call it on each of those
@@ -166,7 +175,7 @@ impl<'m> Global<'m> {
         // SAFETY: the global is live, and what is attached to it is a node of its context.
         unsafe {
             let context = self.raw_context();
-            let kind = api.LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), name.len() as u32);
+            let kind = kind_in(context, name);
             let (_, node) = self.attachments().into_iter().find(|attachment| attachment.0 == kind)?;
             Some(MetadataNode(Value::from_raw(api.LLVMMetadataAsValue(context, node))))
         }

@@ -3,9 +3,10 @@
 //! Raw pointers stay inside this module. Handles free themselves and borrow their owner: a module borrows its context,
 //! and a value its module. A function that deletes values takes the module mutably, so no handle outlives its value.
 //!
-//! `library`, `context`, `module`, `value` and `global` define the handles. The other files add methods to them, one
-//! topic each.
+//! `library`, `context`, `module`, `value` and `global` define the main handles. Each other file has one topic: it adds
+//! methods to those, and defines any handles that only its topic needs.
 
+pub mod address_space;
 mod attribute;
 mod bindings;
 mod blocks;
@@ -20,6 +21,7 @@ mod edit;
 mod effects;
 mod float;
 mod global;
+mod kernel;
 mod library;
 mod lists;
 mod machine;
@@ -31,6 +33,7 @@ mod promises;
 mod read;
 mod remark;
 mod shared_memory;
+mod stack;
 mod stand_in;
 mod switch;
 mod value;

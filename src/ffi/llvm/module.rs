@@ -71,11 +71,6 @@ impl<'c> Module<'c> {
         self.globals().into_iter().filter(|global| global.kind() == GlobalKind::Function && !global.is_declaration())
     }
 
-    /// The defined functions that are marked as GPU kernels.
-    pub fn kernels(&self) -> impl Iterator<Item = Global<'_>> {
-        self.defined_functions().filter(|function| function.is_gpu_kernel())
-    }
-
     pub(super) fn variable(&self, name: &CStr) -> Option<Global<'_>> {
         // SAFETY: the result is null or a variable of this module.
         unsafe {

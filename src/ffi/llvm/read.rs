@@ -2,7 +2,7 @@
 
 use super::bindings::*;
 use super::context::Context;
-use super::library::{Llvm, api, take_message};
+use super::library::{api, take_message};
 use super::module::Module;
 use anyhow::{Result, bail};
 use std::ffi::CString;
@@ -42,8 +42,8 @@ impl Context {
 
     /// Like `parse_text`, for IR with named values. A context that discards names cannot parse those, so a new context
     /// turns the text into bitcode first.
-    pub fn parse_text_with_names(&self, llvm: &Llvm, text: &str) -> Result<Module<'_>> {
-        self.parse_bitcode(&Context::new(llvm).parse_text(text)?.to_bitcode())
+    pub fn parse_text_with_names(&self, text: &str) -> Result<Module<'_>> {
+        self.parse_bitcode(&Context::new(self.llvm()).parse_text(text)?.to_bitcode())
     }
 
     pub fn parse_text(&self, text: &str) -> Result<Module<'_>> {

@@ -1,12 +1,13 @@
 //! Variables in a GPU's shared memory whose addresses offlink chooses, in place of the back end.
 
+use super::address_space::SHARED_MEMORY;
 use super::global::{Global, GlobalKind};
 use super::library::api;
+use super::metadata::kind_in;
 use super::module::Module;
 use std::ffi::CStr;
 
 const ABSOLUTE: &str = "absolute_symbol";
-const SHARED_MEMORY: u32 = 3;
 
 impl Global<'_> {
     /// Marks a variable as externally initialized, with zeros. Passes then assume nothing about its value, and AMD's
@@ -36,7 +37,7 @@ impl Global<'_> {
                 let number =
                     |value| api.LLVMValueAsMetadata(api.LLVMConstInt(api.LLVMInt32TypeInContext(context), value, 0));
                 let range = api.LLVMMDNodeInContext2(context, [number(address), number(address + 1)].as_mut_ptr(), 2);
-                let kind = api.LLVMGetMDKindIDInContext(context, ABSOLUTE.as_ptr().cast(), ABSOLUTE.len() as u32);
+                let kind = kind_in(context, ABSOLUTE);
                 api.LLVMGlobalSetMetadata(self.raw(), kind, range);
             }
         }

@@ -3,9 +3,10 @@
 
 use super::bindings::*;
 use super::builder::{InstructionBuilder, function_type};
-use super::global::{AMDGPU_KERNEL, Global, GlobalKind};
+use super::declare::add_plain_function;
+use super::global::{Global, GlobalKind};
+use super::kernel::AMDGPU_KERNEL;
 use super::library::api;
-use super::module::Module;
 use std::ptr::null_mut;
 
 impl InstructionBuilder {
@@ -149,25 +150,4 @@ impl<'m> Global<'m> {
             api.LLVMDisposeOperandBundle(bundle);
         }
     }
-}
-
-impl Module<'_> {
-    /// Declares a function without parameters or result. LLVM numbers a name that is taken.
-    pub fn declare_function(&self, name: &[u8]) -> Global<'_> {
-        // SAFETY: the module is live.
-        unsafe { add_plain_function(self.raw, name) }
-    }
-}
-
-/// # Safety
-/// The module lives for `'m`.
-unsafe fn add_plain_function<'m>(module: LLVMModuleRef, name: &[u8]) -> Global<'m> {
-    let api = api();
-    // SAFETY: as the caller promises.
-    let function = unsafe {
-        let own_type = function_type(api.LLVMVoidTypeInContext(api.LLVMGetModuleContext(module)), &[]);
-        Global::from_raw(api.LLVMAddFunction(module, c"".as_ptr(), own_type))
-    };
-    function.set_name(name);
-    function
 }

@@ -2,7 +2,6 @@
 
 use super::blocks::Block;
 use super::library::api;
-use super::module::Module;
 use super::value::Value;
 
 #[derive(Clone, Copy)]
@@ -35,23 +34,4 @@ impl<'m> Switch<'m> {
             }
         }
     }
-}
-
-impl Module<'_> {
-    /// Deletes the blocks that nothing jumps to or depends on, in the functions whose names start with `prefix`.
-    pub fn remove_orphan_blocks(&mut self, prefix: &str) {
-        for function in self.globals().into_iter().filter(|function| function.name_starts_with(prefix)) {
-            let orphans: Vec<_> = function.blocks().skip(1).filter(|&block| is_orphan(block)).collect();
-            // SAFETY: `&mut self` proves that no handle to an instruction is left, and nothing outside a deleted
-            // block refers to it or into it.
-            orphans.into_iter().for_each(|block| unsafe { api().LLVMDeleteBasicBlock(block.raw) });
-        }
-    }
-}
-
-/// Whether nothing outside the block names it, or uses one of its values.
-fn is_orphan(block: Block) -> bool {
-    block.value().users().next().is_none()
-        && !block.successors().any(Block::has_phi)
-        && block.instructions().flat_map(Value::users).all(|user| user.block() == Some(block))
 }

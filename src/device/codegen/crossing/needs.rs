@@ -4,7 +4,7 @@ use super::shared_memory;
 use crate::device::abi::CALLEE_MARK;
 use crate::device::codegen::interface::{Interface, Needs};
 use crate::device::codegen::request::Neighbours;
-use crate::device::draft::call_graph::{callees, calls_through_pointer, reach_by, users};
+use crate::device::draft::call_graph::{calls_through_pointer, reach_by, users};
 use crate::ffi::llvm::{Attribute, Global, GlobalKind, Module};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -41,7 +41,7 @@ impl<'m> Survey<'m> {
             let is_unknown = function.is_declaration() && !function.has(Attribute::NoCallback);
             let own = Needs { calls_unknown: is_unknown || calls_through_pointer(function), ..Needs::default() };
             let needs = callee_of(function, neighbours).map_or(own, |callee| callee.needs);
-            functions.insert(function, (needs, Vec::from_iter(FxHashSet::from_iter(callees(function)))));
+            functions.insert(function, (needs, Vec::from_iter(FxHashSet::from_iter(function.callees()))));
         }
         for (variable, end) in shared_memory::fixed(module) {
             for user in users(variable) {

@@ -3,7 +3,7 @@
 //! The first probe's registers and stack are the function's. The second holds values during the call, and lists the
 //! scalar registers that the back end chose for them. Those are registers that the function leaves alone.
 
-use crate::device::abi::{FEATURES_ATTRIBUTE, Name, THREADS_ATTRIBUTE, amd_notes, amd_registers};
+use crate::device::abi::{FEATURES_ATTRIBUTE, Name, ONE_WAVE_OF_THREADS, THREADS_ATTRIBUTE, amd_notes, amd_registers};
 use crate::device::codegen::interface::Needs;
 use crate::ffi::llvm::{Attribute, Global, Visibility};
 use crate::report::diagnostics::OWN_FAULT;
@@ -38,7 +38,7 @@ pub fn add(function: Global, processor: &str) -> Probes {
             function.add_calling_kernel(&name, &amd_registers::special(processor, held == 0).0, held, afterwards);
         probe.set_section(SECTION);
         probe.set_visibility(Visibility::Hidden);
-        probe.set_text_attribute(THREADS_ATTRIBUTE, b"1,32");
+        probe.set_text_attribute(THREADS_ATTRIBUTE, ONE_WAVE_OF_THREADS);
         copy_target_attributes(function, probe);
         probe.name()
     })

@@ -1,7 +1,7 @@
 //! The planner gives addresses, from 0 up, to the shared memory (LDS) that is used by functions compiled apart. LLVM
 //! lays out the other variables from 0 too, so they are moved up afterwards.
 
-use crate::device::abi::SHARED_MEMORY;
+use crate::device::abi::{SHARED_MEMORY, SHARED_MEMORY_ALIGNMENT};
 use crate::device::codegen::interface::Needs;
 use crate::device::draft::call_graph::users;
 use crate::ffi::llvm::{Global, Module};
@@ -10,8 +10,6 @@ use std::cmp::Reverse;
 
 /// The attribute for the size of a kernel's static shared memory. Its value is `N,N` if no later pass may add to it.
 const SIZE: &str = "amdgpu-lds-size";
-/// LLVM aligns a variable by its size, up to this.
-const ALIGNMENT: u64 = 16;
 
 fn laid_out<'m>(module: &'m Module) -> impl Iterator<Item = (Global<'m>, u64)> {
     let shared = module.variables().filter(|variable| variable.address_space() == SHARED_MEMORY);
@@ -31,7 +29,7 @@ pub fn reserve<'m>(module: &'m Module, kernels: &[(Global<'m>, Needs)]) {
         laid_out(module).partition(|(variable, _)| variable.is_externally_initialized());
     // The back end refuses an initial value.
     ours.iter().for_each(|(variable, _)| variable.remove_initializer());
-    let alignment = others.iter().map(|(variable, _)| variable.alignment().into()).fold(ALIGNMENT, u64::max);
+    let alignment = others.iter().map(|(variable, _)| variable.alignment().into()).fold(SHARED_MEMORY_ALIGNMENT, u64::max);
     let mut reserved: FxHashMap<_, _> = kernels.iter().map(|&(kernel, needs)| (kernel, needs.shared_memory)).collect();
     // LLVM packs its variables into blocks, and each kernel refers to those that it has. Only one block is common to
     // several kernels. It is moved first, by the most that any of them reserves.

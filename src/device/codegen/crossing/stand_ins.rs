@@ -3,7 +3,7 @@
 
 use super::needs::{Survey, callee_of};
 use super::probes::copy_target_attributes;
-use crate::device::abi::{FEATURES_ATTRIBUTE, Name, THREADS_ATTRIBUTE, WAVES_ATTRIBUTE, amd_registers};
+use crate::device::abi::{FEATURES_ATTRIBUTE, Name, ONE_WAVE_OF_THREADS, THREADS_ATTRIBUTE, WAVES_ATTRIBUTE, amd_registers};
 use crate::device::codegen::interface::Needs;
 use crate::device::codegen::request::Neighbours;
 use crate::ffi::llvm::{Attribute, Global, Linkage, Module, Visibility};
@@ -58,8 +58,7 @@ fn stand_in<'m>(function: Global<'m>, needs: Needs, model: Option<Global<'m>>, p
     function.set(Attribute::AlwaysInline, false);
     function.set(Attribute::NoInline, true);
     function.set(Attribute::NoRecurse, !needs.is_stack_dynamic);
-    // All registers are open to a block of one wave.
-    function.set_text_attribute(THREADS_ATTRIBUTE, b"1,32");
+    function.set_text_attribute(THREADS_ATTRIBUTE, ONE_WAVE_OF_THREADS);
     function.remove_text_attribute(WAVES_ATTRIBUTE);
 }
 

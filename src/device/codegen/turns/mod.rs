@@ -7,9 +7,8 @@ mod held;
 
 use super::optimize::inline_only;
 use super::supply::supply;
-use crate::device::draft::call_graph::callees;
 use crate::ffi::llvm::{
-    Attribute, Block, Call, Context, Global, GlobalKind, Llvm, LoopControl, Module, Region, TargetMachine, Value,
+    Attribute, Block, Call, Context, Global, GlobalKind, LoopControl, Module, Region, TargetMachine, Value,
     ValueKind,
 };
 use anyhow::Result;
@@ -72,7 +71,6 @@ const CONTROL_PREFIX: &str = "offlink.turns.";
 
 /// Returns a warning for each function in which lanes may still hang.
 pub fn give<'c>(
-    llvm: &Llvm,
     context: &'c Context,
     machine: &TargetMachine,
     part: &mut Module<'c>,
@@ -91,7 +89,7 @@ pub fn give<'c>(
         inline_only(machine, part, &wrappers)?;
     }
 
-    supply(llvm, context, machine, part, CONTROL, CONTROL_PREFIX)?;
+    supply(context, machine, part, CONTROL, CONTROL_PREFIX)?;
     let [start, enters, goes_on] =
         ["start", "enters", "goes_on"].map(|name| part.named(&format!("{CONTROL_PREFIX}{name}")).expect("just linked"));
     let control = LoopControl { start, enters, goes_on };
@@ -112,7 +110,7 @@ fn lock_users<'m>(part: &'m Module) -> Vec<Global<'m>> {
     let callers: FxHashSet<_> = entries.flat_map(|entry| entry.value().users()).filter_map(Value::function).collect();
     let needs_turns = |function: &Global| {
         let is_lock = |callee: Global| is_entry(&callee) && callee.name_starts_with("omp_");
-        callees(*function).any(is_lock) || !has_clangs_turns(*function)
+        function.callees().any(is_lock) || !has_clangs_turns(*function)
     };
     let is_user = |each: &Global| callers.contains(each) && !is_entry(each) && is_used(*each) && needs_turns(each);
     part.defined_functions().filter(is_user).collect()
@@ -125,7 +123,7 @@ fn is_used(global: Global) -> bool {
 }
 
 fn has_clangs_turns(function: Global) -> bool {
-    callees(function).any(|callee| callee.name_starts_with(END_OF_CLANGS_TURN))
+    function.callees().any(|callee| callee.name_starts_with(END_OF_CLANGS_TURN))
 }
 
 /// The calls about locks, each in a block that holds only it and a jump.

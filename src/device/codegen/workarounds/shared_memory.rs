@@ -5,7 +5,7 @@
 //! memory that its kernel does not have. The less is inlined, the likelier that is. A direct call counts as one through
 //! a pointer if its type is not the callee's.
 
-use crate::device::abi::SHARED_MEMORY;
+use crate::device::abi::{SHARED_MEMORY, SHARED_MEMORY_ALIGNMENT};
 use crate::device::draft::call_graph::{self, Globals, reach, reach_by};
 use crate::ffi::llvm::{Call, Global, Linkage, Module, TargetMachine, Value, ValueKind};
 use anyhow::Result;
@@ -37,11 +37,10 @@ pub fn lay_out(machine: &TargetMachine, module: &mut Module) -> Result<()> {
 /// block whose address does not suit. The pass skips declarations, so blocks at risk become declarations, which for
 /// shared memory mean the same.
 pub fn keep_alignments(module: &Module) {
-    const LARGEST_ALIGNMENT: u64 = 16;
     for kernel in module.kernels() {
         let named = |prefix| shared_memory_of(kernel).filter(move |global| global.name_starts_with(prefix));
         // The kernel's own block follows the module's.
-        if named("llvm.amdgcn.module.lds").any(|block| !block.size().is_multiple_of(LARGEST_ALIGNMENT)) {
+        if named("llvm.amdgcn.module.lds").any(|block| !block.size().is_multiple_of(SHARED_MEMORY_ALIGNMENT)) {
             for block in named("llvm.amdgcn.kernel.") {
                 block.remove_initializer();
                 block.set_linkage(Linkage::External);
@@ -55,11 +54,11 @@ pub fn is_incomplete(module: &Module) -> bool {
     let pointed_to = address_taken(module);
     let beyond_pointers = reach(pointed_to.iter().copied());
     module.kernels().any(|kernel| {
-        let mut seen = reach_by([kernel], callees);
+        let mut seen = reach_by([kernel], well_typed_callees);
         if !seen.iter().copied().any(calls_through_pointer) {
             return false;
         }
-        if calls_through_pointer(kernel) || callees(kernel).any(calls_through_pointer) {
+        if calls_through_pointer(kernel) || well_typed_callees(kernel).any(calls_through_pointer) {
             seen.extend(&pointed_to);
         }
         // A kernel names each block of variables that it has. A table may lack any one variable.
@@ -71,7 +70,7 @@ pub fn is_incomplete(module: &Module) -> bool {
     })
 }
 
-fn callees(function: Global<'_>) -> impl Iterator<Item = Global<'_>> {
+fn well_typed_callees(function: Global<'_>) -> impl Iterator<Item = Global<'_>> {
     function.calls().filter(|call| !call.is_mistyped()).filter_map(|call| call.callee().as_global())
 }
 

@@ -8,7 +8,7 @@
 
 use crate::device::abi::{ALIGNED_BARRIER, Name, PARALLEL_PREFIX, RUNTIME_PREFIX};
 use crate::device::codegen::openmp::{self, Use};
-use crate::device::draft::call_graph::{Globals, callees, reach_by};
+use crate::device::draft::call_graph::{Globals, reach_by};
 use crate::ffi::llvm::{Attribute, Global, Linkage, Module, TargetMachine};
 use anyhow::Result;
 use std::ffi::CStr;
@@ -74,7 +74,7 @@ impl Risk {
 
     /// Whether the function did get a wrong guard. Ask before anything is inlined.
     fn is_astray(&self, module: &Module) -> bool {
-        let has_guard = |function| callees(function).any(|callee: Global| callee.name_starts_with(ALIGNED_BARRIER));
+        let has_guard = |function: Global| function.callees().any(|callee| callee.name_starts_with(ALIGNED_BARRIER));
         self.has_come_true(module) && module.named(&self.function).is_some_and(has_guard)
     }
 }
@@ -83,7 +83,7 @@ fn risks(module: &Module) -> Vec<Risk> {
     let is_generic = |kernel: &Global| openmp::is_generic(module, &kernel.name());
     let generic: Vec<_> = module.kernels().filter(is_generic).map(|kernel| (kernel, reach([kernel]))).collect();
     // A kernel without regions is turned by letting just one thread run it.
-    let has_region = |function: &Global| callees(*function).any(|it| it.name_starts_with(PARALLEL_PREFIX));
+    let has_region = |function: &Global| function.callees().any(|it| it.name_starts_with(PARALLEL_PREFIX));
     let mut guarding = generic.iter().filter(|(_, reached)| reached.iter().any(has_region)).peekable();
     if guarding.peek().is_none() {
         return Vec::new();
@@ -113,5 +113,5 @@ fn risks(module: &Module) -> Vec<Risk> {
 /// These functions, and all that OpenMPOpt follows their calls to.
 fn reach<'m>(functions: impl IntoIterator<Item = Global<'m>>) -> Globals<'m> {
     let is_followed = |function: &Global| !KNOWN_PREFIXES.iter().any(|prefix| function.name_starts_with(prefix));
-    reach_by(functions.into_iter().filter(is_followed), |function| callees(function).filter(is_followed))
+    reach_by(functions.into_iter().filter(is_followed), |function| function.callees().filter(is_followed))
 }

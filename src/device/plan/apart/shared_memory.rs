@@ -1,7 +1,7 @@
 //! Gives addresses to the shared memory (LDS) that AMD functions use if they are compiled apart. Their code is the same
 //! for every kernel, so each such variable has one address in all kernels that reach it.
 
-use crate::device::abi::name_fields;
+use crate::device::abi::{SHARED_MEMORY_ALIGNMENT, name_fields};
 use crate::device::plan::facts::Facts;
 use crate::device::plan::pins::Pins;
 use crate::device::plan::reach::Reach;
@@ -50,15 +50,14 @@ pub fn lay_out(program: &Program, facts: &Facts, pins: &Pins, variables: &[Node]
     let (mut addresses, mut ends, mut sizes) = (Numbers::default(), Numbers::default(), Numbers::default());
     for variable in order {
         let symbol = program.symbol(variable);
-        // LLVM aligns a variable by its size too, so that it can be read in wider pieces.
         let alignment = u64::from(program.raised_alignment(variable).unwrap_or(symbol.alignment));
-        let alignment = alignment.max(symbol.size.next_power_of_two().min(16));
+        let alignment = alignment.max(symbol.size.next_power_of_two().min(SHARED_MEMORY_ALIGNMENT));
         let free = users[&variable].iter().filter_map(|kernel| ends.get(kernel)).max();
         let address = free.map_or(0, |free| free.next_multiple_of(alignment));
         addresses.insert(variable, address);
         for &kernel in &users[&variable] {
             ends.insert(kernel, address + symbol.size);
-            *sizes.entry(kernel).or_default() += symbol.size.next_multiple_of(alignment.min(16));
+            *sizes.entry(kernel).or_default() += symbol.size.next_multiple_of(alignment.min(SHARED_MEMORY_ALIGNMENT));
         }
     }
     let is_tight = ends.iter().all(|(kernel, &end)| end <= sizes[kernel] * (100 + WASTE_PERCENT) / 100 + WASTE_BYTES);

@@ -3,7 +3,7 @@
 use super::symbols::{AsCallee, Depth, Pin, StructorEntry, Summary, Symbol, SymbolId};
 use super::uses::UseFinder;
 use super::{assembly, bounds, faulty_scans, known, large, library_calls, lowering};
-use crate::device::abi::{FEATURES_ATTRIBUTE, WAVE_FEATURE, starts_with_any};
+use crate::device::abi::{FEATURES_ATTRIBUTE, starts_with_any, wave_sizes};
 use crate::ffi::llvm::{
     Attribute, Context, Global, GlobalKind, Linkage, Llvm, Module, StructorList, Value, Visibility,
 };
@@ -143,9 +143,7 @@ fn describe(global: Global, vendor: Option<Vendor>) -> Symbol {
 }
 
 fn wave_size(function: Global) -> Option<u32> {
-    let features = function.text_attribute(FEATURES_ATTRIBUTE)?;
-    let size = &features[memchr::memmem::rfind(features, WAVE_FEATURE.as_bytes())? + WAVE_FEATURE.len()..];
-    str::from_utf8(size.get(..2)?).ok()?.parse().ok()
+    wave_sizes(function.text_attribute(FEATURES_ATTRIBUTE)?).last()
 }
 
 fn find_comdat_leaders(globals: &[Global], symbols: &mut IndexVec<SymbolId, Symbol>) {

@@ -6,11 +6,9 @@ use crate::ffi::llvm::{Global, Module, Value};
 
 /// The functions that make such an array, and start a parallel region with a loop and a block for one thread.
 pub fn find<'m>(module: &'m Module) -> Vec<Global<'m>> {
-    let calls = |function: Global, prefix: &str| {
-        function.calls().any(|call| call.callee().as_global().is_some_and(|callee| callee.name_starts_with(prefix)))
-    };
+    let calls = |function: Global, prefix: &str| function.callees().any(|callee| callee.name_starts_with(prefix));
     // With debug info, the region calls its own body.
-    let with_callees = |region: Global<'m>| region.calls().filter_map(|call| call.callee().as_global()).chain([region]);
+    let with_callees = |region: Global<'m>| region.callees().chain([region]);
     let is_scan = |region: Global<'m>| {
         with_callees(region).any(|body| calls(body, "__kmpc_master") && calls(body, "__kmpc_for_static_init"))
     };

@@ -1,10 +1,10 @@
 //! What is known to keep its meaning when a program is cut into parts, from LLVM 19 to 23. Nothing else is split.
 
-use crate::device::abi::{CODE_MODEL, CODE_OBJECT_VERSION, CONSTANT_MEMORY, SHARED_MEMORY};
+use crate::device::abi::{CODE_MODEL, CODE_OBJECT_VERSION, CONSTANT_MEMORY, GENERIC_MEMORY, GLOBAL_MEMORY, SHARED_MEMORY};
 use crate::ffi::llvm::{Global, Module};
 
 /// Generic and global memory, and the two that the planner has rules for.
-pub const ADDRESS_SPACES: [u32; 4] = [0, 1, SHARED_MEMORY, CONSTANT_MEMORY];
+pub const ADDRESS_SPACES: [u32; 4] = [GENERIC_MEMORY, GLOBAL_MEMORY, SHARED_MEMORY, CONSTANT_MEMORY];
 
 /// Module flags that decide how any code of the image is generated. The inputs must agree, and every part gets them.
 const IMAGE_FLAGS: &[&str] =

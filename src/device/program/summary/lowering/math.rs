@@ -1,6 +1,7 @@
 //! LLVM's math intrinsics. A back end keeps those that it has instructions for.
 
 use super::adaptor::{Adaptor, convert, library_type};
+use crate::device::abi::is_listed;
 use crate::ffi::llvm::fast_math::APPROXIMATE_FUNCTIONS;
 use crate::ffi::llvm::{Call, FloatOperation, Value};
 use crate::select::Vendor;
@@ -13,14 +14,10 @@ const AMDS_OWN: &str = "exp exp2 exp10 log log2 log10";
 /// It compiles these too, but only approximately: large angles lose their digits, and a negative base gives NaN.
 const AMDS_APPROXIMATE: &str = "sin cos sincos pow";
 
-fn lists(list: &str, name: &str) -> bool {
-    list.split(' ').any(|listed| listed == name)
-}
-
 pub fn adaptor(instruction: Value, call: Call, vendor: Vendor, major: u32, is_openmp: bool) -> Option<Adaptor> {
     let intrinsic = call.callee().as_global().filter(|callee| callee.name_starts_with("llvm."))?.name();
     let name =
-        str::from_utf8(&intrinsic).ok()?.split('.').nth(1).filter(|name| lists(PLAIN, name) || lists(OTHERS, name))?;
+        str::from_utf8(&intrinsic).ok()?.split('.').nth(1).filter(|name| is_listed(PLAIN, name) || is_listed(OTHERS, name))?;
     let types: Vec<_> = call.arguments().map(Value::type_text).collect();
     let (lanes, float) = shape(types.first()?);
     library_type(float)?;
@@ -47,7 +44,7 @@ fn is_selected(name: &str, float: &str, call: Value, vendor: Vendor, major: u32,
         _ if float == "double" => false,
         // HIP's `__sinf` is this intrinsic without any flag, once it is inlined. Its `sinf` calls the library.
         ("sin" | "cos" | "sincos", Vendor::Amd) if !is_openmp => true,
-        (_, Vendor::Amd) => lists(AMDS_OWN, name) || is_relaxed && lists(AMDS_APPROXIMATE, name),
+        (_, Vendor::Amd) => is_listed(AMDS_OWN, name) || is_relaxed && is_listed(AMDS_APPROXIMATE, name),
         ("sin" | "cos", _) => may_approximate(),
         ("tanh", _) => major >= 22 && may_approximate(),
         ("exp2", _) => major >= 22,

@@ -35,7 +35,7 @@ pub fn lower<'c>(llvm: &Llvm, context: &'c Context, module: &mut Module<'c>, ven
         return Ok(false);
     }
     let text = Vec::from_iter(declarations.iter().chain(definitions.values()).map(String::as_str)).join("\n");
-    let mut adaptors = context.parse_text_with_names(llvm, &text)?;
+    let mut adaptors = context.parse_text_with_names(&text)?;
     module.share_target(&mut adaptors);
     module.link(adaptors)?;
     let is_adaptor = |name: &[u8]| str::from_utf8(name).is_ok_and(|name| definitions.contains_key(name));

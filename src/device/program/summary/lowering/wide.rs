@@ -1,6 +1,7 @@
 //! Integers of 128 bits: NVIDIA's back end cannot convert them to floats or back, and few GPUs access them atomically.
 
 use super::adaptor::{Adaptor, convert, library_type};
+use crate::device::abi::{GENERIC_MEMORY, STACK_MEMORY};
 use crate::ffi::llvm::{Operation, Value};
 use crate::select::Vendor;
 
@@ -103,11 +104,14 @@ const ATOMICS: [&str; 3] = [
 
 /// `rest` gets generic pointers to the object, which is that parameter, and to two variables `%seen` and `%new`.
 fn atomic(purpose: &str, object: Value, parameter: char, vendor: Vendor, rest: &str) -> Adaptor {
-    let (space, on_stack) = if vendor == Vendor::Amd { (5, "ptr addrspace(5)") } else { (0, "ptr") };
+    let (space, on_stack) = match vendor {
+        Vendor::Amd => (STACK_MEMORY, format!("ptr addrspace({STACK_MEMORY})")),
+        _ => (GENERIC_MEMORY, "ptr".into()),
+    };
     let mut body = convert("%object", "addrspacecast", &format!("%{parameter}"), &object.type_text(), "ptr");
     for name in ["%seen", "%new"] {
         body += &format!("{name}.own = alloca i128, align 16, addrspace({space})\n");
-        body += &convert(name, "addrspacecast", &format!("{name}.own"), on_stack, "ptr");
+        body += &convert(name, "addrspacecast", &format!("{name}.own"), &on_stack, "ptr");
     }
     Adaptor { purpose: purpose.into(), body: body + rest, declarations: ATOMICS.map(Into::into).into(), is_pure: false }
 }
