@@ -1,6 +1,7 @@
 //! Finds links that did not go through offlink, and why, from the sections of the programs that a build has just
 //! written.
 
+use crate::format::{bundle, fat_binary, offload_binary};
 use crate::input::{File, is_entry_section};
 use object::{Object, ObjectKind, ObjectSection, ObjectSymbol};
 use std::collections::VecDeque;
@@ -23,11 +24,11 @@ const WRAPPER_NOT_FOUND: &str = "the compiler did not see COMPILER_PATH, which s
 /// The sections in which programs hold their images, each with why offlink did not link a program that has it. The
 /// first that a program has counts.
 const CAUSES: [(&str, &str); 5] = [
-    (".llvm.offloading", WRAPPER_NOT_FOUND),
+    (offload_binary::SECTION, WRAPPER_NOT_FOUND),
     (".hip_gpubin_handle", WRAPPER_NOT_FOUND),
-    (".hip_fatbin", "HIP code without -fgpu-rdc is finished when each file is compiled, so there is no device link"),
+    (bundle::SECTION, "HIP code without -fgpu-rdc is finished when each file is compiled, so there is no device link"),
     (
-        ".nv_fatbin",
+        fat_binary::SECTION,
         "offlink links CUDA code only if clang compiled it with -fgpu-rdc (before clang 20, also --offload-new-driver), and \
          the link has --offload-link and sees COMPILER_PATH",
     ),

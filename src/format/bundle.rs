@@ -8,6 +8,7 @@ use zstd::zstd_safe::CParameter;
 
 pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 pub const COMPRESSED_MAGIC: &[u8] = b"CCOB";
+pub const SECTION: &str = ".hip_fatbin";
 /// HIP's runtime maps each image in place, so each starts on a page.
 pub const ALIGNMENT: usize = 4096;
 /// The size of an entry's three numbers: its image's offset and size, and the length of its ID.

@@ -4,6 +4,9 @@ use super::fields::Fields;
 use anyhow::{Context, Result, ensure};
 
 pub const MAGIC: &[u8] = b"\x50\xed\x55\xba";
+pub const SECTION: &str = ".nv_fatbin";
+/// Holds code that has not been through a device link.
+pub const RELOCATABLE_SECTION: &str = "__nv_relfatbin";
 const SHORTEST_HEADER: usize = 16;
 const SHORTEST_ENTRY: usize = 64;
 const PTX: u64 = 1;

@@ -3,6 +3,7 @@
 pub mod archive;
 pub mod bitcode;
 pub mod bundle;
+pub mod elf_patch;
 pub mod fat_binary;
 pub mod fields;
 pub mod offload_binary;

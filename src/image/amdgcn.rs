@@ -5,9 +5,9 @@ use super::elf::Elf;
 use super::kernel::{Contents, Kernel};
 use super::occupancy::Multiprocessor;
 use anyhow::{Context, Result};
-use object::elf::NoteType;
-use object::read::elf::{ElfSymbol64, SectionHeader};
-use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+use object::elf::{FileHeader64, NoteType};
+use object::read::elf::{ElfSymbol64, Note, SectionHeader};
+use object::{Endianness, Object, ObjectSection, ObjectSymbol, SymbolKind};
 use rmpv::Value;
 use rustc_hash::FxHashMap;
 
@@ -21,12 +21,17 @@ const ADD_LITERAL: u32 = 0x8000_ff00;
 const DESTINATION: u32 = 0x7f << 16;
 const FIRST_SOURCE: u32 = 0xff;
 
+/// Whether this is the note that describes kernels.
+pub fn is_metadata(note: &Note<FileHeader64<Endianness>>, endian: Endianness) -> bool {
+    note.name() == b"AMDGPU" && note.n_type(endian) == METADATA_NOTE
+}
+
 pub fn read(elf: &Elf) -> Result<Contents> {
     let mut contents = Contents::default();
     for section in elf.elf_section_table().iter() {
         for note in section.notes(elf.endian(), elf.data())?.into_iter().flatten() {
             let note = note?;
-            if note.name() == b"AMDGPU" && note.n_type(elf.endian()) == METADATA_NOTE {
+            if is_metadata(&note, elf.endian()) {
                 add_kernels(
                     &rmpv::decode::read_value_with_max_depth(&mut note.desc(), DEEPEST_METADATA)?,
                     &mut contents,

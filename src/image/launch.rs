@@ -8,7 +8,7 @@ use std::fmt;
 /// Follows the kernel's symbol in the name of its environment.
 pub const ENVIRONMENT_SUFFIX: &str = "_kernel_environment";
 /// Where the execution mode is, as one byte.
-pub const MODE_OFFSET: u64 = 2;
+const MODE_OFFSET: usize = 2;
 /// Where the least and the most threads of a team are, as two 32-bit numbers.
 const THREADS_OFFSET: usize = 4;
 
@@ -22,10 +22,14 @@ impl Launch {
     pub fn of(image: &[u8], kernel: &[u8]) -> Option<Launch> {
         let (elf, name) = (Elf::parse(image).ok()?, [kernel, ENVIRONMENT_SUFFIX.as_bytes()].concat());
         let symbol = exported(&elf).find(|symbol| symbol.name_bytes().is_ok_and(|own| own == name))?;
+        Launch::at(&elf, &symbol)
+    }
+
+    pub(super) fn at<'a>(elf: &Elf<'a>, symbol: &impl ObjectSymbol<'a>) -> Option<Launch> {
         let section = elf.section_by_index(symbol.section_index()?).ok()?;
         let start = section.file_range()?.0.checked_add(symbol.address().checked_sub(section.address())?)? as usize;
-        let head = image.get(start..)?.get(..THREADS_OFFSET + 8)?;
-        Some(Launch { start, mode: ExecutionMode::numbered(head[MODE_OFFSET as usize])? })
+        let head = section.data_range(symbol.address(), THREADS_OFFSET as u64 + 8).ok()??;
+        Some(Launch { start, mode: ExecutionMode::numbered(head[MODE_OFFSET])? })
     }
 
     pub fn keep_to_one_thread(&self, image: &mut [u8]) {
@@ -47,7 +51,7 @@ pub enum ExecutionMode {
 }
 
 impl ExecutionMode {
-    pub(super) fn numbered(number: u8) -> Option<ExecutionMode> {
+    fn numbered(number: u8) -> Option<ExecutionMode> {
         match number {
             0 => Some(ExecutionMode::Bare),
             1 => Some(ExecutionMode::Generic),

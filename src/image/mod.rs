@@ -12,6 +12,7 @@ mod occupancy;
 mod references;
 mod table;
 
+pub use amdgcn::is_metadata as is_amd_metadata;
 pub use cubin::function_registers;
 pub use cubin::has_new_header as is_new_cubin;
 pub use kernel::{Kernel, sorted};
@@ -24,7 +25,6 @@ use crate::toolchain::major_in;
 use anyhow::{Context, Result};
 use elf::{Elf, exported};
 use kernel::Contents;
-use launch::MODE_OFFSET;
 use object::elf::{EM_AMDGPU, EM_CUDA};
 use object::read::elf::FileHeader;
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
@@ -57,13 +57,9 @@ fn cpu_kernels(elf: &Elf) -> Vec<Kernel> {
 /// Fills in each kernel's mode, and its code size where that is not known yet.
 fn add_from_symbols(elf: &Elf, kernels: &mut [Kernel]) {
     let symbols: FxHashMap<_, _> = exported(elf).filter_map(|symbol| Some((symbol.name().ok()?, symbol))).collect();
-    let mode_of = |kernel: &str| {
-        let environment = symbols.get(&*format!("{kernel}{ENVIRONMENT_SUFFIX}"))?;
-        let section = elf.section_by_index(environment.section_index()?).ok()?;
-        ExecutionMode::numbered(*section.data_range(environment.address().checked_add(MODE_OFFSET)?, 1).ok()??.first()?)
-    };
     for kernel in kernels {
-        kernel.mode = mode_of(&kernel.symbol);
+        let environment = symbols.get(&*format!("{}{ENVIRONMENT_SUFFIX}", kernel.symbol));
+        kernel.mode = environment.and_then(|symbol| Launch::at(elf, symbol)).map(|launch| launch.mode);
         kernel.code_size = kernel.code_size.or_else(|| Some(symbols.get(&*kernel.symbol)?.size()));
     }
 }

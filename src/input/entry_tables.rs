@@ -13,9 +13,12 @@ use std::fmt;
 /// Starts the name of the symbol of each entry.
 pub const ENTRY_PREFIX: &[u8] = b".offloading.entry.";
 
-const SHARED_SECTION: &str = "llvm_offload_entries";
+/// Holds the names that entries point to.
+pub const ENTRY_NAMES_SECTION: &str = ".llvm.rodata.offloading";
+pub const SHARED_ENTRIES_SECTION: &str = "llvm_offload_entries";
+pub const OPENMP_ENTRIES_SECTION: &str = "omp_offloading_entries";
 const OWN_SECTIONS: [(Language, &str); 3] = [
-    (Language::OpenMp, "omp_offloading_entries"),
+    (Language::OpenMp, OPENMP_ENTRIES_SECTION),
     (Language::Cuda, "cuda_offloading_entries"),
     (Language::Hip, "hip_offloading_entries"),
 ];
@@ -67,7 +70,7 @@ impl fmt::Display for EntryTable {
 
 /// Whether a compiler puts its entries into a section of this name.
 pub fn is_entry_section(section: &[u8]) -> bool {
-    section == SHARED_SECTION.as_bytes() || OWN_SECTIONS.iter().any(|own| own.1.as_bytes() == section)
+    section == SHARED_ENTRIES_SECTION.as_bytes() || OWN_SECTIONS.iter().any(|own| own.1.as_bytes() == section)
 }
 
 pub fn of_elf(file: &object::File) -> Result<BTreeSet<EntryTable>> {

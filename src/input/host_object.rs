@@ -7,7 +7,7 @@ use super::symbols::{DAMAGED, Symbols};
 use crate::cli::Line;
 use crate::ffi::llvm::{Context, Module};
 use crate::format::offload_binary::{self, Image, SECTION};
-use crate::format::{Format, bitcode};
+use crate::format::{Format, bitcode, bundle, fat_binary};
 use crate::toolchain::{Release, Toolchain, major_in};
 use anyhow::{Context as _, Result, anyhow};
 use memchr::memmem;
@@ -114,7 +114,7 @@ impl HostObject {
 
     /// Whether nvcc made it, with device code that only nvlink can read.
     pub fn is_nvccs(&self) -> bool {
-        self.elf().is_ok_and(|file| file.section_by_name("__nv_relfatbin").is_some())
+        self.elf().is_ok_and(|file| file.section_by_name(fat_binary::RELOCATABLE_SECTION).is_some())
     }
 
     /// Whether an offload linker made this object to register the device code of the whole link.
@@ -132,7 +132,7 @@ impl HostObject {
     /// The registration symbols that the object defines, because it holds the images of an earlier device link.
     pub(super) fn given_registration(&self) -> Vec<&'static str> {
         let has_images = |file: &object::File| {
-            file.kind() == ObjectKind::Relocatable && file.section_by_name(".hip_fatbin").is_some()
+            file.kind() == ObjectKind::Relocatable && file.section_by_name(bundle::SECTION).is_some()
         };
         self.elf()
             .ok()

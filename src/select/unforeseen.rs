@@ -2,14 +2,14 @@
 //! linker script's expression names. Their kernels would be lost, so the link is done again with them.
 
 use crate::cli::Line;
-use crate::input::{HostObject, Inclusion, members_of};
+use crate::input::{ENTRY_NAMES_SECTION, HostObject, Inclusion, members_of};
 use anyhow::Result;
 use object::{Object, ObjectSection};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
 /// Where the host keeps the names of its kernels and device variables, even after stripping.
-const NAME_SECTIONS: [&str; 2] = [".llvm.rodata.offloading", ".rodata"];
+const NAME_SECTIONS: [&str; 2] = [ENTRY_NAMES_SECTION, ".rodata"];
 
 /// The members that were left out, by the names that only they would bring.
 pub struct Unforeseen(FxHashMap<Box<[u8]>, usize>);

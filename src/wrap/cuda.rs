@@ -4,6 +4,7 @@ use super::entries::Entries;
 use super::fat_binary::{self, Runtime};
 use super::package::Package;
 use crate::device::{Environment, LinkedImage};
+use crate::format::fat_binary::SECTION;
 use crate::report::diagnostics;
 use crate::session::Session;
 use crate::toolchain::cuda_tool;
@@ -23,7 +24,7 @@ const RUNTIME: Runtime = Runtime {
 pub fn package(environment: &Environment, images: &[&LinkedImage], entries: &Entries) -> Result<Package> {
     let container = create(environment.session, images).context("cannot make the fat binary")?;
     let code = fat_binary::code(&RUNTIME, entries);
-    Ok(Package { containers: vec![container], section: ".nv_fatbin", alignment: 8, code })
+    Ok(Package { containers: vec![container], section: SECTION, alignment: 8, code })
 }
 
 fn create(session: &Session, images: &[&LinkedImage]) -> Result<Vec<u8>> {

@@ -83,7 +83,7 @@ pub fn package(
         format!("@{name} = hidden alias i8, ptr @offlink.{own}\n")
     };
     let code = fat_binary::code(&runtime, entries) + &String::from_iter(expected.iter().map(alias));
-    Ok(Package { containers: vec![container], section: ".hip_fatbin", alignment: bundle::ALIGNMENT, code })
+    Ok(Package { containers: vec![container], section: bundle::SECTION, alignment: bundle::ALIGNMENT, code })
 }
 
 /// The version that this release's own tools write and read.

@@ -48,9 +48,9 @@ fn in_sections(bytes: &'static [u8]) -> Result<Vec<Image<'static>>> {
     for section in object::File::parse(bytes).context("it is damaged; rebuild it")?.sections() {
         images.extend(input::bundled_image(&section));
         let parse: fn(&'static [u8]) -> Result<Vec<Image<'static>>> = match section.name().unwrap_or_default() {
-            ".nv_fatbin" | "__nv_relfatbin" => in_fat_binary,
-            ".hip_fatbin" => in_bundle,
-            name if name.starts_with(".llvm.offloading") => |bytes| offload_binary::parse(bytes),
+            fat_binary::SECTION | fat_binary::RELOCATABLE_SECTION => in_fat_binary,
+            bundle::SECTION => in_bundle,
+            name if name.starts_with(offload_binary::SECTION) => |bytes| offload_binary::parse(bytes),
             _ => continue,
         };
         images.extend(parse(section.data().context(DAMAGED)?).context(DAMAGED)?);

@@ -1,11 +1,11 @@
 //! An AMD object describes its kernels in a note, in MessagePack.
 
+use crate::format::elf_patch;
+use crate::image::is_amd_metadata;
 use object::elf::{FileHeader64, NoteHeader64, SectionHeader64};
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{Endianness, U32, pod};
 use rmpv::Value;
-
-const METADATA: u32 = 32;
 
 /// Rewrites the description in place, so `change` must not lengthen it. Other ELF objects are left as they are.
 pub fn edit(object: &mut [u8], mut change: impl FnMut(&mut Value)) -> Option<()> {
@@ -16,17 +16,11 @@ pub fn edit(object: &mut [u8], mut change: impl FnMut(&mut Value)) -> Option<()>
     }
     let mut sections = header.section_headers(endian, &*object).ok()?.to_vec();
     for section in sections.iter_mut().filter(|section| section.sh_type(endian) == object::elf::SHT_NOTE) {
-        let (notes, (start, size)) =
-            (changed_notes(section, endian, object, &mut change)?, section.file_range(endian)?);
-        let (used, rest) =
-            object.get_mut(start as usize..)?.get_mut(..size as usize)?.split_at_mut_checked(notes.len())?;
-        used.copy_from_slice(&notes);
-        rest.fill(0);
+        let notes = changed_notes(section, endian, object, &mut change)?;
+        elf_patch::overwrite(elf_patch::contents(object, section, endian)?, &notes)?;
         section.sh_size.set(endian, notes.len() as u64);
     }
-    let table = pod::bytes_of_slice(&sections);
-    object.get_mut(header.e_shoff(endian) as usize..)?.get_mut(..table.len())?.copy_from_slice(table);
-    Some(())
+    elf_patch::write_table(object, header.e_shoff(endian), &sections)
 }
 
 fn changed_notes(
@@ -39,7 +33,7 @@ fn changed_notes(
     for note in section.notes(endian, object).ok()?? {
         let note = note.ok()?;
         let mut contents = note.desc().to_vec();
-        if note.name() == b"AMDGPU" && note.n_type(endian).0 == METADATA {
+        if is_amd_metadata(&note, endian) {
             let mut metadata = rmpv::decode::read_value(&mut note.desc()).ok()?;
             change(&mut metadata);
             contents.clear();

@@ -2,12 +2,10 @@
 
 use super::placeholders::{Placeholders, has_placeholder};
 use crate::device::abi::amd_notes;
-use object::elf::{self, FileHeader64, SectionHeader64, Sym64};
+use crate::format::elf_patch;
+use object::elf::{self, FileHeader64, Sym64};
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{Endianness, U32, pod};
-use std::ops::Range;
-
-type Header = SectionHeader64<Endianness>;
 
 /// None if the object holds a name in a place that we cannot rewrite.
 pub fn restore_object(placeholders: &Placeholders, object: Vec<u8>) -> Option<Vec<u8>> {
@@ -35,12 +33,12 @@ fn restore(placeholders: &Placeholders, old: &[u8]) -> Option<Vec<u8>> {
             return None;
         }
         move_name(&mut section.sh_name, section_names)?;
-        let Some(contents) = range_of(section, endian).and_then(|range| new.get_mut(range)) else { continue };
+        let Some(contents) = elf_patch::contents(&mut new, section, endian) else { continue };
         match section.sh_type(endian) {
             // `.debug_str` stores no string as the tail of another, so offsets into it stay valid.
             kind if kind == elf::SHT_STRTAB || name.starts_with(b".debug_str\0") => {
                 for string in contents.split_mut(|&byte| byte == 0).filter(|string| has_placeholder(string)) {
-                    overwrite(string, &placeholders.restore(string))?;
+                    elf_patch::overwrite(string, &placeholders.restore(string))?;
                 }
             }
             elf::SHT_SYMTAB => {
@@ -51,22 +49,9 @@ fn restore(placeholders: &Placeholders, old: &[u8]) -> Option<Vec<u8>> {
             _ => {}
         }
     }
-    let table = pod::bytes_of_slice(&sections);
-    new.get_mut(header.e_shoff(endian) as usize..)?.get_mut(..table.len())?.copy_from_slice(table);
+    elf_patch::write_table(&mut new, header.e_shoff(endian), &sections)?;
     amd_notes::edit(&mut new, |metadata| restore_strings(placeholders, metadata))?;
     Some(new)
-}
-
-fn range_of(section: &Header, endian: Endianness) -> Option<Range<usize>> {
-    let (start, size) = section.file_range(endian)?;
-    Some(start as usize..start.checked_add(size)? as usize)
-}
-
-fn overwrite(place: &mut [u8], shorter: &[u8]) -> Option<()> {
-    let (used, rest) = place.split_at_mut_checked(shorter.len())?;
-    used.copy_from_slice(shorter);
-    rest.fill(0);
-    Some(())
 }
 
 /// The offset of the name at `offset` once real names are restored. It moves if it is stored as the tail of a longer

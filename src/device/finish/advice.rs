@@ -3,6 +3,7 @@
 use crate::device::abi::{LIBC_PRINT, PARALLEL_PREFIX, RUNTIME_PREFIX};
 use crate::device::environment::Environment;
 use crate::device::program::{LibraryPiece, has_nvcc_code};
+use crate::format::{bundle, fat_binary, offload_binary};
 use crate::input;
 use crate::select::{TargetId, Vendor};
 use object::{Object, ObjectSymbol};
@@ -106,7 +107,7 @@ impl<'a> Adviser<'a> {
             let members = input::members_of(path).unwrap_or_default();
             let [member] = &members[..] else { continue };
             let Ok(library) = object::File::parse(member.bytes) else { continue };
-            let sections = [".llvm.offloading", ".hip_fatbin", ".nv_fatbin"];
+            let sections = [offload_binary::SECTION, bundle::SECTION, fat_binary::SECTION];
             let has_device_code = sections.iter().any(|name| library.section_by_name(name).is_some());
             for name in
                 library.dynamic_symbols().filter(|own| !own.is_undefined()).filter_map(|own| own.name_bytes().ok())

@@ -4,6 +4,7 @@ use super::reach::Reach;
 use crate::device::abi::{ALIGNED_BARRIER, CONSTANT_MEMORY, SHARED_MEMORY};
 use crate::device::program::{Node, Pin, Program, UnitId};
 use crate::ffi::llvm::{GlobalKind, Linkage};
+use crate::input::{ENTRY_NAMES_SECTION, OPENMP_ENTRIES_SECTION, SHARED_ENTRIES_SECTION};
 use index_vec::IndexVec;
 
 /// OpenMPOpt inserts calls to these, so their bodies must be there although nothing refers to them yet.
@@ -24,7 +25,7 @@ const LARGEST_COPIED_CONSTANT: u64 = 256;
 const USED_BY_HOST: &[u8] = b"__clang_gpu_used_external";
 /// Sections that hold no table of the program's, so that the order in them means nothing.
 const UNORDERED_SECTIONS: [&str; 5] =
-    [".text", "llvm.metadata", ".llvm.rodata.offloading", "omp_offloading_entries", "llvm_offload_entries"];
+    [".text", "llvm.metadata", ENTRY_NAMES_SECTION, OPENMP_ENTRIES_SECTION, SHARED_ENTRIES_SECTION];
 
 pub struct Facts<'a> {
     program: &'a Program,

@@ -2,9 +2,10 @@
 
 use super::probes::{self, Probes};
 use crate::device::abi::Name;
+use crate::format::elf_patch;
+use object::Endianness;
 use object::elf::{self, FileHeader64, Sym64};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
-use object::{Endianness, pod};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Makes the stand-ins' symbols undefined, and drops the probes, which are in the order of `entries`.
@@ -71,10 +72,6 @@ pub fn tidy(object: &mut [u8], stand_ins: &[Name], entries: &[Name], probes: &[P
     }
 
     let symbols_start = table.section(old_symbols.section()).ok()?.sh_offset(endian);
-    for (start, bytes) in
-        [(symbols_start, pod::bytes_of_slice(&symbols)), (header.e_shoff(endian), pod::bytes_of_slice(&sections))]
-    {
-        object.get_mut(start as usize..)?.get_mut(..bytes.len())?.copy_from_slice(bytes);
-    }
-    Some(())
+    elf_patch::write_table(object, symbols_start, &symbols)?;
+    elf_patch::write_table(object, header.e_shoff(endian), &sections)
 }
