@@ -2,6 +2,7 @@
 
 mod bypassed;
 mod doctor;
+mod empty_runtimes;
 mod environment;
 mod inspect;
 mod manual;

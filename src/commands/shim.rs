@@ -1,7 +1,7 @@
 //! `offlink shim-dir`: the folders of symbolic links through which compilers find offlink.
 
+use super::empty_runtimes::write_empty_runtimes;
 use crate::cli::names::{GCC_LDS, LLD, OWN_LD, WRAPPER};
-use crate::device;
 use crate::report::print;
 use anyhow::{Context, Result};
 use std::hash::BuildHasher;
@@ -29,7 +29,7 @@ pub fn shim_dir_in(cache: &Path, as_ld: bool) -> Result<PathBuf> {
     let (kind, names) = if as_ld { ("ld", &GCC_LDS[..]) } else { ("clang", &[WRAPPER, OWN_LD, LLD][..]) };
     let folder = cache.join("offlink/shims").join(copy).join(kind);
     fill(&folder, names, &program)
-        .and_then(|()| if as_ld { Ok(()) } else { device::write_empty_runtimes(&folder) })
+        .and_then(|()| if as_ld { Ok(()) } else { write_empty_runtimes(&folder) })
         .with_context(|| format!("cannot create {} (set XDG_CACHE_HOME to a writable folder)", folder.display()))?;
     Ok(folder)
 }

@@ -13,7 +13,6 @@ mod settings;
 mod target_link;
 
 pub use environment::Environment;
-pub use program::write_empty_runtimes;
 pub use schedule::{RefusedOptions, run_worker};
 pub use settings::Settings;
 

@@ -16,7 +16,7 @@ pub use agreement::Agreed;
 pub use graph::{Node, Program};
 pub use libraries::Libraries;
 pub use library_files::has_nvcc_code;
-pub use runtime::{LibraryPiece, write_empty_runtimes};
+pub use runtime::LibraryPiece;
 pub use summary::{ADAPTOR_PREFIX, Bounds, Digest, InitialValue, LARGE_VARIABLE, Pin, UseKind};
 #[cfg(test)]
 pub use summary::{AsCallee, StructorEntry, Summary, Symbol, SymbolId, SymbolUse};

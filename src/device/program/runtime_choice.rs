@@ -1,7 +1,7 @@
 //! Chooses a target's OpenMP device runtime: LLVM's, one that the user names, or offlink's own.
 
 use super::extract::Extraction;
-use super::runtime::{self, RuntimeNeeds};
+use super::runtime::{self, LibraryNeeds};
 use super::support::is_printing;
 use super::unit::{Supplier, Unit};
 use super::{agreement, library_files};
@@ -73,13 +73,13 @@ impl RuntimeChooser<'_> {
     }
 
     fn add_bundled(&self, extraction: &mut Extraction) -> Result<()> {
-        let needs = RuntimeNeeds {
-            has_structors: has_structors(extraction),
+        let needs = LibraryNeeds {
             code_object_version: agreement::code_object_version(extraction.units())?,
             prints_through_host: self.target.vendor() == Some(Vendor::Amd)
                 && extraction.missing().any(|(_, name)| is_printing(name)),
         };
-        extraction.add_fallbacks(vec![runtime::bundled(self.environment, self.target, needs)?], Supplier::Offlink)
+        let bundled = runtime::bundled(self.environment, self.target, &needs, has_structors(extraction))?;
+        extraction.add_fallbacks(vec![bundled], Supplier::Offlink)
     }
 
     /// Whether the runtime that was taken cannot serve the program, so that offlink's should take its place.

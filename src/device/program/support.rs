@@ -2,7 +2,7 @@
 
 use super::agreement;
 use super::extract::Extraction;
-use super::runtime::{self, LibraryPiece, PieceNeeds};
+use super::runtime::{self, LibraryPiece, LibraryNeeds};
 use super::unit::Supplier;
 use crate::device::abi::{Name, RPC_CLIENTS, is_math_entry, is_nvidia_driver_name};
 use crate::device::environment::Environment;
@@ -52,7 +52,7 @@ impl Support<'_> {
             if pieces.is_empty() {
                 return Ok(());
             }
-            let needs = PieceNeeds {
+            let needs = LibraryNeeds {
                 code_object_version: agreement::code_object_version(extraction.units())?,
                 prints_through_host: pieces.iter().any(|piece| piece.prints()) && self.prints(extraction, &needed),
             };

@@ -31,9 +31,8 @@ impl<'a> LibraryCompiler<'a> {
         Ok(LibraryCompiler { clang, target, environment })
     }
 
-    pub fn compile(&self, origin: &str, source: &str, definition: Option<String>) -> Result<DeviceInput> {
-        let flags = CXX_FLAGS.split(' ').chain(definition.as_deref());
-        self.run(origin, source.as_bytes(), flags.collect())
+    pub fn compile(&self, origin: &str, source: &str) -> Result<DeviceInput> {
+        self.run(origin, source.as_bytes(), CXX_FLAGS.split(' ').collect())
     }
 
     /// Gives a vendor's bitcode this release's triple and data layout, so that it links without warnings.

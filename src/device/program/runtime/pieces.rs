@@ -21,7 +21,7 @@ impl LibraryPiece {
         PATTERNS.iter().find(|(pattern, _)| matches(pattern.as_bytes(), symbol)).map(|&(_, piece)| piece)
     }
 
-    /// Whether its code depends on whether the program prints.
+    /// Whether programs print through it. Only such a piece is ever compiled with `PRINTS`.
     pub fn prints(self) -> bool {
         ["c/c_library.cpp", "c/output.cpp"].contains(&self.0)
     }

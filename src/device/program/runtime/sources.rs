@@ -82,25 +82,8 @@ pub const SUPPORT: Files = files![
     "math/math.cpp",
 ];
 
-/// What the runtime must know of the program.
-pub struct RuntimeNeeds {
-    /// Whether it has constructors, and destructors.
-    pub has_structors: [bool; 2],
-    pub code_object_version: Option<u32>,
-    /// Whether libomptarget must print for it.
-    pub prints_through_host: bool,
-}
-
-pub fn runtime(
-    RuntimeNeeds { has_structors: [constructors, destructors], code_object_version, prints_through_host }: RuntimeNeeds,
-) -> String {
-    let macros = [
-        constructors.then(|| "RUNS_CONSTRUCTORS".into()),
-        destructors.then(|| "RUNS_DESTRUCTORS".into()),
-        prints_through_host.then(|| "PRINTS".into()),
-        code_object_version.map(|version| format!("CODE_OBJECT_VERSION {version}")),
-    ];
-    definitions(macros.iter().flatten()) + &join(RUNTIME.iter().map(|file| file.0).chain(IN_BOTH))
+pub fn runtime(macros: &[String]) -> String {
+    definitions(macros.iter()) + &join(RUNTIME.iter().map(|file| file.0).chain(IN_BOTH))
 }
 
 pub fn definitions<'a>(macros: impl Iterator<Item = &'a String>) -> String {
