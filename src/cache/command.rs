@@ -1,6 +1,6 @@
 //! The `offlink cache` command: `stats`, `prune` and `clear`.
 
-use super::evict::{self, Allowance, Pruned};
+use super::evict::{self, Allowance, FileKind, Pruned};
 use super::key::EntryKind;
 use super::ledger::Counts;
 use super::settings::{self, CacheSettings};
@@ -100,8 +100,8 @@ impl Statistics {
             enabled: settings.is_on,
             size_bytes: entries.iter().map(|entry| entry.size).sum(),
             limit_bytes: settings.limit,
-            entries: entries.iter().filter(|entry| entry.kind.is_some()).count(),
-            parts: entries.iter().filter(|entry| entry.kind == Some(EntryKind::Part)).count(),
+            entries: entries.iter().filter(|entry| entry.kind != FileKind::Unfinished).count(),
+            parts: entries.iter().filter(|entry| entry.kind == FileKind::Entry(EntryKind::Part)).count(),
             counts: totals.unwrap_or_default().counts,
             team_read_only: settings.server.as_ref().is_some_and(|server| server.is_read_only),
             team_url: settings.server.map(|server| server.url),

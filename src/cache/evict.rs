@@ -13,19 +13,27 @@ use std::time::{Duration, SystemTime};
 /// An unfinished file of this age was left by a link that was killed.
 const ABANDONED: Duration = Duration::from_secs(3600);
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum FileKind {
+    Entry(EntryKind),
+    /// A compiled device runtime or library. It is named by its key alone, and is kept by `runtimes.rs`.
+    Runtime,
+    /// A temporary file that is still being written, or was abandoned.
+    Unfinished,
+}
+
 pub struct StoredFile {
     path: PathBuf,
-    /// `None` for a temporary file that is still being written, or was abandoned.
-    pub kind: Option<EntryKind>,
+    pub kind: FileKind,
     pub size: u64,
     last_use: SystemTime,
 }
 
 impl StoredFile {
     /// `None` for a file that is not ours, or is gone.
-    fn of(file: DirEntry, kind_of: fn(&str) -> Option<EntryKind>) -> Option<StoredFile> {
+    fn of(file: DirEntry, kind_of: fn(&str) -> Option<FileKind>) -> Option<StoredFile> {
         let name = file.file_name().into_string().ok()?;
-        let kind = if name.starts_with(UNFINISHED_PREFIX) { None } else { Some(kind_of(&name)?) };
+        let kind = if name.starts_with(UNFINISHED_PREFIX) { FileKind::Unfinished } else { kind_of(&name)? };
         let metadata = file.metadata().ok().filter(|metadata| !metadata.is_dir())?;
         Some(StoredFile {
             path: file.path(),
@@ -53,7 +61,7 @@ pub struct Pruned {
     pub size_bytes: u64,
 }
 
-fn files_in(folder: &Path, kind_of: fn(&str) -> Option<EntryKind>) -> io::Result<Vec<StoredFile>> {
+fn files_in(folder: &Path, kind_of: fn(&str) -> Option<FileKind>) -> io::Result<Vec<StoredFile>> {
     match fs::read_dir(folder) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(Vec::new()),
         files => Ok(files?.flatten().filter_map(|file| StoredFile::of(file, kind_of)).collect()),
@@ -62,7 +70,7 @@ fn files_in(folder: &Path, kind_of: fn(&str) -> Option<EntryKind>) -> io::Result
 
 /// The files of the compiled runtimes. They are stored even with the cache off, so they can exist without a store.
 pub fn runtime_files(cache_folder: &Path) -> io::Result<Vec<StoredFile>> {
-    files_in(&runtimes::folder(cache_folder), |name| blake3::Hash::from_hex(name).ok().map(|_| EntryKind::Runtime))
+    files_in(&runtimes::folder(cache_folder), |name| blake3::Hash::from_hex(name).ok().map(|_| FileKind::Runtime))
 }
 
 /// Removes files, the least recently used first. `allowance` is given their total size. Links may run meanwhile, and
@@ -72,7 +80,7 @@ pub fn prune(mut files: Vec<StoredFile>, allowance: impl FnOnce(u64) -> Allowanc
     let mut pruned = Pruned { size_bytes: files.iter().map(|file| file.size).sum(), ..Pruned::default() };
     let allowance = allowance(pruned.size_bytes);
     for file in files {
-        let age = if file.kind.is_some() { allowance.age } else { allowance.age.min(ABANDONED) };
+        let age = if file.kind != FileKind::Unfinished { allowance.age } else { allowance.age.min(ABANDONED) };
         if pruned.size_bytes > allowance.bytes || file.is_older_than(age) {
             match fs::remove_file(&file.path) {
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
@@ -91,7 +99,7 @@ impl Store {
     pub fn entries(&self) -> io::Result<Vec<StoredFile>> {
         let mut entries = self.folder.parent().map_or(Ok(Vec::new()), runtime_files)?;
         for shard in self.shards() {
-            entries.extend(files_in(&shard, EntryKind::of_name)?);
+            entries.extend(files_in(&shard, |name| EntryKind::of_name(name).map(FileKind::Entry))?);
         }
         Ok(entries)
     }

@@ -34,8 +34,6 @@ pub enum EntryKind {
     Summary,
     /// What `--explain` remembers of the last link of an output. Each link overwrites it.
     History,
-    /// A compiled device runtime or library. It is named by its key alone, and is kept by `runtimes.rs`.
-    Runtime,
 }
 
 impl EntryKind {
@@ -59,7 +57,6 @@ impl EntryKind {
             EntryKind::Shortcut => "shortcut",
             EntryKind::Summary => "summary",
             EntryKind::History => "history",
-            EntryKind::Runtime => "runtime",
         }
     }
 }

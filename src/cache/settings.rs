@@ -1,5 +1,6 @@
 //! The environment variables of the cache.
 
+use crate::cli::path_in;
 use crate::ffi;
 use anyhow::{Context, Result, bail, ensure};
 use bytesize::ByteSize;
@@ -21,8 +22,7 @@ pub fn hide_token() {
 
 /// The folder that holds all that offlink keeps for a user.
 pub fn folder() -> Option<PathBuf> {
-    let chosen = env::var_os("OFFLINK_CACHE_DIR").filter(|folder| !folder.is_empty());
-    chosen.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("offlink")))
+    path_in("OFFLINK_CACHE_DIR").or_else(|| Some(dirs::cache_dir()?.join("offlink")))
 }
 
 pub struct CacheSettings {

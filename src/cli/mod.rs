@@ -8,8 +8,10 @@ pub mod names;
 mod options;
 pub mod response;
 mod triple;
+mod variables;
 
 pub use flags::{documented, help, parse};
 pub use line::{Line, LineInput, PositionalOptions, Source};
 pub use options::{Choice, CodeGenerator, DeviceRuntime, MAX_COUNT, Mode, Options, Partition, Topic, parse_count};
 pub use triple::usual_triple;
+pub use variables::path_in;

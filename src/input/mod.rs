@@ -16,5 +16,6 @@ pub use entry_tables::{ENTRY_NAMES_SECTION, EntryLayout, EntryTable, OPENMP_ENTR
 pub use file::{File, Member, members_of};
 pub use host_object::HostObject;
 pub use members::{Inclusion, inclusions};
-pub use scan::{Inputs, paths_of, scan};
+pub use scan::{Inputs, scan};
 pub use search::Search;
+pub use walk::paths_of;

@@ -86,12 +86,6 @@ fn forget_linked_images(objects: &mut [HostObject], mode: Mode) {
     }
 }
 
-/// Every file that the host linker may open for the line, as far as a damaged input lets us tell.
-pub fn paths_of(line: &Line, linker: &HostLinker) -> Vec<PathBuf> {
-    let (found, _) = walk::walk(line, linker);
-    [found.files.iter().flat_map(File::thin_paths).collect(), found.paths].concat()
-}
-
 /// True for the compiler's large archives. They hold no kernels, so they matter only if something else
 /// does, and reading them would be most of what we add to a link without device code.
 fn is_read_last(file: &File) -> bool {

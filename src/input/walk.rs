@@ -36,6 +36,12 @@ pub struct FileMention {
     pub state: PositionalOptions,
 }
 
+/// Every file that the host linker may open for the line, as far as a damaged input lets us tell.
+pub fn paths_of(line: &Line, linker: &HostLinker) -> Vec<PathBuf> {
+    let (found, _) = walk(line, linker);
+    [found.files.iter().flat_map(File::thin_paths).collect(), found.paths].concat()
+}
+
 /// After an error, the first result still has what was found up to there.
 pub fn walk(line: &Line, linker: &HostLinker) -> (FoundFiles, Result<()>) {
     let found = FoundFiles {

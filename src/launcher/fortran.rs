@@ -1,10 +1,11 @@
 //! flang has no `-foffload-lto`. So offlink runs the driver's steps itself: the one that would write PTX writes
 //! bitcode, in the place of ptxas's output.
 
+use crate::cli::path_in;
 use super::listing::{DriverStep, Listing, has, is_ptxas};
 use crate::report::diagnostics;
 use crate::session::{ToolFailure, cleanup, run_in_the_open};
-use crate::toolchain::{PREFIX_VARIABLE, path_in};
+use crate::toolchain::PREFIX_VARIABLE;
 use anyhow::Result;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;

@@ -1,6 +1,6 @@
 //! Finds NVIDIA's tools.
 
-use super::variables::path_in;
+use crate::cli::path_in;
 use crate::report::diagnostics;
 use anyhow::{Result, anyhow};
 use std::path::{Path, PathBuf};

@@ -17,7 +17,7 @@ pub use installation::Installation;
 pub use library::Unusable;
 pub use math::{libdevice_places, ocml_places};
 pub use release::{Banner, OLDEST_LLVM, Release, major_in, openmp_packages};
-pub use variables::{LIBRARY_VARIABLE, PREFIX_VARIABLE, path_in};
+pub use variables::{LIBRARY_VARIABLE, PREFIX_VARIABLE};
 
 use crate::cli::Line;
 use crate::ffi::llvm::Llvm;

@@ -3,7 +3,7 @@
 use super::exchange::{self, ReceivedParcel, TargetSetup, WorkerSetup};
 use super::lines::{self, HEARTBEAT, News, WorkOrder, WorkerId, WorkerReport};
 use crate::cache::Key;
-use crate::cli::Options;
+use crate::cli::{Options, path_in};
 use crate::device::codegen::{self, OwnTools, Workshop};
 use crate::device::fingerprint::SOURCE_HASH;
 use crate::device::schedule::method;
@@ -15,7 +15,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use parking_lot::{Mutex, RwLock};
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::mpsc;
 use std::{env, fs, io, process, thread};
 
@@ -51,7 +51,7 @@ fn accept(session: &Session, folder: &Path, setup: &str, source: &str) -> Result
     let WorkerSetup { current_folder, libllvm, targets } = postcard::from_bytes(&exchange::read(folder, setup)?)?;
     // Only relative paths need it, and those are checked below.
     let _ = env::set_current_dir(current_folder);
-    let path = PathBuf::from(env::var_os(LIBRARY_VARIABLE).filter(|path| !path.is_empty()).unwrap_or(libllvm));
+    let path = path_in(LIBRARY_VARIABLE).unwrap_or(libllvm.into());
     let llvm = Llvm::load(&path, cleanup::llvm_failed)
         .with_context(|| format!("cannot load {} (set {LIBRARY_VARIABLE} to its place there)", path.display()))?;
     for (at, target) in targets.iter().enumerate() {
