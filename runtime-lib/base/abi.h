@@ -1,7 +1,7 @@
 // What the runtime shares with the compiler and with libomptarget.
 #pragma once
 
-#include "fail.h"
+#include "basics.h"
 
 // An entry is a function of the runtime that compiled code calls.
 #define ENTRY extern "C"

@@ -8,10 +8,20 @@
 
 #define HEAP_IS_FULL "the device heap is full: link with a larger OFFLINK_DEVICE_HEAP"
 
+// Runs `action` with the variadic arguments that follow `last`.
+#define WITH_LIST(last, action)                                                                                        \
+  ({                                                                                                                   \
+    __builtin_va_list list;                                                                                            \
+    __builtin_va_start(list, last);                                                                                    \
+    int result = action;                                                                                               \
+    __builtin_va_end(list);                                                                                            \
+    result;                                                                                                            \
+  })
+
 extern "C" void *malloc(u64 size);
 extern "C" void free(void *block);
 
 template <class T> INLINE T min(T a, T b) { return a < b ? a : b; }
 template <class T> INLINE T max(T a, T b) { return a < b ? b : a; }
-template <class T> INLINE T divide_up(T value, T unit) { return value / unit + (value % unit != 0); }
+template <class T> INLINE constexpr T divide_up(T value, T unit) { return value / unit + (value % unit != 0); }
 INLINE u64 align_up(u64 value, u64 alignment) { return (value + alignment - 1) & -alignment; }

@@ -1,10 +1,17 @@
-// How the files of the OpenMP runtime fail.
+// How the OpenMP runtime fails, and the pieces of the support library that it holds too.
 #pragma once
 
-#include "basics.h"
+#include "host_printing.h"
 
 // Ends the kernel, and with it the program.
 [[noreturn]] INLINE void fail(const char *message) {
   gpu::report_assertion(message, "device runtime", 0, "");
   __builtin_trap();
 }
+
+INLINE void *or_fail(void *block) {
+  if (!block) fail(HEAP_IS_FULL);
+  return block;
+}
+
+INLINE void *allocate_or_fail(u64 size) { return or_fail(malloc(max(size, 1ul))); }

@@ -1,4 +1,4 @@
-// All that differs between the vendors.
+// The integer types, and the GPU's basic operations under one name for both vendors.
 #pragma once
 
 using i8 = signed char;
@@ -56,7 +56,7 @@ INLINE i32 from_higher_lane(u64 lanes, i32 value, u32 distance) { return shuffle
 
 INLINE bool is_private(const void *address) { return __nvvm_isspacep_local(address); }
 
-// NVIDIA's driver defines these.
+// NVIDIA's driver defines these. AMD's has no way to print, so host_printing.h defines the three functions after them.
 extern "C" int vprintf(const char *format, void *arguments);
 extern "C" void __assertfail(const char *condition, const char *file, u32 line, const char *function, u64 char_size);
 
@@ -133,11 +133,6 @@ INLINE u64 end_turn(u64 lanes) {
 INLINE bool is_private(const void *address) {
   return __builtin_amdgcn_is_private((const __attribute__((address_space(0))) void *)address);
 }
-
-// The driver has no way to print, so c/host_printing.h defines these.
-INLINE int print(const char *format, void *arguments);
-INLINE int print_list(const char *format, void *list);
-INLINE void report_assertion(const char *condition, const char *file, u32 line, const char *function);
 
 #endif
 

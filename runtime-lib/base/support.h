@@ -6,6 +6,8 @@
 // For functions that are long or rarely called.
 #define OUT_OF_LINE [[gnu::noinline, maybe_unused]] static
 
+#define BUFFER_OVERFLOW "buffer overflow detected"
+
 extern "C" {
 
 // `list` is a va_list.
@@ -27,16 +29,6 @@ template <class T> INLINE T *opaque(T *pointer) {
 #endif
   return pointer;
 }
-
-// Runs `action` with the variadic arguments that follow `last`.
-#define WITH_LIST(last, action)                                                                                        \
-  ({                                                                                                                   \
-    __builtin_va_list list;                                                                                            \
-    __builtin_va_start(list, last);                                                                                    \
-    int result = action;                                                                                               \
-    __builtin_va_end(list);                                                                                            \
-    result;                                                                                                            \
-  })
 
 [[maybe_unused]] static int print_to(bool is_error, const char *format, ...) {
   return WITH_LIST(format, __offlink_print(is_error, format, list));

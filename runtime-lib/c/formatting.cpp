@@ -16,13 +16,13 @@ FALLBACK int snprintf(char *to, u64 size, const char *format, ...) {
 }
 
 FALLBACK int __vsnprintf_chk(char *to, u64 size, int, u64 room, const char *format, __builtin_va_list list) {
-  if (size > room) __offlink_fail("buffer overflow detected");
+  if (size > room) __offlink_fail(BUFFER_OVERFLOW);
   return vsnprintf(to, size, format, list);
 }
 
 FALLBACK int __vsprintf_chk(char *to, int, u64 room, const char *format, __builtin_va_list list) {
   int length = vsnprintf(to, room, format, list);
-  if (u64(length) >= room) __offlink_fail("buffer overflow detected");
+  if (u64(length) >= room) __offlink_fail(BUFFER_OVERFLOW);
   return length;
 }
 

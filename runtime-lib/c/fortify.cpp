@@ -1,43 +1,21 @@
-// What _FORTIFY_SOURCE makes of <string.h>, and the GNU functions that compilers use. `room` is the destination's size.
+// What _FORTIFY_SOURCE makes of <string.h>, and what -fstack-protector calls. `room` is the destination's size.
 // Provides: __memcpy_chk __memmove_chk __memset_chk __mempcpy_chk __strcpy_chk __stpcpy_chk __strncpy_chk __stpncpy_chk
 // Provides: __strcat_chk __strncat_chk __explicit_bzero_chk __chk_fail __stack_chk_fail
-// Provides: mempcpy stpcpy stpncpy bzero explicit_bzero memrchr strdup strndup
 #include "../base/support.h"
 
 extern "C" u64 strlen(const char *);
 extern "C" u64 strnlen(const char *, u64);
 extern "C" char *strncpy(char *, const char *, u64);
 extern "C" char *strncat(char *, const char *, u64);
+extern "C" char *stpncpy(char *, const char *, u64);
+extern "C" void *mempcpy(void *, const void *, u64);
+extern "C" void explicit_bzero(void *, u64);
 
-FALLBACK void *mempcpy(void *to, const void *from, u64 size) { return (u8 *)__builtin_memcpy(to, from, size) + size; }
-FALLBACK char *stpcpy(char *to, const char *from) { return (char *)mempcpy(to, from, strlen(from) + 1) - 1; }
-FALLBACK char *stpncpy(char *to, const char *from, u64 size) { return strncpy(to, from, size) + strnlen(from, size); }
-FALLBACK void bzero(void *to, u64 size) { __builtin_memset(to, 0, size); }
-
-FALLBACK void explicit_bzero(void *to, u64 size) {
-  for (u64 n = 0; n < size; n++) ((volatile u8 *)to)[n] = 0;
-}
-
-FALLBACK void *memrchr(const void *bytes, int byte, u64 size) {
-  while (size-- > 0)
-    if (((const u8 *)bytes)[size] == u8(byte)) return (u8 *)bytes + size;
-  return nullptr;
-}
-
-FALLBACK char *strndup(const char *text, u64 limit) {
-  u64 length = strnlen(text, limit);
-  char *copy = (char *)malloc(length + 1);
-  if (copy) *(char *)mempcpy(copy, text, length) = 0;
-  return copy;
-}
-
-FALLBACK char *strdup(const char *text) { return strndup(text, ~0ul); }
-
-FALLBACK void __chk_fail() { __offlink_fail("buffer overflow detected"); }
+FALLBACK void __chk_fail() { __offlink_fail(BUFFER_OVERFLOW); }
 FALLBACK void __stack_chk_fail() { __offlink_fail("stack smashing detected"); }
 
 INLINE u64 within(u64 size, u64 room) {
-  if (size > room) __offlink_fail("buffer overflow detected");
+  if (size > room) __offlink_fail(BUFFER_OVERFLOW);
   return size;
 }
 

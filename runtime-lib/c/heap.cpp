@@ -4,16 +4,15 @@
 //
 // A bit for each cell says whether it is taken, so freed neighbours merge by themselves. No thread ever waits for
 // another, since lanes that run in step cannot.
-#include "../base/basics.h"
+#include "../base/fail.h"
 #include "../base/link.h"
-#include "host_printing.h"
 
 #ifdef HEAP_BYTES
 
 namespace heap {
 
 constexpr u64 CELL_BYTES = 32, WORD_CELLS = 64, WORD_BYTES = CELL_BYTES * WORD_CELLS;
-constexpr u32 WORDS = (HEAP_BYTES + WORD_BYTES - 1) / WORD_BYTES;
+constexpr u32 WORDS = divide_up(u64(HEAP_BYTES), WORD_BYTES);
 // Holds the block's number of cells.
 constexpr u64 HEADER_BYTES = 16;
 constexpr u64 NO_CELL = ~0ul, FULL = ~0ul;

@@ -1,6 +1,6 @@
 // Where the support library's text goes.
 // Provides: __offlink_print __offlink_stop __offlink_fail
-#include "host_printing.h"
+#include "../base/host_printing.h"
 #include "../base/support.h"
 
 FALLBACK int __offlink_print(bool is_error, const char *format, void *list) {

@@ -113,6 +113,11 @@ struct Descriptor {
   // As LBOUND has it.
   INLINE i64 lower(int dimension) const { return extent(dimension) == 0 ? 1 : dimensions[dimension].lower; }
 
+  // `dimension` is counted from one, as in a DIM= argument.
+  INLINE void require_dimension(int dimension, Source source) const {
+    source.require(dimension >= 1 && dimension <= rank, "DIM= is not a dimension of the array");
+  }
+
   i64 count() const {
     i64 count = 1;
 #pragma nounroll

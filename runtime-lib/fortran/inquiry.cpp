@@ -5,7 +5,7 @@
 #include "components.h"
 
 static int checked(const Descriptor &array, int dimension, Source source) {
-  source.require(dimension >= 1 && dimension <= array.rank, "DIM= is not a dimension of the array");
+  array.require_dimension(dimension, source);
   return dimension - 1;
 }
 

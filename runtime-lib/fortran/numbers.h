@@ -80,7 +80,7 @@ struct Line {
 template <class Reduce>
 INLINE void reduce_lines(Descriptor &result, i8 type, u64 bytes, Line whole, int dimension, Source source, Reduce reduce) {
   const Descriptor &array = whole.array;
-  source.require(dimension >= 1 && dimension <= array.rank, "DIM= is not a dimension of the array");
+  array.require_dimension(dimension, source);
   result.make_result(array.rank - 1, type, bytes, nullptr, source, [&](int n) { return array.extent(n + (n >= dimension - 1)); });
 #pragma nounroll
   for (u64 n = 0, count = result.count(); n < count; n++)

@@ -34,7 +34,7 @@ struct Cut {
 // `amounts` and `boundary` may be null.
 OUT_OF_LINE void shift(Descriptor &result, const Descriptor &array, const Descriptor *amounts, i64 amount, bool is_circular,
                        const Descriptor *boundary, int dimension, Source source) {
-  source.require(dimension >= 0 && dimension < array.rank, "DIM= is not a dimension of the array");
+  array.require_dimension(dimension + 1, source);
   result.make_like(array, array.rank, source, [&](int n) { return array.extent(n); });
   gather(result, source, [&](i64 n) -> const u8 * {
     Cut cut(result, dimension, n);

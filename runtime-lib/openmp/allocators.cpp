@@ -1,4 +1,5 @@
 // OpenMP's allocators. Every memory space is the device heap.
+#include "../base/fail.h"
 #include "settings.h"
 #include "stack.h"
 

@@ -1,6 +1,7 @@
 // Locks and critical regions. Lanes that run in step, as on AMD, must not wait for one lock together:
 // clang gives them turns at a critical region, and offlink elsewhere (src/device/codegen/turns).
 #include "../base/abi.h"
+#include "../base/fail.h"
 #include "../base/link.h"
 
 struct Lock {

@@ -1,4 +1,5 @@
 // Parallel regions.
+#include "../base/fail.h"
 #include "barrier.h"
 #include "nested.h"
 #include "settings.h"

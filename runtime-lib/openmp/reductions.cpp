@@ -31,6 +31,7 @@ INLINE void fold_lanes(void *values, Shuffle shuffle, u32 lanes) {
 
 // Combines the totals of the warps that hold the first `count` members. The whole team calls it.
 INLINE void fold_warps(void *values, Shuffle shuffle, Gather gather, u32 count) {
+  // This sum cannot overflow, and takes fewer instructions than divide_up.
   u32 warp = gpu::warp_size(), warps = (count + warp - 1) / warp;
   if (count <= warp) return;
   gather(values, warps);

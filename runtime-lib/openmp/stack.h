@@ -1,6 +1,7 @@
 // Memory that the whole team can reach, freed last in, first out by each thread.
 #pragma once
 
+#include "../base/fail.h"
 #include "team.h"
 
 constexpr u32 STACK_BYTES = 512, STACK_ALIGNMENT = 16;
@@ -12,12 +13,6 @@ alignas(STACK_ALIGNMENT) static SHARED u8 stack[STACK_BYTES];
 static SHARED u32 stack_used;
 
 } // namespace state
-
-INLINE void *allocate_or_fail(u64 size) {
-  void *block = malloc(max(size, 1ul));
-  if (!block) fail(HEAP_IS_FULL);
-  return block;
-}
 
 INLINE void *push(u64 size) {
   if (is_initial_thread()) {

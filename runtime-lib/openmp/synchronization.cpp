@@ -51,10 +51,3 @@ ENTRY void __kmpc_copyprivate(Location *, i32, u64 list_bytes, void **variables,
   barrier(team);
   if (is_source) free(copies);
 }
-
-ENTRY void __kmpc_error(Location *, i32 severity, const char *message) {
-  constexpr i32 FATAL = 2;
-  if (!message) message = "error directive";
-  if (severity == FATAL) fail(message);
-  gpu::print("OpenMP warning: %s\n", &message);
-}

@@ -23,7 +23,7 @@ impl LibraryPiece {
 
     /// Whether programs print through it. Only such a piece is ever compiled with `PRINTS`.
     pub fn prints(self) -> bool {
-        ["c/c_library.cpp", "c/output.cpp"].contains(&self.0)
+        ["c/c_library.cpp", "c/output.cpp", "cxx/new.cpp"].contains(&self.0)
     }
 
     /// The piece's source, with only the macros that it mentions, so that programs which differ in others share one

@@ -8,11 +8,10 @@ macro_rules! files {
 
 type Files = &'static [(&'static str, &'static str)];
 
-/// All of these make the OpenMP runtime.
+/// All of these make the OpenMP runtime. `abi.h` comes first, or it would stand within an `#ifdef` of `host_printing.h`.
 const RUNTIME: Files = files![
     "base/abi.h",
     "base/link.h",
-    "c/host_printing.h",
     "openmp/team.h",
     "openmp/barrier.h",
     "openmp/settings.h",
@@ -27,6 +26,7 @@ const RUNTIME: Files = files![
     "openmp/callback_loops.cpp",
     "openmp/dynamic_loops.cpp",
     "openmp/synchronization.cpp",
+    "openmp/error_directive.cpp",
     "openmp/locks.cpp",
     "openmp/reductions.cpp",
     "openmp/tasks.cpp",
@@ -35,12 +35,13 @@ const RUNTIME: Files = files![
     "openmp/allocators.cpp",
 ];
 /// The pieces of the support library that the runtime holds too, since most programs that have it need them.
-const IN_BOTH: [&str; 3] = ["c/heap.cpp", "c/strings.cpp", "c/c_library.cpp"];
+const IN_BOTH: [&str; 4] = ["c/heap.cpp", "c/strings.cpp", "c/c_library.cpp", "cxx/new.cpp"];
 pub const SUPPORT: Files = files![
     "base/aligned.h",
     "base/basics.h",
     "base/fail.h",
     "base/gpu.h",
+    "base/host_printing.h",
     "base/support.h",
     "c/c_library.cpp",
     "c/characters.cpp",
@@ -49,16 +50,19 @@ pub const SUPPORT: Files = files![
     "c/format.h",
     "c/formatting.cpp",
     "c/fortify.cpp",
+    "c/gnu_strings.cpp",
     "c/heap.cpp",
     "c/hooks.cpp",
     "c/numbers.cpp",
     "c/output.cpp",
+    "c/sorting.cpp",
     "c/streams.cpp",
     "c/strings.cpp",
     "compiler/arithmetic.cpp",
     "compiler/atomics.cpp",
     "cxx/containers.cpp",
     "cxx/errors.cpp",
+    "cxx/new.cpp",
     "cxx/nothrow.cpp",
     "cxx/statics.cpp",
     "fortran/allocation.cpp",

@@ -2,9 +2,9 @@
 // offlink defines PRINTS for programs that print or assert, since libomptarget keeps a thread busy for these.
 #pragma once
 
-#include "../base/fail.h"
+#include "basics.h"
 #ifdef PRINTS
-#include "../base/abi.h"
+#include "abi.h"
 #endif
 
 #ifdef __AMDGCN__
@@ -141,10 +141,12 @@ private:
 #endif
 } // namespace host
 
-INLINE int gpu::print(const char *format, void *arguments) { return host::print(host::TO_STDOUT, format, arguments); }
-INLINE int gpu::print_list(const char *format, void *list) { return host::print(host::TO_STDOUT_PACKED, format, list); }
+namespace gpu {
 
-INLINE void gpu::report_assertion(const char *condition, const char *file, u32 line, const char *function) {
+INLINE int print(const char *format, void *arguments) { return host::print(host::TO_STDOUT, format, arguments); }
+INLINE int print_list(const char *format, void *list) { return host::print(host::TO_STDOUT_PACKED, format, list); }
+
+INLINE void report_assertion(const char *condition, const char *file, u32 line, const char *function) {
   struct {
     const char *file;
     u32 line;
@@ -154,4 +156,6 @@ INLINE void gpu::report_assertion(const char *condition, const char *file, u32 l
   } arguments = {file, line, function, block_id(), thread_id(), condition};
   host::print(host::TO_STDERR, "%s:%u: %s: block %u, thread %u: Assertion `%s' failed.\n", &arguments);
 }
+
+} // namespace gpu
 #endif
