@@ -48,7 +48,7 @@ def clang_lines(workload: Workload) -> tuple[list[str], list[str]]:
     if not toolchain.is_nvidia(arch):
         return [*clang, "-nogpulib", "-xhip", "-nogpuinc"], [*clang, "-nogpulib", "--hip-link"]
     cuda = tool_path("CUDA")
-    clang += ["-foffload-lto", f"--cuda-path={cuda}", "-Wno-unknown-cuda-version"]
+    clang += ["-foffload-lto", *toolchain.cuda_flags()]
     runtime = [f"{cuda}/lib/libcudart.so.13", f"-Wl,-rpath,{cuda}/lib"]
     # The stock wrapper does not pass the driver's --cuda-path on to the clang that it starts.
     return [*clang, "-xcuda", "-nogpuinc"], [*clang, *runtime, "-Xlinker", f"--device-compiler=--cuda-path={cuda}"]

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from commonlib.commands import SCRIPTS, run
 from commonlib.files import write_if_changed
+from commonlib.launches import launch_declarations
 from commonlib.toolchain import is_nvidia
 
 SAXPY = """\
@@ -80,8 +81,7 @@ class SharedStatics:
     is_openmp = False
 
     def write(self, folder: Path, arch: str, edited: bool) -> None:
-        lines = ["struct dim3 { unsigned x, y, z; };"]
-        lines += ['extern "C" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);']
+        lines = launch_declarations().splitlines()
         lines += [f"static __attribute__((device)) int v{n};" for n in range(self.variables)]
         for kernel in range(8):
             addresses = ", ".join(f"&v{n}" for n in range(self.variables) if (n - kernel) % 8 < 2)

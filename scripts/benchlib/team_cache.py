@@ -16,6 +16,7 @@ from statistics import median
 from commonlib import toolchain
 from commonlib.commands import progress, run
 from commonlib.files import write_if_changed
+from commonlib.launches import launch_declarations
 
 from . import timing
 from .building import compile_stale
@@ -26,10 +27,6 @@ KERNELS_PER_FILE = 50
 DELAY_SECONDS = 0.04
 RUNS = 3
 CLANG = ["clang++-22", "-O3", "--offload-new-driver", "-fgpu-rdc", "--offload-arch=gfx90a", "-nogpulib"]
-HEADER = """\
-struct dim3 { unsigned x, y, z; };
-extern "C" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, struct ihipStream_t *);
-"""
 
 
 @dataclass(frozen=True)
@@ -85,7 +82,7 @@ def write_objects(folder: Path) -> list[str]:
     for file in range(FILES):
         numbers = range(file * KERNELS_PER_FILE, (file + 1) * KERNELS_PER_FILE)
         kernels = (f"__attribute__((global)) void k{n}(int *cell) {{ *cell = *cell * {n} + 1; }}\n" for n in numbers)
-        write_if_changed(folder / f"file{file:02}.hip", HEADER + "".join(kernels))
+        write_if_changed(folder / f"file{file:02}.hip", launch_declarations() + "".join(kernels))
     return compile_stale(folder, [*CLANG, "-xhip", "-nogpuinc", "-fPIC", "-c"])
 
 

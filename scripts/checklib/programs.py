@@ -155,12 +155,10 @@ class OpenMp(Program):
 
 def device_only(tools: Tools, source: Path, output: str) -> list[Command]:
     clang = f"clang-{tools.llvm}"
-    triple = "nvptx64-nvidia-cuda" if tools.is_nvidia else "amdgcn-amd-amdhsa"
-    processor = [f"-march={tools.arch}", "--cuda-feature=+ptx85"] if tools.is_nvidia else [f"-mcpu={tools.arch}"]
     bitcode = ["-O2", "-Wall", "-Werror", "-nogpulib", "-fvisibility=hidden", "-flto", "-c", "-o", "device.bc"]
-    image = f"--image=file=device.bc,triple={triple},arch={tools.arch},kind=openmp"
+    image = f"--image=file=device.bc,triple={toolchain.triple(tools.arch)},arch={tools.arch},kind=openmp"
     return [
-        [clang, f"--target={triple}", *processor, *bitcode, source],
+        [clang, *toolchain.device_only_flags(tools.arch), *bitcode, source],
         ["clang-offload-packager-19" if tools.llvm == 19 else "llvm-offload-binary-22", image, "-o", "device.out"],
         [clang, "-c", "-xc", "/dev/null", "-Xclang", "-fembed-offload-object=device.out", "-o", output],
     ]

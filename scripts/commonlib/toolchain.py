@@ -47,10 +47,24 @@ def is_nvidia(arch: str) -> bool:
     return arch.startswith("sm_")
 
 
+def triple(arch: str) -> str:
+    return "nvptx64-nvidia-cuda" if is_nvidia(arch) else "amdgcn-amd-amdhsa"
+
+
+def cuda_flags() -> list[str]:
+    return [f"--cuda-path={tool_path('CUDA')}", "-Wno-unknown-cuda-version"]
+
+
+def device_only_flags(arch: str) -> list[str]:
+    """For a source that is compiled for the GPU alone, without offloading."""
+    processor = [f"-march={arch}", "--cuda-feature=+ptx85"] if is_nvidia(arch) else [f"-mcpu={arch}"]
+    return [f"--target={triple(arch)}", *processor]
+
+
 def device_flags(arch: str, llvm: int = 19) -> list[str]:
     flags = ["-fopenmp", f"--offload-arch={arch}"]
     if is_nvidia(arch):
-        return [*flags, f"--cuda-path={tool_path('CUDA')}", "-Wno-unknown-cuda-version", "-foffload-lto"]
+        return [*flags, *cuda_flags(), "-foffload-lto"]
     # Debian's ROCm libraries lack the code object version of later releases.
     return [*flags, f"--rocm-device-lib-path={tool_path('ROCM_DEVICE_LIBS')}" if llvm == 19 else "-nogpulib"]
 

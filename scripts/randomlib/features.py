@@ -23,10 +23,6 @@ def some_files(program: Program, dice: Dice, least: int) -> list[int]:
     return files[: dice.between(least, len(files))]
 
 
-def one_file(program: Program, dice: Dice) -> int:
-    return dice.below(len(program.files))
-
-
 def visibility(dice: Dice) -> str:
     """The host registers a variable that is not hidden, which keeps it exported."""
     return dice.choice(["", "HIDDEN"])
@@ -62,7 +58,7 @@ def sections(program: Program, dice: Dice) -> None:
         if len(getters) < 2 or dice.percent(70):
             program.declare(f"extern HIDDEN {element} __start_{section}[], __stop_{section}[];")
             walk = f"for (const volatile u32 *p = __start_{section}; p < __stop_{section}; p++) x = x * 31 + *p;"
-            observe_call(program, dice, f"walk_{section}", walk, file=one_file(program, dice))
+            observe_call(program, dice, f"walk_{section}", walk, file=program.any_file(dice))
 
 
 def labels(program: Program, dice: Dice) -> None:
@@ -76,7 +72,7 @@ def labels(program: Program, dice: Dice) -> None:
         lines = [f"static {element} table[] = {{{', '.join(targets)}}};", "u32 left = 9;", f"goto *{entry};"]
         lines += [f"case{it}: x = x * {dice.number()} + {it}; if (--left) goto *{entry}; goto end;" for it in cases]
         # Static, because OpenMPOpt clones a visible function when it compiles, and the clone jumps into the original.
-        file = one_file(program, dice)
+        file = program.any_file(dice)
         program.define_function(file, "static", f"{name}_loop", *lines, "end:")
         observe_call(program, dice, name, f"x = {name}_loop(x);", file=file)
 
@@ -149,7 +145,7 @@ def define_alias(program: Program, file: int, linkage: str, declarator: str, tar
 
 
 def aliases(program: Program, dice: Dice) -> None:
-    file, names = one_file(program, dice), ["aliased_function", "function_alias", "second_function_alias"]
+    file, names = program.any_file(dice), ["aliased_function", "function_alias", "second_function_alias"]
     count = f"static u32 state = {dice.number()};", "x += state += x;"
     program.define_function(file, f"{visibility(dice)} {inlining(dice)}", names[0], *count)
     for name in names[1 : dice.between(2, 3)]:
@@ -170,7 +166,7 @@ def weak_aliases(program: Program, dice: Dice) -> None:
 
 
 def variable_aliases(program: Program, dice: Dice) -> None:
-    file, element = one_file(program, dice), dice.choice(["u32", "u32", "const u32"])
+    file, element = program.any_file(dice), dice.choice(["u32", "u32", "const u32"])
     names = ["aliased_variable", "variable_alias", "alias_of_alias"][: dice.between(2, 3)]
     program.define(file, visibility(dice), f"{element} {names[0]}", f" = {dice.number()};")
     for target, name in zip(names, names[1:], strict=False):
@@ -183,7 +179,7 @@ def variable_aliases(program: Program, dice: Dice) -> None:
 
 def alignment(program: Program, dice: Dice) -> None:
     for number in range(dice.between(2, 4)):
-        file, name, bytes_ = one_file(program, dice), f"aligned{number}_data", 1 << dice.between(4, 12)
+        file, name, bytes_ = program.any_file(dice), f"aligned{number}_data", 1 << dice.between(4, 12)
         element, linkage = dice.choice(["u32", "const u32"]), dice.choice(["", "HIDDEN", "static"])
         values = f" = {dice.numbers(ARRAY_LENGTH)};" if element != "u32" or dice.percent(50) else ";"
         attributes = f"{linkage} __attribute__((aligned({bytes_})))"
@@ -201,7 +197,7 @@ def add_nodes(program: Program, dice: Dice, kind: str, successors: list[int | No
     fields = f"{qualifier}struct {kind} *next; const u32 *next_value; u32 (*call)(u32); u32 value, unused;"
     program.declare(f"struct {kind} {{ {fields} }};")
     for number, successor in enumerate(successors):
-        file, name = one_file(program, dice), f"{kind}{number}_node"
+        file, name = program.any_file(dice), f"{kind}{number}_node"
         if has_calls:
             program.define_function(file, "static", f"{name}_call", f"x = x * {dice.number()} + 1;")
         links = "0, 0"
@@ -219,7 +215,7 @@ def add_nodes(program: Program, dice: Dice, kind: str, successors: list[int | No
             f"{qualifier}struct {kind} *p = {start};",
             f"for (int i = 0; p && i < 7; i++, p = p->next) {{ {visit} }}",
         )
-        observe_call(program, dice, f"walk_{kind}{walk}", *lines, file=one_file(program, dice), writes=not qualifier)
+        observe_call(program, dice, f"walk_{kind}{walk}", *lines, file=program.any_file(dice), writes=not qualifier)
 
 
 def chains(program: Program, dice: Dice) -> None:
@@ -234,7 +230,7 @@ def cycles(program: Program, dice: Dice) -> None:
 def add_constructors(program: Program, dice: Dice, trace: str, priorities: list[int | None]) -> None:
     # If it is not volatile, the optimizer may run the constructors itself.
     element = dice.choice(["u32", "volatile u32"])
-    program.define(one_file(program, dice), visibility(dice), f"{element} {trace}", f" = {dice.number()};")
+    program.define(program.any_file(dice), visibility(dice), f"{element} {trace}", f" = {dice.number()};")
     for number, priority in enumerate(priorities):
         name, step = f"{trace}{number}_start", f"{trace} = {trace} * 31 + {dice.number()};"
         if program.suffix == ".cpp" and dice.percent(50):
@@ -243,7 +239,7 @@ def add_constructors(program: Program, dice: Dice, trace: str, priorities: list[
         else:
             attribute = f"constructor({priority})" if priority else "constructor"
             text = f"__attribute__(({attribute})) static void {name}(void) {{ {step} }}"
-        program.place(one_file(program, dice), text)
+        program.place(program.any_file(dice), text)
     program.observe(f"x += {trace};")
 
 
@@ -254,7 +250,7 @@ def constructors(program: Program, dice: Dice) -> None:
 def constructor_ties(program: Program, dice: Dice) -> None:
     """Constructors of one priority run in link order."""
     priority = dice.choice(["", "(300)"])
-    program.define(one_file(program, dice), visibility(dice), "volatile u32 tied_trace", " = 1;")
+    program.define(program.any_file(dice), visibility(dice), "volatile u32 tied_trace", " = 1;")
     for file in some_files(program, dice, 2):
         step = f"tied_trace = tied_trace * 31 + {dice.number()};"
         program.place(file, f"__attribute__((constructor{priority})) static void tied_start(void) {{ {step} }}")
@@ -281,7 +277,7 @@ def inline(program: Program, dice: Dice) -> None:
         program.declare(f'extern "C++" {{\n{definition}\n}}')
         program.observe(f"x ^= {use};", writes=True)
     program.declare(f"inline const u32 *{table} {{ static const u32 data[] = {dice.numbers(size)}; return data; }}")
-    program.define(one_file(program, dice), inlining(dice), "const u32 *seen_table(void)", f" {{ return {table}; }}")
+    program.define(program.any_file(dice), inlining(dice), "const u32 *seen_table(void)", f" {{ return {table}; }}")
     program.observe(f"x += {table}[x % {size}] + (address({table}) == address(seen_table()));")
 
 
@@ -308,25 +304,25 @@ def tables(program: Program, dice: Dice) -> None:
         state = [f"static u32 state = {dice.number()};", "x += state += x;"] * dice.percent(40)
         memory = ["put_in_team_memory(x);", "x += get_from_team_memory() >> 3;"] * dice.percent(30)
         lines = [*state, *memory, f"x = x * {dice.number()} + 1;"]
-        program.define_function(one_file(program, dice), f"{visibility(dice)} {inlining(dice)}", name, *lines)
+        program.define_function(program.any_file(dice), f"{visibility(dice)} {inlining(dice)}", name, *lines)
     entries = names + [dice.choice(names) for _ in range(dice.choice([0, 70]))]
     declarator = f"u32 (*{dice.choice(['', 'const '])}entry_table[{len(entries)}])(u32)"
-    program.define(one_file(program, dice), "HIDDEN", declarator, f" = {{{', '.join(entries)}}};")
+    program.define(program.any_file(dice), "HIDDEN", declarator, f" = {{{', '.join(entries)}}};")
     entry = f"entry_table[(x >> 7) % {len(entries)}]"
     program.observe(f"x += {entry} == {dice.choice(names)}; x = {entry}(x); x = {names[0]}(x);", writes=True)
-    observe_call(program, dice, "dispatch", f"x = {entry}(x) + 1;", file=one_file(program, dice), writes=True)
+    observe_call(program, dice, "dispatch", f"x = {entry}(x) + 1;", file=program.any_file(dice), writes=True)
 
 
 def vtables(program: Program, dice: Dice) -> None:
     """Kernels replace each other's object. A destructor that is not inline has an alias, except on NVIDIA."""
-    program.define(one_file(program, dice), "HIDDEN", "u32 destroyed", ";")
-    program.define(one_file(program, dice), "HIDDEN", "long object_place[2]", ";")
+    program.define(program.any_file(dice), "HIDDEN", "u32 destroyed", ";")
+    program.define(program.any_file(dice), "HIDDEN", "long object_place[2]", ";")
     storage = "static void *operator new(unsigned long) { return object_place; } static void operator delete(void *) {}"
     program.declare(f"struct Class0 {{ u32 field = 1; virtual ~Class0(); virtual u32 step(u32 x); {storage} }};")
-    program.define(one_file(program, dice), "HIDDEN", "Class0 *object", ";")
+    program.define(program.any_file(dice), "HIDDEN", "Class0 *object", ";")
     count = dice.between(2, 4)
     for number in range(count):
-        name, file = f"Class{number}", one_file(program, dice)
+        name, file = f"Class{number}", program.any_file(dice)
         base = f"Class{dice.below(max(number, 1))}"
         last_words = f"{{ destroyed = destroyed * 31 + field + {dice.number()}; }}" if dice.percent(70) else "{}"
         step = f"{{ return field += {f'{base}::step(x)' if number else 'x'} * {dice.number()}; }}"
@@ -349,7 +345,7 @@ def frames(program: Program, dice: Dice) -> None:
         name, length = f"frame{number}_user", dice.choice([8, 30, 70])
         fill = f"for (u32 i = 0; i < {length}; i++) slots[i] = x * i + {dice.number()};"
         lines = f"volatile u32 slots[{length}];", fill, f"x = {call};", f"x += slots[x % {length}];"
-        program.define_function(one_file(program, dice), "NOINLINE", name, *lines)
+        program.define_function(program.any_file(dice), "NOINLINE", name, *lines)
         call = f"{name}(x)"
     program.observe(f"x = {call};", writes=True)
 

@@ -63,8 +63,8 @@ class Program:
         # Only these have their address taken. They come first and call through no pointer, so every call ends.
         self.callbacks: list[Function] = []
 
-    def any_file(self) -> int:
-        return self.dice.below(len(self.files))
+    def any_file(self, dice: Dice) -> int:
+        return dice.below(len(self.files))
 
     def place(self, file: int, text: str) -> None:
         self.files[file].device_code.append(text.strip())
@@ -84,7 +84,7 @@ class Program:
         self.probes.append(Probe(text, writes))
 
     def add_array(self, number: int, constant: bool) -> None:
-        file, element = self.any_file(), "const u32" if constant else "u32"
+        file, element = self.any_file(self.dice), "const u32" if constant else "u32"
         values = f" = {self.dice.numbers(ARRAY_LENGTH)};"
         values = values if constant or self.dice.percent(70) else ";"
         name = f"{'constant' if constant else 'variable'}{number}_data"
@@ -106,7 +106,7 @@ class Program:
         return f"own{sum(it.is_static and it.file == file for it in self.variables + self.constants)}_data"
 
     def add_pointer(self, number: int, to_function: bool) -> None:
-        file, name = self.any_file(), f"pointer{number}_slot"
+        file, name = self.any_file(self.dice), f"pointer{number}_slot"
         self.define(file, "HIDDEN", f"u32 (*{name})(u32)" if to_function else f"const u32 *{name}", ";")
         (self.function_pointers if to_function else self.data_pointers).append(Symbol(name, file, is_static=False))
 
@@ -165,7 +165,7 @@ class Program:
         return text, 1 + sum(callee.cost for callee in callees)
 
     def add_function(self, number: int) -> None:
-        dice, file, name = self.dice, self.any_file(), f"function{number}_body"
+        dice, file, name = self.dice, self.any_file(self.dice), f"function{number}_body"
         writes = dice.percent(60)
         text, cost = self.statements(file, writes, dice.between(1, 3))
         linkage = dice.choice(["", "", "static"])
@@ -178,7 +178,7 @@ class Program:
         self.functions.append(Function(name, file, bool(linkage), writes, cost))
 
     def add_kernel(self, name: str, probes: list[Probe], may_be_parallel: bool) -> None:
-        file = self.any_file()
+        file = self.any_file(self.dice)
         observed = "".join(f"\n  {probe.text}\n  {self.stir()}" for probe in probes)
         serial, _ = self.statements(file, writes=True, count=3)
         parallel, _ = self.statements(file, writes=False, count=2)
@@ -206,7 +206,7 @@ class Program:
             f"  u32 own[{ARRAY_LENGTH}];\n  __builtin_memcpy(own, {read}, sizeof own);\n"
             f"#pragma omp target update from({read})\n{add_up}\n  __builtin_memcpy({read}, own, sizeof own);"
         )
-        self.add_step(self.any_file(), f"update{number}", on_device, f"{write}\n{add_up}")
+        self.add_step(self.any_file(self.dice), f"update{number}", on_device, f"{write}\n{add_up}")
 
     def add_step(self, file: int, name: str, on_device: str, on_host: str) -> None:
         for function, body in ((f"u32 {name}", on_device), (f"UNOPTIMIZED u32 {name}_on_host", on_host)):

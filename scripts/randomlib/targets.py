@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from commonlib.commands import SCRIPTS
-from commonlib.toolchain import tool_path
+from commonlib.toolchain import cuda_flags, device_only_flags, tool_path
 
 from .dice import Dice
 
@@ -52,7 +52,7 @@ def amd_19(gpu: str, *offlink_flags: str) -> Target:
 
 
 def amd_22(gpu: str) -> Target:
-    flags, runtime = [f"--offload-arch={gpu}", "-nogpulib"], ("--target=amdgcn-amd-amdhsa", f"-mcpu={gpu}")
+    flags, runtime = [f"--offload-arch={gpu}", "-nogpulib"], tuple(device_only_flags(gpu))
     unsupported = NOT_ON_AMD | NOT_IN_22
     return Target(22, flags, 1, unsupported, 0, SCRIPTS / "gpu-sim", stock_flags=("-O2",), stock_runtime_flags=runtime)
 
@@ -60,8 +60,8 @@ def amd_22(gpu: str) -> Target:
 def targets() -> dict[str, Target]:
     machine, sim = platform.machine(), SCRIPTS / "gpu-sim"
     cpu = [f"-fopenmp-targets={machine}-{'pc' if machine == 'x86_64' else 'unknown'}-linux-gnu"]
-    sm_80 = ["--offload-arch=sm_80", f"--cuda-path={tool_path('CUDA')}", "-Wno-unknown-cuda-version"]
-    nvptx = ("--target=nvptx64-nvidia-cuda", "-march=sm_80", "--cuda-feature=+ptx85")
+    sm_80 = ["--offload-arch=sm_80", *cuda_flags()]
+    nvptx = tuple(device_only_flags("sm_80"))
     # The stock wrapper of 19 crashes on its own runtime at -O0, and the simulator reads the files that a link saves.
     stock = ("-O2", "-Wl,--save-temps")
     return {

@@ -55,7 +55,7 @@ def define(program: Program, dice: Dice, file: int, name: str, body: str) -> Non
 
 def exchange(program: Program, dice: Dice, name: str, inner: Callee | None) -> Callee:
     """Its values wait in shared memory while the inner function runs."""
-    file, factor, shift = dice.below(len(program.files)), dice.number(), dice.between(1, 100)
+    file, factor, shift = program.any_file(dice), dice.number(), dice.between(1, 100)
     cells = f"{name}_cells"
     program.place(file, f"HIDDEN u32 {cells}[{MOST_THREADS + dice.below(5)}] __attribute__((loader_uninitialized));")
     program.place(file, f"#pragma omp allocate({cells}) allocator(omp_pteam_mem_alloc)")
@@ -74,7 +74,7 @@ def exchange(program: Program, dice: Dice, name: str, inner: Callee | None) -> C
 
 def hungry(program: Program, dice: Dice, name: str) -> Callee:
     """It holds many values: in some programs, more than the largest block leaves registers for."""
-    file, values = dice.below(len(program.files)), range(dice.choice([12, 40, 140]))
+    file, values = program.any_file(dice), range(dice.choice([12, 40, 140]))
     program.place(file, f"static HELD u32 {name}_factor = {dice.number()};")
     loads = " ".join(f"u32 v{it} = {name}_factor * (x + {it});" for it in values)
     uses = " ".join(f"x = (x * 3 + v{it}) ^ {name}_factor;" for it in reversed(values))
@@ -94,4 +94,4 @@ def teams(program: Program, dice: Dice) -> None:
         kernel = f"  TEAM({bound})\n  {{ u32 x = seed + THREAD; {calls} results[THREAD] = x; }}\n"
         twin = for_all("results[t] = seed + t;") + "".join(it.twin for it in called)
         end = for_all("sum = sum * 31 + results[t];")
-        program.add_step(dice.below(len(program.files)), f"team{number}", start + kernel + end, start + twin + end)
+        program.add_step(program.any_file(dice), f"team{number}", start + kernel + end, start + twin + end)
