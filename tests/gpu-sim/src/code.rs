@@ -7,6 +7,8 @@ use crate::alu::Formula;
 use crate::memory::address::FUNCTIONS;
 use crate::ptx::{Space, Type};
 
+pub const WARP_SIZE: usize = 32;
+
 /// An index into the registers of the running function.
 pub type Register = u32;
 

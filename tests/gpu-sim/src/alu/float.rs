@@ -172,8 +172,8 @@ pub fn arithmetic(opcode: &str, format: Format) -> Option<(usize, Formula)> {
         "tanh" => format.via_double(|a, _| a.tanh()),
         "ex2" => format.via_double(|a, _| a.exp2()),
         "lg2" => format.via_double(|a, _| a.log2()),
-        "min" => format.via_double(|a, b| extreme(a, b, Ordering::Less)),
-        "max" => format.via_double(|a, b| extreme(a, b, Ordering::Greater)),
+        "min" => format.via_double(least),
+        "max" => format.via_double(greatest),
         "abs" => formula(move |a, _, _| format.flushed(a) & !sign),
         "neg" => formula(move |a, _, _| format.flushed(a) ^ sign),
         "copysign" => formula(move |a, b, _| (a & sign) | (b & !sign)),
@@ -235,6 +235,14 @@ pub fn classify(class: &str, ty: Type) -> Option<Formula> {
         let value = format.read(a);
         test(value, value != 0.0 && a & format.exponent_mask() == 0).into()
     }))
+}
+
+pub fn least(a: f64, b: f64) -> f64 {
+    extreme(a, b, Ordering::Less)
+}
+
+pub fn greatest(a: f64, b: f64) -> f64 {
+    extreme(a, b, Ordering::Greater)
 }
 
 /// A NaN loses to a number, and -0 is less than +0.

@@ -81,11 +81,21 @@ pub fn atomic(operation: &str, ty: Type) -> Option<Formula> {
     Some(match operation {
         "exch" => formula(|_, new, _| new),
         "cas" => formula(move |old, expected, new| if ty.truncate(old ^ expected) == 0 { new } else { old }),
-        "inc" => formula(move |old, limit, _| if old >= ty.truncate(limit) { 0 } else { old + 1 }),
-        "dec" => formula(move |old, limit, _| if old == 0 || old > ty.truncate(limit) { limit } else { old - 1 }),
+        "inc" => formula(move |old, limit, _| increment(old, ty.truncate(limit))),
+        "dec" => formula(move |old, limit, _| decrement(old, ty.truncate(limit))),
         "add" | "and" | "or" | "xor" | "min" | "max" => plain(operation, ty)?.1,
         _ => return None,
     })
+}
+
+/// Counts up, and wraps from `limit` to 0.
+pub fn increment(old: u64, limit: u64) -> u64 {
+    if old >= limit { 0 } else { old + 1 }
+}
+
+/// Counts down, and wraps from 0 to `limit`.
+pub fn decrement(old: u64, limit: u64) -> u64 {
+    if old == 0 || old > limit { limit } else { old - 1 }
 }
 
 /// `bfind`: the position of the highest bit that is not a sign bit, or the shift that would bring it to the top.

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::wave::{Active, Lanes, Wave};
+use super::wave::{Lanes, Wave};
+use crate::machine::LaneSet;
 use crate::ptx::Type;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,7 +93,7 @@ impl Operand {
 
     /// To a scalar register goes a mask of the values' lowest bits, with zeros for the lanes that are off.
     #[inline]
-    pub fn write(&self, wave: &mut Wave, active: Active, values: &Lanes) {
+    pub fn write(&self, wave: &mut Wave, active: LaneSet, values: &Lanes) {
         let Place::Vector(first) = self.place else {
             return self.set_scalar(wave, active.fold(0, |mask, lane| mask | (values[lane] & 1) << lane));
         };

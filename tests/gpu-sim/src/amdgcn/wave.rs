@@ -1,6 +1,6 @@
 //! One wave's registers and its lanes' scratch memory.
 
-use std::ops::Range;
+use crate::machine::LaneSet;
 
 pub const MAX_LANES: usize = 64;
 /// One value for each lane.
@@ -83,37 +83,9 @@ impl Wave {
         self.pair(first) & u64::MAX >> (MAX_LANES - self.size)
     }
 
+    /// The lanes that `EXEC` turns on.
     #[inline]
-    pub fn active(&self) -> Active {
-        Active(self.mask(EXEC))
-    }
-}
-
-/// The lanes that `EXEC` turns on, in ascending order.
-#[derive(Clone, Copy)]
-pub struct Active(pub u64);
-
-impl Active {
-    /// From the first to the last. Computing for the lanes between them too is quicker than skipping those.
-    #[inline]
-    pub fn span(self) -> Range<usize> {
-        let end = MAX_LANES - self.0.leading_zeros() as usize;
-        (self.0.trailing_zeros() as usize).min(end)..end
-    }
-
-    #[inline]
-    pub fn has_gaps(self) -> bool {
-        self.0.count_ones() as usize != self.span().len()
-    }
-}
-
-impl Iterator for Active {
-    type Item = usize;
-
-    #[inline]
-    fn next(&mut self) -> Option<usize> {
-        let lane = (self.0 != 0).then(|| self.0.trailing_zeros() as usize)?;
-        self.0 &= self.0 - 1;
-        Some(lane)
+    pub fn active(&self) -> LaneSet {
+        LaneSet(self.mask(EXEC))
     }
 }

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::decoder::{Binding, Decoder};
 use crate::alu::formula;
-use crate::code::{Register, SINK, Slot, Source};
+use crate::code::{WARP_SIZE, Register, SINK, Slot, Source};
 use crate::ptx::{Operand, Type};
 
 impl<'a> Decoder<'a> {
@@ -69,7 +69,7 @@ impl<'a> Decoder<'a> {
     pub(super) fn source(&mut self, operand: &Operand, ty: Type) -> Result<Source> {
         let (name, offset) = match *operand {
             Operand::Literal(literal) => return Ok(self.constant(literal.bits(ty))),
-            Operand::Name("WARP_SZ") => return Ok(self.constant(32)),
+            Operand::Name("WARP_SZ") => return Ok(self.constant(WARP_SIZE as u64)),
             Operand::Name(name) => (name, 0),
             Operand::Offset(name, offset) => (name, offset),
             _ => bail!("expected a register or a constant"),

@@ -1,12 +1,8 @@
 //! Reads a cubin's ELF structure. Its machine code is never looked at.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use object::read::elf::{ElfFile64, FileHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, elf};
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::ptx_file::ParsedFile;
-use crate::ptx::{Linkage, Space};
 
 type Header = elf::FileHeader64<LittleEndian>;
 
@@ -42,7 +38,7 @@ pub struct Definition<'a> {
     pub is_exported: bool,
     pub is_kernel: bool,
     /// `None` for a function.
-    variable_size: Option<usize>,
+    pub variable_size: Option<usize>,
 }
 
 /// The functions and variables of a cubin, without those that ptxas adds.
@@ -70,34 +66,4 @@ pub fn definitions(cubin: &[u8]) -> Result<Vec<Definition<'_>>> {
         }
     }
     Ok(definitions)
-}
-
-/// The PTX must define all that the image does, with the same sizes, and no other kernel.
-/// It may define other functions and variables, since nvlink drops unused ones.
-pub fn check_belongs(files: &[ParsedFile], image: &[u8]) -> Result<()> {
-    let in_image = definitions(image)?;
-    let kernels: FxHashSet<_> = in_image.iter().filter(|each| each.is_kernel).map(|kernel| kernel.name).collect();
-
-    let mut in_ptx = FxHashMap::<&str, Vec<Option<usize>>>::default();
-    for ParsedFile { name: file, module } in files {
-        for function in &module.functions {
-            let name = function.name;
-            ensure!(
-                !function.is_kernel || kernels.contains(name),
-                "{file} defines kernel {name}, which the image lacks"
-            );
-            in_ptx.entry(name).or_default().push(None);
-        }
-        for alias in &module.aliases {
-            in_ptx.entry(alias.name).or_default().push(None);
-        }
-        for variable in module.variables.iter().filter(|v| v.linkage != Linkage::Extern || v.space == Space::Shared) {
-            in_ptx.entry(variable.name).or_default().push(Some(variable.size));
-        }
-    }
-    for Definition { name, variable_size, .. } in in_image {
-        let sizes = in_ptx.get(name).with_context(|| format!("the image defines {name}, which the PTX lacks"))?;
-        ensure!(sizes.contains(&variable_size), "{name} has another size in the PTX than in the image");
-    }
-    Ok(())
 }

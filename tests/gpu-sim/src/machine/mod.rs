@@ -1,5 +1,6 @@
 //! What both vendors' GPUs have in common: launches, counts, and the order in which blocks run.
 
+mod lane_set;
 mod livelock;
 
 use std::hash::Hash;
@@ -9,6 +10,7 @@ use fastrand::Rng;
 use serde::Serialize;
 
 use crate::memory::GlobalMemory;
+pub use lane_set::LaneSet;
 use livelock::LivelockDetector;
 
 pub const MAX_THREADS_PER_BLOCK: usize = 1024;

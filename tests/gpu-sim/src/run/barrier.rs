@@ -2,8 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::warp::WARP_SIZE;
-use crate::code::{BarrierKind, Register};
+use crate::code::{WARP_SIZE, BarrierKind, Register};
 use crate::machine::MAX_THREADS_PER_BLOCK;
 
 pub const BARRIER_COUNT: usize = 16;

@@ -8,8 +8,8 @@ use anyhow::{Result, ensure};
 use super::barrier::{Arrival, BARRIER_COUNT, Barrier};
 use super::grid::Grid;
 use super::thread::{Pause, Thread};
-use super::warp::{Request, WARP_SIZE, lanes};
-use crate::code::{BarrierKind, WarpKind};
+use super::warp::{Request, lanes};
+use crate::code::{WARP_SIZE, BarrierKind, WarpKind};
 use crate::machine::{Resident, volume};
 use crate::memory::SharedMemory;
 

@@ -20,7 +20,6 @@ use crate::machine::{Counts, Launch, Machine, run_blocks, volume};
 use block::Block;
 use grid::Grid;
 pub use grid::{MAX_SHARED_PER_BLOCK, thread_limit};
-pub use warp::WARP_SIZE;
 
 pub fn run(
     program: &Program,

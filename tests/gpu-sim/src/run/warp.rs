@@ -2,18 +2,13 @@
 
 use anyhow::{Result, ensure};
 
-use crate::code::{Register, WarpKind};
+use crate::code::{Register, WARP_SIZE, WarpKind};
+use crate::machine::LaneSet;
 use crate::memory::GARBAGE_WORD;
 
-pub const WARP_SIZE: usize = 32;
-
 /// The lanes whose bits are set in `mask`.
-pub fn lanes(mut mask: u32) -> impl Iterator<Item = usize> + Clone {
-    std::iter::from_fn(move || {
-        let lane = mask.trailing_zeros() as usize;
-        mask &= mask.wrapping_sub(1);
-        (lane < WARP_SIZE).then_some(lane)
-    })
+pub fn lanes(mask: u32) -> LaneSet {
+    LaneSet(mask.into())
 }
 
 /// One lane's side of an operation.

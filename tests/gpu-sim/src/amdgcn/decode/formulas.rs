@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::number::{Carried, Float, Half, Number, Operation, binary, ternary, type_named, unary};
 use crate::alu::convert::convert;
-use crate::alu::float::Format;
+use crate::alu::float::{Format, greatest, least};
 use crate::ptx::Type;
 
 /// The bits of 2/π after the point.
@@ -228,15 +228,6 @@ fn conversion(name: &str) -> Option<Operation> {
     let is_nan = move |a| from.is_float() && !to.is_float() && Format::nearest(from).read(a).is_nan();
     let operation = unary(move |a: u64| if is_nan(a) { 0 } else { to.truncate(formula(a, 0, 0)) });
     Some(Operation { sources: vec![from], result: to, ..operation })
-}
-
-/// A NaN loses, and -0 is less than 0.
-fn least(a: f64, b: f64) -> f64 {
-    if a == b { f64::from_bits(a.to_bits() | b.to_bits()) } else { a.min(b) }
-}
-
-fn greatest(a: f64, b: f64) -> f64 {
-    -least(-a, -b)
 }
 
 fn scale(value: f64, power: i32) -> f64 {

@@ -6,6 +6,7 @@ use super::decoder::{Decoder, unknown};
 use super::formulas::operation;
 use super::number::{Operation, binary, ternary, type_named};
 use super::step::{Step, step};
+use crate::alu::integer::{decrement, increment};
 use crate::amdgcn::access::{Context, SCRATCH_BASE, SCRATCH_RESOURCE, is_private, scratch_offset, unset_register};
 use crate::amdgcn::metadata::Family;
 use crate::amdgcn::operand::{Operand, Place};
@@ -161,8 +162,8 @@ fn atomic_operation(name: &str, ty: Type) -> Option<Operation> {
         "cmpswap" | "cmpst" | "cmpstore" => {
             ternary(|old: u64, new: u64, expected: u64| if old == expected { new } else { old })
         }
-        "inc" => binary(|old: u64, limit: u64| if old >= limit { 0 } else { old + 1 }),
-        "dec" => binary(|old: u64, limit: u64| if old == 0 || old > limit { limit } else { old - 1 }),
+        "inc" => binary(increment),
+        "dec" => binary(decrement),
         "smin" | "smax" => operation(&format!("{}_i{}", &name[1..], ty.bits), false)?,
         "umin" | "umax" => operation(&format!("{}_u{}", &name[1..], ty.bits), false)?,
         "add" | "sub" | "min" | "max" | "and" | "or" | "xor" => {

@@ -12,7 +12,8 @@ use crate::amdgcn::descriptor::RegisterCounts;
 use crate::amdgcn::metadata::Family;
 use crate::amdgcn::operand::{Field, Operand, Place};
 use crate::amdgcn::syntax::Statement;
-use crate::amdgcn::wave::{Active, EXEC, M0, VCC, Wave};
+use crate::amdgcn::wave::{EXEC, M0, VCC, Wave};
+use crate::machine::LaneSet;
 use crate::ptx::Type;
 
 const MODIFIERS: [&str; 8] = ["clamp", "mul", "div", "op_sel", "src0_sel", "src1_sel", "dst_sel", "dst_unused"];
@@ -29,7 +30,7 @@ struct Computation {
 
 impl Computation {
     #[inline]
-    fn compute(&self, wave: &Wave, context: &mut Context, active: Active, slot: usize) -> Result<()> {
+    fn compute(&self, wave: &Wave, context: &mut Context, active: LaneSet, slot: usize) -> Result<()> {
         for (index, source) in self.sources.iter().enumerate() {
             let source = if wave.indexed >> index & 1 == 1 { &indexed(*source, wave, context)? } else { source };
             source.read(wave, active.span(), &mut context.sources[index]);
@@ -44,7 +45,7 @@ impl Computation {
     }
 
     #[inline]
-    fn commit(&self, wave: &mut Wave, context: &Context, active: Active, slot: usize) -> Result<()> {
+    fn commit(&self, wave: &mut Wave, context: &Context, active: LaneSet, slot: usize) -> Result<()> {
         let to = if wave.indexed >> 3 & 1 == 1 { &indexed(self.to, wave, context)? } else { &self.to };
         to.write(wave, active, &context.results[slot]);
         Ok(())

@@ -1,5 +1,6 @@
 //! The calls of CUDA, HIP and HSA that this library answers.
 
+mod always;
 mod driver;
 mod hip;
 mod hsa;

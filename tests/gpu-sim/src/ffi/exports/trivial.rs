@@ -6,21 +6,13 @@
 use std::ffi::{c_char, c_int, c_uint};
 use std::slice;
 
+use super::always::always;
 use super::driver::{Status, give};
 use super::parameters::{Handle, Out};
+use crate::code::WARP_SIZE;
 use crate::machine::{MAX_THREADS_PER_BLOCK, USUAL_RESIDENT_BLOCKS};
 use crate::memory::GlobalMemory;
-use crate::run::{MAX_SHARED_PER_BLOCK, WARP_SIZE};
-
-/// Exports functions that only return `$status`.
-macro_rules! always {
-    ($status:ident: $($name:ident)*) => {$(
-        #[unsafe(no_mangle)]
-        extern "C" fn $name() -> Status {
-            Status::$status
-        }
-    )*};
-}
+use crate::run::MAX_SHARED_PER_BLOCK;
 
 /// Exports functions that store a fixed value through their first parameter.
 macro_rules! answer {
@@ -32,20 +24,20 @@ macro_rules! answer {
     )*};
 }
 
-always!(Success:
+always!(Status::Success =>
     cuDevicePrimaryCtxSetFlags_v2 cuDevicePrimaryCtxRelease_v2 cuCtxSetCurrent cuCtxSetLimit cuModuleUnload
     cuStreamDestroy_v2 cuStreamSynchronize cuStreamQuery cuStreamWaitEvent
     cuEventDestroy cuEventRecord cuEventSynchronize cuEventQuery
 );
 
 // These need a second device, or memory that both sides address.
-always!(NotSupported:
+always!(Status::NotSupported =>
     cuCtxEnablePeerAccess cuMemcpyPeerAsync cuMemAllocHost_v2 cuMemFreeHost cuMemAllocManaged
     cuMemAllocAsync cuMemFreeAsync
 );
 
 // Only liboffload's own API reaches these, and no OpenMP construct.
-always!(NotSupported:
+always!(Status::NotSupported =>
     cuFuncSetAttribute cuLaunchHostFunc cuStreamAddCallback cuOccupancyMaxPotentialBlockSize
     cuMemsetD8Async cuMemsetD16Async cuMemsetD32Async cuMemsetD2D8Async cuMemsetD2D16Async cuMemsetD2D32Async
 );

@@ -3,26 +3,17 @@
 use std::ffi::c_char;
 
 use super::replies::{ERROR, SUCCESS, Status, give};
+use crate::ffi::exports::always::always;
 use crate::ffi::exports::parameters::Out;
 
-/// Exports functions that only return `$status`.
-macro_rules! always {
-    ($status:ident: $($name:ident)*) => {$(
-        #[unsafe(no_mangle)]
-        extern "C" fn $name() -> Status {
-            $status
-        }
-    )*};
-}
-
-always!(SUCCESS:
+always!(SUCCESS =>
     hsa_init hsa_shut_down hsa_amd_register_system_event_handler hsa_amd_agents_allow_access hsa_amd_memory_unlock
     hsa_signal_destroy hsa_queue_destroy hsa_executable_freeze hsa_executable_destroy hsa_code_object_destroy
     hsa_code_object_reader_destroy
 );
 
 // No OpenMP construct reaches these.
-always!(ERROR:
+always!(ERROR =>
     hsa_memory_copy hsa_amd_memory_fill hsa_executable_create hsa_executable_iterate_symbols
 );
 
