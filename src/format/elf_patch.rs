@@ -6,7 +6,11 @@ use object::read::elf::SectionHeader;
 use object::{Endianness, Pod, pod};
 
 /// None also for a section that takes no room in the file.
-pub fn contents<'a>(file: &'a mut [u8], section: &SectionHeader64<Endianness>, endian: Endianness) -> Option<&'a mut [u8]> {
+pub fn contents<'a>(
+    file: &'a mut [u8],
+    section: &SectionHeader64<Endianness>,
+    endian: Endianness,
+) -> Option<&'a mut [u8]> {
     let (start, size) = section.file_range(endian)?;
     file.get_mut(start as usize..)?.get_mut(..size as usize)
 }

@@ -12,7 +12,9 @@ mod symbols;
 mod walk;
 
 pub use default_driver::{IMAGES_PREFIX, bundled_image};
-pub use entry_tables::{ENTRY_NAMES_SECTION, EntryLayout, EntryTable, OPENMP_ENTRIES_SECTION, SHARED_ENTRIES_SECTION, is_entry_section};
+pub use entry_tables::{
+    ENTRY_NAMES_SECTION, EntryLayout, EntryTable, OPENMP_ENTRIES_SECTION, SHARED_ENTRIES_SECTION, is_entry_section,
+};
 pub use file::{File, Member, members_of};
 pub use host_object::HostObject;
 pub use members::{Inclusion, inclusions};

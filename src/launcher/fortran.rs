@@ -1,8 +1,8 @@
 //! flang has no `-foffload-lto`. So offlink runs the driver's steps itself: the one that would write PTX writes
 //! bitcode, in the place of ptxas's output.
 
-use crate::cli::path_in;
 use super::listing::{DriverStep, Listing, has, is_ptxas};
+use crate::cli::path_in;
 use crate::report::diagnostics;
 use crate::session::{ToolFailure, cleanup, run_in_the_open};
 use crate::toolchain::PREFIX_VARIABLE;

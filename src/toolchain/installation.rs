@@ -3,8 +3,8 @@
 use super::caller;
 use super::rocm::Rocm;
 use super::variables::PREFIX_VARIABLE;
-use crate::cli::{Line, path_in};
 use crate::cli::names::{self, LLD, WRAPPER};
+use crate::cli::{Line, path_in};
 use crate::report::diagnostics;
 use crate::session::output_of;
 use anyhow::{Result, anyhow};

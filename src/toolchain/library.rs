@@ -1,9 +1,9 @@
 //! Chooses and loads a libLLVM.
 
-use crate::cli::path_in;
 use super::installation::Installation;
 use super::release::OLDEST_LLVM;
 use super::variables::LIBRARY_VARIABLE;
+use crate::cli::path_in;
 use crate::ffi::limits::Supply;
 use crate::ffi::llvm::Llvm;
 use crate::report::diagnostics;

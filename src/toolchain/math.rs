@@ -1,8 +1,8 @@
 //! Where the vendors keep their math libraries.
 
-use crate::cli::path_in;
 use super::cuda::cuda_tool;
 use super::installation::Installation;
+use crate::cli::path_in;
 use std::env;
 use std::path::{Path, PathBuf};
 

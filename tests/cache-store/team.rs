@@ -57,10 +57,7 @@ fn wrong_entries_are_refused_and_repaired() {
     fs::copy(&entries[2], &entries[0]).unwrap();
     fs::write(&entries[1], "<html>Please log in</html>").unwrap();
     program.forget();
-    program
-        .link_with(&server.variables(&[]))
-        .reuses(1)
-        .warns_once("sent a damaged entry, which is ignored");
+    program.link_with(&server.variables(&[])).reuses(1).warns_once("sent a damaged entry, which is ignored");
     program.forget();
     program.link_with(&server.variables(&[])).reuses(PARTS).is_quiet();
 }

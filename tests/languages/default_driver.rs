@@ -1,9 +1,10 @@
 //! HIP's default driver, which calls `lld` and no wrapper, and its objects in a wrapper's link.
 
-use crate::common::gpu::{DEFAULT_DRIVER, ENTRY_OBJECTS, Linker, RELEASES, SHARING, SHARING_PRINTS, hip_project, source};
+use crate::common::gpu::{
+    DEFAULT_DRIVER, ENTRY_OBJECTS, Linker, RELEASES, SHARING, SHARING_PRINTS, hip_project, source,
+};
 use crate::common::project::{Project, compiled_parts, stderr_of};
 use crate::common::{offlink_folder, shim_dir};
-use assert_cmd::Command;
 use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::Value;
@@ -69,12 +70,13 @@ fn programs_that_link_one_library_compile_it_once_even_at_the_same_time() {
         compile(&project, name, &format!("{own}__global__ void {name}(int *p) {{ *p = sizeof \"{name}\"; }}"), &[]);
     }
     let compiled = |name: &str| {
-        let mut link =
-            project.link_by_default_driver(Linker::Offlink, "gfx90a", &["-shared", &format!("{name}.o"), "libfill.a", "-o", name]);
+        let mut link = project.link_by_default_driver(
+            Linker::Offlink,
+            "gfx90a",
+            &["-shared", &format!("{name}.o"), "libfill.a", "-o", name],
+        );
         let said = stderr_of(link.env("OFFLINK_FLAGS", "--explain").assert().success());
-        compiled_parts(&said).iter()
-            .map(|line| line.matches("fill<").count())
-            .sum::<usize>()
+        compiled_parts(&said).iter().map(|line| line.matches("fill<").count()).sum::<usize>()
     };
     let at_once = thread::scope(|scope| {
         ["first", "second"].map(|name| scope.spawn(move || compiled(name))).map(|it| it.join().unwrap())
@@ -110,7 +112,9 @@ fn llds_options_are_honoured_or_lld_does_the_link() {
     let text = "__device__ int absent();\n__device__ int unused() { return absent(); }\n\
                 __global__ void sum(int *p) { for (int i = 1; i < p[0]; i++) p[i] += p[i - 1]; }";
     compile(&project, "sum", text, &["-fvisibility=default"]);
-    let link = |flags: &[&str]| project.link_by_default_driver(Linker::Offlink, "gfx90a", &[&["-shared", "sum.o"], flags].concat());
+    let link = |flags: &[&str]| {
+        project.link_by_default_driver(Linker::Offlink, "gfx90a", &[&["-shared", "sum.o"], flags].concat())
+    };
     for (flags, expected) in [
         (&["-O3", "-g", "-gz", "-ffunction-sections", "-mcumode"][..], "lto<O3>"),
         (&["-foffload-lto=thin", "-O1"], "default<O1>"),
@@ -183,7 +187,10 @@ fn a_finished_object_on_the_wrappers_line_hides_no_other_objects_code() {
     compile(&project, "helper", "__device__ int helper() { return 2; }", &[]);
     compile(&project, "caller", "__device__ int helper();\n__global__ void call(int *p) { *p = helper(); }", &[]);
     compile(&project, "other", "__global__ void other() {}", &[]);
-    project.link_by_default_driver(Linker::Stock, "gfx90a", &["-r", "-no-hip-rt", "other.o", "-o", "done.o"]).assert().success();
+    project
+        .link_by_default_driver(Linker::Stock, "gfx90a", &["-r", "-no-hip-rt", "other.o", "-o", "done.o"])
+        .assert()
+        .success();
     project.link_gpu(Linker::Offlink, &["-shared", "caller.o", "helper.o", "done.o"]).assert().success().stderr("");
     let kernels = Vec::from_iter(contents(&project, "app").into_iter().map(|(_, kernels)| kernels));
     assert_eq!(kernels, [["_Z4callPi"], ["_Z5otherv"]]);

@@ -69,7 +69,10 @@ fn entries_that_cannot_be_registered_are_refused() {
     let project = Project::with_answer(Target::CPU_22);
     project.compile("other.c", &kernel("other", "1"));
     rename_section(&project, "other.o", SHARED, OPENMP_ONLY);
-    let words = ["answer.o lists its OpenMP kernels in entries of 56 bytes in llvm_offload_entries", "other.o in entries of 56 bytes in omp_off"];
+    let words = [
+        "answer.o lists its OpenMP kernels in entries of 56 bytes in llvm_offload_entries",
+        "other.o in entries of 56 bytes in omp_off",
+    ];
     project.assert_fails(&mut project.link(&["main.o", "answer.o", "other.o"]), &words);
 
     project.write("table", [&[0; 8][..], &[2], &[0; 47]].concat());

@@ -1,7 +1,7 @@
 //! Login nodes have many cores and low limits, and links get interrupted.
 
-use crate::common::project::{OBJECTS, Project, kernel, stderr_of};
 use crate::common::Target;
+use crate::common::project::{OBJECTS, Project, kernel, stderr_of};
 use assert_cmd::Command;
 use predicates::prelude::*;
 use predicates::str::contains;

@@ -30,10 +30,9 @@ impl Client {
         let mut response = self.send(|agent| self.authorized(agent.get(self.url(name))).call())?;
         match response.status() {
             StatusCode::OK => match Envelope::read(name, response.body_mut().as_reader()) {
-                Ok(None) => Err(Failure {
-                    message: "sent a damaged entry, which is ignored".into(),
-                    affects_one_entry: true,
-                }),
+                Ok(None) => {
+                    Err(Failure { message: "sent a damaged entry, which is ignored".into(), affects_one_entry: true })
+                }
                 envelope => envelope.map_err(|error| broken(error.into())),
             },
             StatusCode::NOT_FOUND => {

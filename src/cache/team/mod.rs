@@ -202,7 +202,9 @@ impl Team {
             let team = self.clone();
             match thread::Builder::new().name("team cache".into()).spawn(move || team.serve_queue()) {
                 Ok(_) => state.threads += 1,
-                Err(error) if state.threads == 0 => self.give_up(state, &format!("cannot be asked, since offlink cannot start a thread: {error}")),
+                Err(error) if state.threads == 0 => {
+                    self.give_up(state, &format!("cannot be asked, since offlink cannot start a thread: {error}"))
+                }
                 Err(_) => {}
             }
         }

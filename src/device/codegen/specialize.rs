@@ -5,7 +5,9 @@ use super::openmp::{self, ALIGNED_MARK, ARGUMENT_COUNT_POSITION, LINK_PREFIX, PA
 use super::places::{self, Place};
 use super::supply::supply;
 use super::workarounds::fences;
-use crate::device::abi::{ALIGNED_BARRIER, FEATURES_ATTRIBUTE, KERNEL_START, NVIDIAS_STRUCTOR_KERNELS, SHARED_MEMORY, wave_sizes};
+use crate::device::abi::{
+    ALIGNED_BARRIER, FEATURES_ATTRIBUTE, KERNEL_START, NVIDIAS_STRUCTOR_KERNELS, SHARED_MEMORY, wave_sizes,
+};
 use crate::device::draft::call_graph::values_passed;
 use crate::ffi::llvm::{Context, Global, Module, TargetMachine};
 use anyhow::Result;

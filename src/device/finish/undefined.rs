@@ -53,9 +53,7 @@ fn named_in(program: &Program, messages: &str) -> BTreeSet<Node> {
 
 fn is_user_code(references: &References, vertex: Vertex) -> bool {
     let (name, unit) = (references.name(vertex), &references.program.units[references.unit(vertex)]);
-    !(unit.supplier == Supplier::Offlink
-        || name.starts_with(ADAPTOR_PREFIX.as_bytes())
-        || is_in_math_library(name))
+    !(unit.supplier == Supplier::Offlink || name.starts_with(ADAPTOR_PREFIX.as_bytes()) || is_in_math_library(name))
 }
 
 /// The line that names one user of a symbol, if possible one that a kernel reaches. Without an environment it gives no

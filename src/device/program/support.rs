@@ -2,7 +2,7 @@
 
 use super::agreement;
 use super::extract::Extraction;
-use super::runtime::{self, LibraryPiece, LibraryNeeds};
+use super::runtime::{self, LibraryNeeds, LibraryPiece};
 use super::unit::Supplier;
 use crate::device::abi::{Name, RPC_CLIENTS, is_math_entry, is_nvidia_driver_name};
 use crate::device::environment::Environment;

@@ -29,7 +29,8 @@ pub fn reserve<'m>(module: &'m Module, kernels: &[(Global<'m>, Needs)]) {
         laid_out(module).partition(|(variable, _)| variable.is_externally_initialized());
     // The back end refuses an initial value.
     ours.iter().for_each(|(variable, _)| variable.remove_initializer());
-    let alignment = others.iter().map(|(variable, _)| variable.alignment().into()).fold(SHARED_MEMORY_ALIGNMENT, u64::max);
+    let alignment =
+        others.iter().map(|(variable, _)| variable.alignment().into()).fold(SHARED_MEMORY_ALIGNMENT, u64::max);
     let mut reserved: FxHashMap<_, _> = kernels.iter().map(|&(kernel, needs)| (kernel, needs.shared_memory)).collect();
     // LLVM packs its variables into blocks, and each kernel refers to those that it has. Only one block is common to
     // several kernels. It is moved first, by the most that any of them reserves.

@@ -3,7 +3,9 @@
 
 use super::needs::{Survey, callee_of};
 use super::probes::copy_target_attributes;
-use crate::device::abi::{FEATURES_ATTRIBUTE, Name, ONE_WAVE_OF_THREADS, THREADS_ATTRIBUTE, WAVES_ATTRIBUTE, amd_registers};
+use crate::device::abi::{
+    FEATURES_ATTRIBUTE, Name, ONE_WAVE_OF_THREADS, THREADS_ATTRIBUTE, WAVES_ATTRIBUTE, amd_registers,
+};
 use crate::device::codegen::interface::Needs;
 use crate::device::codegen::request::Neighbours;
 use crate::ffi::llvm::{Attribute, Global, Linkage, Module, Visibility};

@@ -8,8 +8,7 @@ mod held;
 use super::optimize::inline_only;
 use super::supply::supply;
 use crate::ffi::llvm::{
-    Attribute, Block, Call, Context, Global, GlobalKind, LoopControl, Module, Region, TargetMachine, Value,
-    ValueKind,
+    Attribute, Block, Call, Context, Global, GlobalKind, LoopControl, Module, Region, TargetMachine, Value, ValueKind,
 };
 use anyhow::Result;
 use held::{Held, Step};
@@ -70,11 +69,7 @@ define i1 @offlink.turns.goes_on(ptr addrspace(5) %state) alwaysinline convergen
 const CONTROL_PREFIX: &str = "offlink.turns.";
 
 /// Returns a warning for each function in which lanes may still hang.
-pub fn give<'c>(
-    context: &'c Context,
-    machine: &TargetMachine,
-    part: &mut Module<'c>,
-) -> Result<Vec<String>> {
+pub fn give<'c>(context: &'c Context, machine: &TargetMachine, part: &mut Module<'c>) -> Result<Vec<String>> {
     if lock_users(part).is_empty() {
         return Ok(Vec::new());
     }

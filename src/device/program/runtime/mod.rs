@@ -26,7 +26,12 @@ pub fn serves(major: u32) -> bool {
 
 /// The runtime as one bitcode module, which serves all GPUs of the target's vendor. `has_structors` says whether the
 /// program has constructors, and destructors.
-pub fn bundled(environment: &Environment, target: &TargetId, needs: &LibraryNeeds, has_structors: [bool; 2]) -> Result<DeviceInput> {
+pub fn bundled(
+    environment: &Environment,
+    target: &TargetId,
+    needs: &LibraryNeeds,
+    has_structors: [bool; 2],
+) -> Result<DeviceInput> {
     let major = environment.toolchain.llvm.major;
     ensure!(
         serves(major),

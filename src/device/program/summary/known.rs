@@ -1,6 +1,8 @@
 //! What is known to keep its meaning when a program is cut into parts, from LLVM 19 to 23. Nothing else is split.
 
-use crate::device::abi::{CODE_MODEL, CODE_OBJECT_VERSION, CONSTANT_MEMORY, GENERIC_MEMORY, GLOBAL_MEMORY, SHARED_MEMORY};
+use crate::device::abi::{
+    CODE_MODEL, CODE_OBJECT_VERSION, CONSTANT_MEMORY, GENERIC_MEMORY, GLOBAL_MEMORY, SHARED_MEMORY,
+};
 use crate::ffi::llvm::{Global, Module};
 
 /// Generic and global memory, and the two that the planner has rules for.

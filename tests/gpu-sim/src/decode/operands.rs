@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::decoder::{Binding, Decoder};
 use crate::alu::formula;
-use crate::code::{WARP_SIZE, Register, SINK, Slot, Source};
+use crate::code::{Register, SINK, Slot, Source, WARP_SIZE};
 use crate::ptx::{Operand, Type};
 
 impl<'a> Decoder<'a> {

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use crate::code::{WARP_SIZE, BarrierKind, Register};
+use crate::code::{BarrierKind, Register, WARP_SIZE};
 use crate::machine::MAX_THREADS_PER_BLOCK;
 
 pub const BARRIER_COUNT: usize = 16;

@@ -9,7 +9,7 @@ use super::barrier::{Arrival, BARRIER_COUNT, Barrier};
 use super::grid::Grid;
 use super::thread::{Pause, Thread};
 use super::warp::{Request, lanes};
-use crate::code::{WARP_SIZE, BarrierKind, WarpKind};
+use crate::code::{BarrierKind, WARP_SIZE, WarpKind};
 use crate::machine::{Resident, volume};
 use crate::memory::SharedMemory;
 

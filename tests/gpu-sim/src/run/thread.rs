@@ -10,7 +10,7 @@ use super::grid::Grid;
 use super::stack::Stack;
 use super::view::{Place, View};
 use super::warp::Request;
-use crate::code::{WARP_SIZE, Builtin, Call, Callee, FRAME_POINTER, Function, Op, Register, Source, Special};
+use crate::code::{Builtin, Call, Callee, FRAME_POINTER, Function, Op, Register, Source, Special, WARP_SIZE};
 use crate::machine::{Launch, coordinate};
 use crate::memory::{GARBAGE_WORD, SharedMemory, read_value, write_value};
 use crate::ptx::Space;

@@ -16,8 +16,11 @@ const AMDS_APPROXIMATE: &str = "sin cos sincos pow";
 
 pub fn adaptor(instruction: Value, call: Call, vendor: Vendor, major: u32, is_openmp: bool) -> Option<Adaptor> {
     let intrinsic = call.callee().as_global().filter(|callee| callee.name_starts_with("llvm."))?.name();
-    let name =
-        str::from_utf8(&intrinsic).ok()?.split('.').nth(1).filter(|name| is_listed(PLAIN, name) || is_listed(OTHERS, name))?;
+    let name = str::from_utf8(&intrinsic)
+        .ok()?
+        .split('.')
+        .nth(1)
+        .filter(|name| is_listed(PLAIN, name) || is_listed(OTHERS, name))?;
     let types: Vec<_> = call.arguments().map(Value::type_text).collect();
     let (lanes, float) = shape(types.first()?);
     library_type(float)?;
