@@ -67,8 +67,6 @@ DeviceEnvironment __attribute__((address_space(4))) __omp_rtl_device_environment
 
 enum Schedule : i32 {
   STATIC_CHUNKED = 33,
-  STATIC = 34,
-  DYNAMIC = 35,
   GUIDED = 36,
   RUNTIME = 37,
   AUTO = 38,

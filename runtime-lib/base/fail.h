@@ -1,4 +1,4 @@
-// How the OpenMP runtime fails, and the pieces of the support library that it holds too.
+// Ending a kernel with a message. For the OpenMP runtime, and the support pieces that are compiled into it too.
 #pragma once
 
 #include "host_printing.h"

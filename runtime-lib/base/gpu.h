@@ -56,7 +56,7 @@ INLINE i32 from_higher_lane(u64 lanes, i32 value, u32 distance) { return shuffle
 
 INLINE bool is_private(const void *address) { return __nvvm_isspacep_local(address); }
 
-// NVIDIA's driver defines these. AMD's has no way to print, so host_printing.h defines the three functions after them.
+// NVIDIA's driver defines these two. For AMD, host_printing.h defines print, print_list and report_assertion.
 extern "C" int vprintf(const char *format, void *arguments);
 extern "C" void __assertfail(const char *condition, const char *file, u32 line, const char *function, u64 char_size);
 

@@ -1,5 +1,5 @@
-// Output, calloc, and the calls that end a kernel on a fault. The OpenMP runtime holds this file too.
-// Provides: printf puts putchar abort __assert_fail calloc __cxa_pure_virtual __cxa_deleted_virtual
+// The calls that print, or end a kernel on a fault. The OpenMP runtime holds this file too.
+// Provides: printf puts putchar abort __assert_fail __cxa_pure_virtual __cxa_deleted_virtual
 #include "../base/fail.h"
 
 #if __clang_major__ < 20
@@ -15,11 +15,6 @@ FALLBACK void abort() { __builtin_trap(); }
 FALLBACK void __assert_fail(const char *condition, const char *file, u32 line, const char *function) {
   gpu::report_assertion(condition, file, line, function);
   __builtin_trap();
-}
-
-FALLBACK void *calloc(u64 count, u64 size) {
-  void *block = __builtin_mul_overflow(count, size, &size) ? nullptr : malloc(size);
-  return block ? __builtin_memset(block, 0, size) : nullptr;
 }
 
 FALLBACK void __cxa_pure_virtual() { fail("a pure virtual function was called"); }

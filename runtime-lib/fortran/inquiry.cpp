@@ -1,7 +1,6 @@
-// Questions about shapes, types and pointers, and pointer assignment.
+// Questions about shapes and types.
 // Provides: _FortranASize _FortranASizeDim _FortranALbound _FortranALboundDim _FortranAUbound _FortranAShape
 // Provides: _FortranAIsContiguous* _FortranAIsAssumedSize _FortranAClassIs _FortranASameTypeAs _FortranAExtendsTypeOf
-// Provides: _FortranAPointerIsAssociated* _FortranAPointerAssociate* _FortranACopyAndUpdateDescriptor
 #include "components.h"
 
 static int checked(const Descriptor &array, int dimension, Source source) {
@@ -36,55 +35,4 @@ FALLBACK bool _FortranASameTypeAs(const Descriptor &left, const Descriptor &righ
 
 FALLBACK bool _FortranAExtendsTypeOf(const Descriptor &object, const Descriptor &mold) {
   return mold.type < 0 || (mold.derived() ? _FortranAClassIs(object, *mold.derived()) : object.type == mold.type);
-}
-
-FALLBACK bool _FortranAPointerIsAssociated(const Descriptor &pointer) { return pointer.base; }
-
-FALLBACK bool _FortranAPointerIsAssociatedWith(const Descriptor &pointer, const Descriptor *target) {
-  if (!target || !pointer.base) return pointer.base;
-  if (pointer.base != target->base || pointer.rank != target->rank || !pointer.has_shape_of(*target)) return false;
-  for (int n = 0; n < pointer.rank; n++)
-    if (pointer.extent(n) != 1 && pointer.dimensions[n].stride != target->dimensions[n].stride) return false;
-  return pointer.count() > 0 && (target->element_bytes > 0 || target->category() == DERIVED);
-}
-
-FALLBACK void _FortranAPointerAssociateScalar(Descriptor &pointer, u8 *target) { pointer.base = target; }
-
-FALLBACK void _FortranAPointerAssociate(Descriptor &pointer, const Descriptor &target) {
-  pointer.base = target.base, pointer.rank = target.rank;
-  for (int n = 0; n < target.rank; n++) pointer.dimensions[n] = target.dimensions[n];
-  pointer.take_type(target);
-}
-
-FALLBACK void _FortranAPointerAssociateLowerBounds(Descriptor &pointer, const Descriptor &target, const Descriptor &lower) {
-  _FortranAPointerAssociate(pointer, target);
-  for (int n = 0; n < pointer.rank; n++) pointer.dimensions[n].lower = pointer.extent(n) > 0 ? lower.integer(n) : 1;
-}
-
-// `bounds` has a column for each dimension.
-FALLBACK void _FortranAPointerAssociateRemappingMonomorphic(Descriptor &pointer, const Descriptor &target,
-                                                            const Descriptor &bounds, SOURCE) {
-  i64 stride = target.rank > 0 ? target.dimensions[0].stride : target.element_bytes, available = target.count();
-  pointer.base = target.base;
-  for (int n = 0; n < pointer.rank; stride *= pointer.extent(n++)) {
-    i64 lower = bounds.integer(2 * n);
-    pointer.set_extent(n, bounds.integer(2 * n + 1) - lower + 1, lower);
-    pointer.dimensions[n].stride = stride;
-  }
-  HERE.require(pointer.count() <= available, "a pointer's new bounds hold more elements than its target");
-}
-
-FALLBACK void _FortranAPointerAssociateRemapping(Descriptor &pointer, const Descriptor &target, const Descriptor &bounds,
-                                                 SOURCE) {
-  pointer.take_type(target);
-  _FortranAPointerAssociateRemappingMonomorphic(pointer, target, bounds, file, line);
-}
-
-// For arguments of any rank. The lower bounds are kept, or become ones or zeros.
-FALLBACK void _FortranACopyAndUpdateDescriptor(Descriptor &to, const Descriptor &from, const DerivedType *type,
-                                               Attribute attribute, int lower_bounds) {
-  move(&to, &from, from.own_bytes());
-  to.attribute = attribute;
-  if (type) to.extra |= 1, to.set_type(STRUCT, type->bytes, type);
-  for (int n = 0; lower_bounds != 0 && n < to.rank; n++) to.dimensions[n].lower = lower_bounds == 1;
 }

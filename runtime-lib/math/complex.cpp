@@ -1,7 +1,6 @@
 // <complex.h>, with the infinities and signed zeros of C's Annex G. Floats are computed as doubles.
 // Provides: cabs(f) carg(f) creal(f) cimag(f) conj(f) cproj(f) cexp(f) clog(f) csqrt(f) cpow(f) csin(f) ccos(f) ctan(f)
 // Provides: csinh(f) ccosh(f) ctanh(f) casin(f) cacos(f) catan(f) casinh(f) cacosh(f) catanh(f)
-#include "../base/support.h"
 #include "floats.h"
 
 extern "C" {

@@ -5,7 +5,7 @@
 #include "../base/link.h"
 
 // The values of omp_sched_t.
-enum ScheduleKind : u32 { KIND_STATIC = 1, KIND_DYNAMIC, KIND_GUIDED, KIND_AUTO, KIND_MONOTONIC = 1u << 31 };
+enum ScheduleKind : u32 { KIND_STATIC = 1, KIND_DYNAMIC, KIND_GUIDED, KIND_MONOTONIC = 1u << 31 };
 enum TaskKind : u8 { IMPLICIT_TASK, EXPLICIT_TASK, FINAL_TASK };
 constexpr u64 DEFAULT_ALLOCATOR = 1;
 

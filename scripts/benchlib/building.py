@@ -43,7 +43,12 @@ def clang_lines(workload: Workload) -> tuple[list[str], list[str]]:
     if workload.program.is_openmp:
         clang, rpath = ["clang-19", "-O3"], f"-Wl,-rpath,{tool_path('OPENMP_19')}"
         return [*clang, *toolchain.compile_flags(arch)], [*clang, *toolchain.link_flags(arch), rpath]
-    driver = [] if workload.default_driver else ["--offload-new-driver"]
+    return rdc_lines(arch, workload.default_driver)
+
+
+def rdc_lines(arch: str, default_driver: bool = False) -> tuple[list[str], list[str]]:
+    """The same for CUDA or HIP."""
+    driver = [] if default_driver else ["--offload-new-driver"]
     clang = ["clang++-22", "-O3", *driver, "-fgpu-rdc", f"--offload-arch={arch}"]
     if not toolchain.is_nvidia(arch):
         return [*clang, "-nogpulib", "-xhip", "-nogpuinc"], [*clang, "-nogpulib", "--hip-link"]

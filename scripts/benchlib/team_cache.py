@@ -19,14 +19,14 @@ from commonlib.files import write_if_changed
 from commonlib.launches import launch_declarations
 
 from . import timing
-from .building import compile_stale
+from .building import compile_stale, rdc_lines
 
 NAME = "team-cache"
 FILES = 40
 KERNELS_PER_FILE = 50
 DELAY_SECONDS = 0.04
 RUNS = 3
-CLANG = ["clang++-22", "-O3", "--offload-new-driver", "-fgpu-rdc", "--offload-arch=gfx90a", "-nogpulib"]
+COMPILE, LINK = rdc_lines("gfx90a")
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def write_objects(folder: Path) -> list[str]:
         numbers = range(file * KERNELS_PER_FILE, (file + 1) * KERNELS_PER_FILE)
         kernels = (f"__attribute__((global)) void k{n}(int *cell) {{ *cell = *cell * {n} + 1; }}\n" for n in numbers)
         write_if_changed(folder / f"file{file:02}.hip", launch_declarations() + "".join(kernels))
-    return compile_stale(folder, [*CLANG, "-xhip", "-nogpuinc", "-fPIC", "-c"])
+    return compile_stale(folder, [*COMPILE, "-fPIC", "-c"])
 
 
 def measure(offlink: Path, runs: int | None) -> TeamCache:
@@ -100,7 +100,7 @@ def measure(offlink: Path, runs: int | None) -> TeamCache:
                 "OFFLINK_REMOTE_CACHE_TOKEN": "",
                 "OFFLINK_REMOTE_CACHE_READ_ONLY": str(read_only),
             }
-            line = [*CLANG, "--hip-link", "-fuse-ld=lld", toolchain.through(offlink), "-shared", *inputs]
+            line = [*LINK, "-fuse-ld=lld", toolchain.through(offlink), "-shared", *inputs]
             cost = timing.measure_once([*line, "-o", Path(cache, "library.so")], folder, env)
             counts = json.loads(run([offlink, "cache", "stats", "--json"], env=env))
         return Fetch(cost.wall_seconds, counts["team_hits"], counts["misses"])

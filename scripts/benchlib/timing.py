@@ -1,9 +1,7 @@
 """Wall time, CPU time and peak memory of commands."""
 
 import os
-import shlex
 import subprocess
-import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from commonlib.commands import Command
+from commonlib.commands import Command, exit_failed, exit_unstarted
 
 # A command runs again until it has had this many runs or has used this much time.
 MAX_RUNS = 15
@@ -33,14 +31,13 @@ def measure_once(command: Command, folder: Path, env: dict[str, str] | None = No
         try:
             child = subprocess.Popen(command, cwd=folder, env=env, stdout=log, stderr=log)
         except OSError as error:
-            sys.exit(f"cannot run {command[0]}: {error}")
+            exit_unstarted(command, error)
         _, status, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode != 0:
             log.seek(0)
-            line = shlex.join(map(str, command))
-            sys.exit(f"failed with status {child.returncode} in {folder}: {line}\n{log.read()}")
+            exit_failed(command, folder, child.returncode, log.read())
     return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
 
 

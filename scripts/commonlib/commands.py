@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NoReturn
 
 SCRIPTS = Path(__file__).resolve().parent.parent
 ROOT = SCRIPTS.parent
@@ -20,11 +21,18 @@ def run(
     try:
         done = subprocess.run(command, cwd=folder, env=env, text=True, capture_output=True)
     except OSError as error:
-        sys.exit(f"cannot run {command[0]}: {error}")
+        exit_unstarted(command, error)
     if done.returncode not in allowed:
-        line = shlex.join(map(str, command))
-        sys.exit(f"failed with status {done.returncode} in {folder}: {line}\n{done.stdout}{done.stderr}")
+        exit_failed(command, folder, done.returncode, done.stdout + done.stderr)
     return done.stdout
+
+
+def exit_unstarted(command: Command, error: OSError) -> NoReturn:
+    sys.exit(f"cannot run {command[0]}: {error}")
+
+
+def exit_failed(command: Command, folder: Path, status: int, output: str) -> NoReturn:
+    sys.exit(f"failed with status {status} in {folder}: {shlex.join(map(str, command))}\n{output}")
 
 
 def progress(message: str) -> None:

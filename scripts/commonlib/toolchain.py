@@ -69,8 +69,13 @@ def device_flags(arch: str, llvm: int = 19) -> list[str]:
     return [*flags, f"--rocm-device-lib-path={tool_path('ROCM_DEVICE_LIBS')}" if llvm == 19 else "-nogpulib"]
 
 
+def openmp_header_flags(llvm: int) -> list[str]:
+    """Debian installs one release's OpenMP library at a time, so that of 19 is unpacked elsewhere."""
+    return [f"-I{tool_path('OPENMP_19')}/clang/19/include"] if llvm == 19 else []
+
+
 def compile_flags(arch: str, llvm: int = 19) -> list[str]:
-    return [*device_flags(arch, llvm), *([f"-I{tool_path('OPENMP_19')}/clang/19/include"] if llvm == 19 else [])]
+    return [*device_flags(arch, llvm), *openmp_header_flags(llvm)]
 
 
 def link_flags(arch: str, llvm: int = 19) -> list[str]:

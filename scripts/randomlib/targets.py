@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from commonlib.commands import SCRIPTS
-from commonlib.toolchain import cuda_flags, device_only_flags, tool_path
+from commonlib.toolchain import cuda_flags, device_only_flags, openmp_header_flags, tool_path
 
 from .dice import Dice
 
@@ -40,8 +40,7 @@ class Target:
         return tool_path("OPENMP_19") if self.llvm == 19 else Path(f"/usr/lib/llvm-{self.llvm}/lib")
 
     def clang(self) -> list[str]:
-        headers = f"-I{self.library_folder()}/clang/{self.llvm}/include"
-        return [f"clang-{self.llvm}", "-fopenmp", "-foffload-lto", *self.device_flags, headers]
+        return [f"clang-{self.llvm}", "-fopenmp", "-foffload-lto", *self.device_flags, *openmp_header_flags(self.llvm)]
 
 
 def amd_19(gpu: str, *offlink_flags: str) -> Target:

@@ -21,7 +21,7 @@ impl LibraryPiece {
         PATTERNS.iter().find(|(pattern, _)| matches(pattern.as_bytes(), symbol)).map(|&(_, piece)| piece)
     }
 
-    /// Whether programs print through it. Only such a piece is ever compiled with `PRINTS`.
+    /// Whether it gets `PRINTS` in a program that prints. Any other piece traps on AMD without a message.
     pub fn prints(self) -> bool {
         ["c/c_library.cpp", "c/output.cpp", "cxx/new.cpp"].contains(&self.0)
     }

@@ -32,10 +32,12 @@ const RUNTIME: Files = files![
     "openmp/tasks.cpp",
     "openmp/routines.cpp",
     "openmp/extensions.cpp",
+    "openmp/group_memory.cpp",
+    "openmp/indirect.cpp",
     "openmp/allocators.cpp",
 ];
 /// The pieces of the support library that the runtime holds too, since most programs that have it need them.
-const IN_BOTH: [&str; 4] = ["c/heap.cpp", "c/strings.cpp", "c/c_library.cpp", "cxx/new.cpp"];
+const IN_BOTH: [&str; 5] = ["c/heap.cpp", "c/calloc.cpp", "c/strings.cpp", "c/c_library.cpp", "cxx/new.cpp"];
 pub const SUPPORT: Files = files![
     "base/aligned.h",
     "base/basics.h",
@@ -44,6 +46,7 @@ pub const SUPPORT: Files = files![
     "base/host_printing.h",
     "base/support.h",
     "c/c_library.cpp",
+    "c/calloc.cpp",
     "c/characters.cpp",
     "c/decimal.h",
     "c/exit.cpp",
@@ -75,6 +78,7 @@ pub const SUPPORT: Files = files![
     "fortran/locations.cpp",
     "fortran/numbers.h",
     "fortran/numeric.cpp",
+    "fortran/pointers.cpp",
     "fortran/print.cpp",
     "fortran/products.cpp",
     "fortran/reductions.cpp",
