@@ -1,10 +1,11 @@
 //! Scans the store, and removes the entries that were used longest ago.
 
+use super::files::{UNFINISHED_PREFIX, size_of_file};
 use super::key::EntryKind;
 use super::ledger::Totals;
 use super::locks::{self, Subject};
 use super::runtimes;
-use super::store::{self, Store, UNFINISHED_PREFIX};
+use super::store::Store;
 use std::fs::{self, DirEntry};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -35,12 +36,7 @@ impl StoredFile {
         let name = file.file_name().into_string().ok()?;
         let kind = if name.starts_with(UNFINISHED_PREFIX) { FileKind::Unfinished } else { kind_of(&name)? };
         let metadata = file.metadata().ok().filter(|metadata| !metadata.is_dir())?;
-        Some(StoredFile {
-            path: file.path(),
-            kind,
-            size: store::size_of_file(&metadata),
-            last_use: metadata.modified().ok()?,
-        })
+        Some(StoredFile { path: file.path(), kind, size: size_of_file(&metadata), last_use: metadata.modified().ok()? })
     }
 
     fn is_older_than(&self, age: Duration) -> bool {

@@ -1,10 +1,11 @@
 //! Compiled parts, kept between links. `docs/cache.md` describes it for users.
 //!
-//! Whatever goes wrong here costs time and at most a warning: it never fails a link or changes its output.
+//! Only a malformed variable fails a link. Any other trouble costs time and at most a warning, and leaves the output as it is.
 
 mod command;
 mod envelope;
 mod evict;
+mod files;
 mod key;
 mod ledger;
 mod locks;
@@ -140,9 +141,9 @@ impl Cache {
     /// Stores a compiled device runtime or library. A failure is ignored, and the next link compiles it again.
     pub fn keep_runtime(&self, key: Key, code: &[u8]) {
         let Some(folder) = self.folder.as_ref().filter(|_| code.len() as u64 <= self.limit) else { return };
-        let Ok(size) = runtimes::write(folder, key, code) else { return };
+        let Ok(growth) = runtimes::write(folder, key, code) else { return };
         if let Some(Store { ledger: Ok(ledger), .. }) = &self.store {
-            ledger.grow(size as i64);
+            ledger.grow(growth);
         } else {
             let allowance = Allowance { bytes: self.limit, age: Duration::MAX };
             let _ = evict::runtime_files(folder).and_then(|files| evict::prune(files, |_| allowance));

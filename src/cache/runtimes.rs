@@ -2,13 +2,11 @@
 //! them otherwise.
 
 use super::envelope::Envelope;
+use super::files;
 use super::key::Key;
-use super::store::{UNFINISHED_PREFIX, open_own, size_of_file};
 use serde_bytes::{ByteBuf, Bytes};
-use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 pub fn folder(cache_folder: &Path) -> PathBuf {
     cache_folder.join("runtime")
@@ -16,20 +14,14 @@ pub fn folder(cache_folder: &Path) -> PathBuf {
 
 /// `None` if the file is missing, damaged or another user's.
 pub fn read(cache_folder: &Path, key: Key) -> Option<Vec<u8>> {
-    let name = key.to_string();
-    let file = open_own(&folder(cache_folder).join(&name))?;
-    let _ = file.set_modified(SystemTime::now());
-    Envelope::read(&name, file).ok()??.value().map(ByteBuf::into_vec)
+    files::read(&folder(cache_folder), &key.to_string())?.value().map(ByteBuf::into_vec)
 }
 
-/// Returns the size of the file.
-pub fn write(cache_folder: &Path, key: Key, code: &[u8]) -> io::Result<u64> {
-    let (folder, name) = (folder(cache_folder), key.to_string());
+/// Returns by how many bytes the folder grew.
+pub fn write(cache_folder: &Path, key: Key, code: &[u8]) -> io::Result<i64> {
+    let name = key.to_string();
     let envelope = Envelope::seal(&name, &Bytes::new(code)).ok_or(io::ErrorKind::FileTooLarge)?;
-    fs::create_dir_all(&folder)?;
-    let mut unfinished = tempfile::Builder::new().prefix(UNFINISHED_PREFIX).tempfile_in(&folder)?;
-    unfinished.write_all(envelope.bytes())?;
-    Ok(size_of_file(&unfinished.persist(folder.join(name))?.metadata()?))
+    files::write(&folder(cache_folder), &name, &envelope)
 }
 
 #[cfg(test)]
@@ -44,7 +36,7 @@ mod tests {
         let (entry, moved) = (folder(cache.path()).join(key.to_string()), cache.path().join("moved"));
         // Only root can give a file away.
         if std::os::unix::fs::chown(&entry, Some(crate::ffi::file_system::current_user() + 1), None).is_err() {
-            fs::rename(&entry, &moved).unwrap();
+            std::fs::rename(&entry, &moved).unwrap();
             std::os::unix::fs::symlink(&moved, &entry).unwrap();
         }
         assert_eq!(read(cache.path(), key), None);

@@ -1,8 +1,8 @@
 //! The environment variables of the cache.
 
-use crate::cli::path_in;
+use crate::cli::{parse_switch, path_in};
 use crate::ffi;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use bytesize::ByteSize;
 use std::env;
 use std::ffi::OsString;
@@ -20,7 +20,7 @@ pub fn hide_token() {
     LazyLock::force(&TOKEN);
 }
 
-/// The folder that holds all that offlink keeps for a user.
+/// The folder of the store and the compiled runtimes.
 pub fn folder() -> Option<PathBuf> {
     path_in("OFFLINK_CACHE_DIR").or_else(|| Some(dirs::cache_dir()?.join("offlink")))
 }
@@ -74,14 +74,6 @@ impl<F: Fn(&str) -> Option<OsString>> Variables<F> {
         let token = self.read(TOKEN_VARIABLE, parse_token)?;
         let is_read_only = self.read("OFFLINK_REMOTE_CACHE_READ_ONLY", parse_switch)?.unwrap_or(false);
         Ok(Some(Server { url, token, is_read_only }))
-    }
-}
-
-fn parse_switch(text: &str) -> Result<bool> {
-    match text.to_ascii_lowercase().as_str() {
-        "on" | "1" | "true" | "yes" => Ok(true),
-        "off" | "0" | "false" | "no" => Ok(false),
-        _ => bail!("expected on or off, not {text:?}"),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Empty bitcode files that take the place of the runtime while clang compiles a cubin.
 //!
 //! Without `-foffload-lto`, clang insists on linking a runtime file into each NVIDIA object. A real one would give
-//! every object team state of its own. With an empty one, the calls are left for the device link.
+//! each object its own copy of the runtime's variables. With an empty one, the calls are left for the device link.
 
 use crate::session::write_whole;
 use std::io::{self, Write};

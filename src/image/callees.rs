@@ -5,7 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The helpers that ptxas adds for divisions and barriers, which no flag can inline.
 const HELPER_PREFIXES: [&[u8]; 2] = [b"__cuda_", b"$__internal_"];
-const RUNTIME_ENTRY: &[u8] = b"__kmpc_target_init";
+/// The entry point of the runtime that every OpenMP kernel calls first, unless it is bare.
+pub const KERNEL_START: &str = "__kmpc_target_init";
 
 pub struct Function<'a> {
     pub name: &'a [u8],
@@ -32,6 +33,6 @@ impl FunctionTable<'_> {
         let is_helper = |function: &&&Function| HELPER_PREFIXES.iter().any(|prefix| function.name.starts_with(prefix));
         kernel.code_size = Some(reached.iter().fold(0, |sum, function| function.size.saturating_add(sum)));
         kernel.callees = Some(callees.iter().filter(|function| !is_helper(function)).count() as u64);
-        kernel.calls_runtime = callees.iter().any(|function| function.name == RUNTIME_ENTRY);
+        kernel.calls_runtime = callees.iter().any(|function| function.name == KERNEL_START.as_bytes());
     }
 }

@@ -13,6 +13,7 @@ mod references;
 mod table;
 
 pub use amdgcn::is_metadata as is_amd_metadata;
+pub use callees::KERNEL_START;
 pub use cubin::function_registers;
 pub use cubin::has_new_header as is_new_cubin;
 pub use kernel::{Kernel, sorted};

@@ -2,7 +2,7 @@
 //! `tests/link/members.rs` checks all four against the real linkers' map files.
 
 use super::symbols::{Strength, Symbols};
-use crate::toolchain::Family;
+use crate::cli::Family;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
 use std::ops::Range;

@@ -10,11 +10,11 @@ pub mod scripts;
 
 pub use listing::{LIST_STEPS, Listing};
 
-use crate::cli::response;
+use crate::cli::{parse_switch, response};
 use crate::report::tally::Tally;
 use crate::session::exec;
 use crate::toolchain::OLDEST_LLVM;
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 use std::env;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
@@ -29,10 +29,9 @@ const OWN_CHOICES: [&str; 5] =
     ["-foffload-lto", "-fno-offload-lto", "-Xcuda-ptxas", "--offload-device-only", "--cuda-device-only"];
 
 pub fn is_on() -> Result<bool> {
-    match env::var_os(SWITCH).unwrap_or_default().as_bytes() {
-        b"" | b"on" => Ok(true),
-        b"off" => Ok(false),
-        _ => bail!("{SWITCH} must be on or off"),
+    match env::var_os(SWITCH).unwrap_or_default().to_string_lossy().trim() {
+        "" => Ok(true),
+        text => parse_switch(text).context(SWITCH),
     }
 }
 

@@ -4,13 +4,13 @@
 mod driver;
 mod request;
 
-use crate::cli::{self, Line, Mode, response};
+use crate::cli::{self, Family, Line, Mode, response};
 use crate::host_link::HostLink;
 use crate::report::tally::{self, Tally};
 use crate::report::timing;
 use crate::select::AMD_TRIPLE;
 use crate::session::{Session, exec, write_whole};
-use crate::toolchain::{Family, HostLinker, Installation, Release, Toolchain};
+use crate::toolchain::{HostLinker, Installation, Release, Toolchain};
 use crate::{device, reproduce, stock};
 use anyhow::{Context, Result};
 use driver::Driver;
@@ -69,7 +69,7 @@ fn link(session: &Session, line: &Line, request: &DeviceRequest, real: &HostLink
 /// As `stock::rescue`, but the real lld takes over.
 fn rescue(session: &Session, real: &HostLinker, error: anyhow::Error) -> Result<()> {
     let refused =
-        error.downcast_ref::<device::RefusedOptions>().map(|_| "libLLVM refuses an option that it may accept");
+        error.downcast_ref::<device::RefusedOptions>().map(|_| "libLLVM refuses an option that lld may accept");
     let excuse = stock::excuse(session.options, &error).map(|(_, excuse)| excuse).or(refused);
     let Some(excuse) = excuse else { return Err(error) };
     stock::warn_of_rescue(&real.path, excuse, &error);

@@ -2,7 +2,7 @@
 
 use super::cleanup;
 use super::state::Session;
-use crate::cli::{ld_syntax, response};
+use crate::cli::{Family, ld_syntax, response};
 use crate::ffi::limits::Supply;
 use crate::ffi::signals;
 use crate::report::diagnostics;
@@ -149,11 +149,7 @@ fn with_response_file(command: &Command, folder: &Path) -> Result<Command> {
 /// lld and mold start a thread for each core, and abort if they cannot. This tells them to use one, also when `tool` is
 /// a clang that runs them.
 fn keep_to_one_thread(tool: &mut Command) {
-    let has_threads = |program: &[u8]| {
-        let program = Path::new(OsStr::from_bytes(program));
-        let real = program.canonicalize().unwrap_or_else(|_| program.into());
-        real.file_name().is_some_and(|name| ["lld", "mold"].iter().any(|own| name.to_string_lossy().contains(own)))
-    };
+    let has_threads = |program: &[u8]| Family::of(Path::new(OsStr::from_bytes(program))).has_threads();
     if has_threads(tool.get_program().as_bytes()) {
         tool.arg("--threads=1");
     } else if tool.get_args().filter_map(|word| word.as_bytes().strip_prefix(b"--ld-path=")).any(has_threads) {

@@ -1,6 +1,6 @@
 //! The host linker: which one it is, how it behaves, and the final command.
 
-use crate::cli::{self, Line, Mode, Options, Topic};
+use crate::cli::{self, Family, Line, Mode, Options, Topic};
 use crate::format::script::{self, ScriptCommand};
 use crate::session::{Session, exec};
 use anyhow::{Context, Result};
@@ -14,14 +14,6 @@ pub struct HostLinker {
     pub family: Family,
     /// An argument of the line that the linker must not see.
     pub omitted_argument: Option<&'static str>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Family {
-    Gnu,
-    Gold,
-    Lld,
-    Mold,
 }
 
 impl HostLinker {
@@ -38,11 +30,7 @@ impl HostLinker {
         let path = path.with_context(|| {
             format!("cannot find the host linker {}: install it, or name one with --linker-path", name.display())
         })?;
-        let real = path.canonicalize().unwrap_or_else(|_| path.clone());
-        let real = real.file_name().unwrap_or_default().to_string_lossy();
-        let families = [("lld", Family::Lld), ("mold", Family::Mold), ("gold", Family::Gold)];
-        let family = families.iter().find(|(name, _)| real.contains(name)).map_or(Family::Gnu, |found| found.1);
-        Ok(HostLinker { path, family, omitted_argument: None })
+        Ok(HostLinker { family: Family::of(&path), path, omitted_argument: None })
     }
 
     /// The folders that the linker searches after those of `-L`. GNU ld prints them with its built-in script.
@@ -108,6 +96,6 @@ impl HostLinker {
 
     /// `--threads=N` is also the spelling of lld and mold.
     fn thread_argument(&self, threads: Option<usize>) -> Option<String> {
-        threads.filter(|_| matches!(self.family, Family::Lld | Family::Mold)).map(|count| format!("--threads={count}"))
+        threads.filter(|_| self.family.has_threads()).map(|count| format!("--threads={count}"))
     }
 }

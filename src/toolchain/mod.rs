@@ -12,11 +12,11 @@ mod variables;
 
 pub use caller::compilers_arguments;
 pub use cuda::cuda_tool;
-pub use host_linker::{Family, HostLinker};
+pub use host_linker::HostLinker;
 pub use installation::Installation;
 pub use library::Unusable;
 pub use math::{libdevice_places, ocml_places};
-pub use release::{Banner, OLDEST_LLVM, Release, major_in, openmp_packages};
+pub use release::{Banner, OLDEST_LLVM, RELEASE_FOR_OLD_CUBINS, Release, major_in, openmp_packages};
 pub use variables::{LIBRARY_VARIABLE, PREFIX_VARIABLE};
 
 use crate::cli::Line;

@@ -4,6 +4,8 @@ use crate::format::bitcode;
 use std::path::{Path, PathBuf};
 
 pub const OLDEST_LLVM: u32 = 19;
+/// This release's libomptarget reads the GPU from a cubin's header only as CUDA 12 writes it.
+pub const RELEASE_FOR_OLD_CUBINS: u32 = 19;
 
 /// An LLVM release, and the input that shows it.
 #[derive(Clone)]
@@ -50,7 +52,7 @@ pub fn major_in(text: &str) -> Option<u32> {
 
 /// Debian's packages of a release's OpenMP libraries.
 pub fn openmp_packages(major: u32) -> String {
-    let offload = if major > OLDEST_LLVM { format!(" liboffload-{major}-dev") } else { String::new() };
+    let offload = if major >= 20 { format!(" liboffload-{major}-dev") } else { String::new() };
     format!("libomp-{major}-dev{offload}")
 }
 

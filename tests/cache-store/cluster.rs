@@ -1,7 +1,8 @@
 //! `--cluster`, through scripts that stand in for `srun`. Every link must give the bytes of a local one.
 
+use crate::common::gpu::{DEFAULT_DRIVER, Linker};
 use crate::common::project::{Project, stderr_of};
-use crate::common::{Target, is_wide, repository, shim_dir};
+use crate::common::{Target, is_wide, repository};
 use crate::gated::{Build, Resume};
 use crate::program::{PARTS, wait_until};
 use assert_cmd::Command;
@@ -147,16 +148,12 @@ fn assert_same_through_a_worker(project: &Project, link: impl Fn() -> Command, f
 fn hips_default_driver_has_callees_compiled_on_a_worker() {
     let project = Project::new(Target::GFX90A_22);
     project.tool(repository("scripts/collectives")).args([".", "--functions=12", "--files=1", "--steps=4"]).unwrap();
-    let clang = || {
-        let mut clang = project.target.llvm_tool("clang++", project.path());
-        clang.args(["-O2", "--no-offload-new-driver", "-fgpu-rdc", "--offload-arch=gfx90a", "-nogpulib"]);
-        clang
-    };
-    let named = |ending| Vec::from_iter(project.files().into_iter().filter(|name| name.ends_with(ending)));
-    clang().args(["-xhip", "-nogpuinc", "-c"]).args(named(".hip")).assert().success();
+    let files = |ending| Vec::from_iter(project.files().into_iter().filter(|name| name.ends_with(ending)));
+    let flags = [DEFAULT_DRIVER, "-fgpu-rdc", "--offload-arch=gfx90a", "-xhip", "-nogpuinc", "-c"];
+    project.driver(Linker::Stock).args(flags).args(files(".hip")).assert().success();
     let link = || {
-        let mut link = clang();
-        link.arg("-B").arg(shim_dir()).args(["--hip-link", "-o", "app"]).args(named(".o"));
+        let mut link = project.link_by_default_driver(Linker::Offlink, "gfx90a", &[]);
+        link.args(files(".o"));
         link
     };
     for generator in &["library", "tools"][..1 + usize::from(is_wide())] {

@@ -52,10 +52,10 @@ fn other_compiles_and_the_users_own_choices_are_left_alone() {
         run(&project, &line).assert().success().stderr("");
     }
     run(&project, "clang-22 --version")
-        .env("OFFLINK_LAUNCHER", "no")
+        .env("OFFLINK_LAUNCHER", "never")
         .assert()
         .code(1)
-        .stderr(contains("must be on or off"));
+        .stderr(contains("OFFLINK_LAUNCHER: expected on or off"));
 }
 
 #[test]

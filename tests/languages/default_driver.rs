@@ -12,18 +12,7 @@ use std::thread;
 
 /// Compiles `NAME.o` for gfx90a.
 fn compile(project: &Project, name: &str, text: &str, flags: &[&str]) {
-    project.write(&format!("{name}.hip"), format!("#include \"gpu.h\"\n{text}\n"));
-    let mut clang = project.driver(Linker::Stock);
-    clang.args([
-        DEFAULT_DRIVER,
-        "-fgpu-rdc",
-        "-nogpuinc",
-        "-fPIC",
-        "--offload-arch=gfx90a",
-        "-c",
-        &format!("{name}.hip"),
-    ]);
-    clang.arg("-I").arg(source("")).args(flags).assert().success();
+    project.compile_gpu_text(&format!("{name}.hip"), text, "gfx90a", &[&[DEFAULT_DRIVER], flags].concat());
 }
 
 /// Each image's target and kernels.

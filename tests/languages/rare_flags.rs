@@ -15,10 +15,10 @@ fn libomptarget_compiles_and_runs_embedded_bitcode() {
     let kernels = kernel("first", "(state += 20)") + &kernel("second", "state + 2");
     let answer = "int answer(void) { int one = first(); return one + second(); }";
     project.compile("answer.c", &(on_device("static int state;") + &kernels + answer));
-    // The second link takes its parts from the cache, which holds the objects of the first too.
+    // The JIT's link must not take the machine code that the first link leaves in the cache.
     for flags in [&[][..], &["-fopenmp-target-jit"]] {
         project
-            .link(&["main.o", "answer.o", "-l:libLLVM.so.22.1", "-Wl,--partition=kernel"])
+            .cached_link(&["main.o", "answer.o", "-l:libLLVM.so.22.1", "-Wl,--partition=kernel"])
             .args(flags)
             .assert()
             .success()

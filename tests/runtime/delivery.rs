@@ -50,6 +50,21 @@ fn of_the_support_library_only_realloc_displaces_the_toolchains_runtime() {
 }
 
 #[test]
+fn builtin_bitcode_that_calls_realloc_gets_offlinks_runtime() {
+    let project = Project::with_main(Target::SM_80);
+    project.compile("answer.c", &(on_device("int *grown(void);") + &kernel("answer", "*grown()")));
+    project.compile_host("host.c", "int *grown(void) { return 0; }", &[]);
+    let grown = "declare ptr @malloc(i64)\ndeclare ptr @realloc(ptr, i64)\n\
+        define ptr @grown() {\n %old = call ptr @malloc(i64 4)\n store i32 42, ptr %old\n\
+        %new = call ptr @realloc(ptr %old, i64 400)\n ret ptr %new\n}";
+    project.write_nvptx_bitcode("grown", grown);
+    let log =
+        verbose_link(&project, &["host.o", &format!("-Wl,--builtin-bitcode={}=grown.bc", project.target.triple())]);
+    assert!(log.contains(BUNDLED), "{log}");
+    project.assert_prints("42");
+}
+
+#[test]
 fn clang_19_without_its_runtime_gets_offlinks() {
     let project = Project::with_answer(Target::SM_80);
     // An installation of its own, since the machine's may have the runtime. clang goes by where its file lies.

@@ -124,7 +124,7 @@ pub const FLAGS: &[Flag<Action>] = &[
 #[rustfmt::skip]
 pub const CONTROLS: &[Flag<Control>] = &[
     stock("--opt-level=LEVEL", "O0, O1, O2 (default), O3, O4, Os or Oz", run!(|c, v| c.code.level = Level::parse(&text(v)?)?)),
-    own("--device-pipeline=WHICH", "lto (default), or LLVM's pipeline for a single file, which it names default", run!(|c, v| c.code.pipeline = Some(pipeline(v)?))),
+    own("--device-pipeline=WHICH", "Use lto, the usual one, or default, which is LLVM's name for its pipeline for a single file", run!(|c, v| c.code.pipeline = Some(pipeline(v)?))),
     own("--device-passes=TEXT", "A pipeline of your own, as for opt -passes=", run!(|c, v| c.code.pipeline = Some(passes(v)?))),
     own("--print-pipeline", "Print the passes and LLVM options in use", run!(|c, _| c.reports.prints_pipeline = true)),
     own("--no-openmp-opt", "Leave out OpenMPOpt, to isolate a fault", run!(|c, _| c.code.skips_openmp_opt = true)),

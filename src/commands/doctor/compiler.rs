@@ -7,7 +7,9 @@ use crate::cli::{Line, names};
 use crate::launcher::{LIST_STEPS, Listing, on_path};
 use crate::report::print_json;
 use crate::session::{output_of, quote};
-use crate::toolchain::{Banner, Installation, OLDEST_LLVM, Toolchain, ocml_places, openmp_packages};
+use crate::toolchain::{
+    Banner, Installation, OLDEST_LLVM, RELEASE_FOR_OLD_CUBINS, Toolchain, ocml_places, openmp_packages,
+};
 use anyhow::{Context, Result};
 use serde_json::json;
 use std::collections::BTreeSet;
@@ -98,7 +100,7 @@ impl Compiler {
             self.rocm_libraries(),
         ];
         let cuda = machine::cuda_release("ptxas").and_then(|release| release.split('.').next()?.parse::<u32>().ok());
-        if major == OLDEST_LLVM && cuda >= Some(13) {
+        if major == RELEASE_FOR_OLD_CUBINS && cuda >= Some(13) {
             let detail = "libomptarget 19 rejects the images of CUDA 13: use CUDA 12, or a newer clang";
             checks.push(Check::lack("CUDA release", detail, Some(install_newest())));
         }

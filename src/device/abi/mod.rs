@@ -2,10 +2,13 @@
 
 pub mod amd_notes;
 pub mod amd_registers;
+mod lists;
 pub mod name_fields;
 mod runtimes;
 
 pub use crate::ffi::llvm::address_space::*;
+pub use crate::image::KERNEL_START;
+pub use lists::*;
 pub use runtimes::*;
 
 /// The kernels that run an NVIDIA image's constructors, and its destructors.

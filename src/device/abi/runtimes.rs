@@ -1,12 +1,12 @@
 //! The names that the OpenMP device runtime and the vendors' libraries define.
 
+use super::lists::starts_with_any;
+
 /// Starts the names of the OpenMP runtime's entry points, which the compiler calls. They use a function pointer only
 /// while the kernel that passed it runs.
 pub const RUNTIME_PREFIX: &str = "__kmpc_";
 /// Starts the names of the entry points that start a parallel region.
 pub const PARALLEL_PREFIX: &str = "__kmpc_parallel_";
-/// The entry point that every OpenMP kernel calls first, unless it is bare.
-pub const KERNEL_START: &str = "__kmpc_target_init";
 /// The entry point for a reduction over the threads of one team, on both vendors' GPUs.
 pub const PARALLEL_REDUCTION: &str = "__kmpc_nvptx_parallel_reduce_nowait_v2";
 /// A barrier that all threads of a block call from the same place. OpenMPOpt ends each guarded region with it.
@@ -42,13 +42,4 @@ pub fn is_cuda_runtime_name(name: &[u8]) -> bool {
 /// Whether NVIDIA's driver defines the function when it loads an image.
 pub fn is_nvidia_driver_name(name: &[u8]) -> bool {
     matches!(name, b"malloc" | b"free" | b"vprintf" | b"__assertfail")
-}
-
-pub fn starts_with_any(name: &[u8], prefixes: &[&str]) -> bool {
-    prefixes.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
-}
-
-/// Whether the name is among the words of a list, which has a space between each two.
-pub fn is_listed(list: &str, name: impl AsRef<[u8]>) -> bool {
-    list.split(' ').any(|listed| listed.as_bytes() == name.as_ref())
 }

@@ -8,7 +8,8 @@ pub const ARGUMENT_COUNT_POSITION: usize = 8;
 /// Our attribute for the instruction inside `ALIGNED_BARRIER`, which survives inlining. With LLVM's own mark, OpenMPOpt
 /// would drop the fence that follows.
 pub const ALIGNED_MARK: &str = "offlink-aligned";
-/// The prefix of the symbols that offlink's runtime leaves for the link to define.
+/// The prefix of the symbols that offlink's runtime and some support pieces leave for the link to define. Only the
+/// runtime may use the variables among them, since `has_own_runtime` goes by those.
 pub const LINK_PREFIX: &str = "__kmpc_link_";
 
 const CONDITION_POSITION: usize = 2;

@@ -5,7 +5,7 @@ use super::request::{BackEnd, CompileOptions, Machine};
 use crate::cli::CodeGenerator;
 use crate::cli::controls::Remarks;
 use crate::device::environment::Environment;
-use crate::ffi::llvm::{Context, FileType, Module, OtherLlvm, TargetMachine};
+use crate::ffi::llvm::{CodeModel, Context, FileType, Module, OtherLlvm, TargetMachine};
 use crate::session::{Session, cleanup, output_of};
 use anyhow::{Context as _, Result, anyhow, ensure};
 use std::cell::RefCell;
@@ -133,10 +133,10 @@ impl OtherLlvm for Children<'_> {
         command.args(["-disable-free", "-fno-verbose-asm", "-mrelocation-model", "pic", "-pic-level", "2"]);
         command.arg(format!("-O{}", self.options.optimization.code_level()));
         command.arg(if matches!(file_type, FileType::Object) { "-emit-obj" } else { "-S" });
-        // The module flag numbers these two models 3 and 4. The others need no option.
-        command.args(
-            code_model.and_then(|model| ["-mcmodel=medium", "-mcmodel=large"].get(model.checked_sub(3)? as usize)),
-        );
+        command.args(code_model.and_then(CodeModel::of_flag).map(|model| match model {
+            CodeModel::Medium => "-mcmodel=medium",
+            CodeModel::Large => "-mcmodel=large",
+        }));
         let with_flag = |flag, value| [flag, value];
         let given = |value: &&str| !value.is_empty();
         command.args([processor.as_str()].into_iter().filter(given).flat_map(|name| with_flag("-target-cpu", name)));

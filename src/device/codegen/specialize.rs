@@ -23,7 +23,7 @@ const MOST_UNSEEN_ARGUMENTS: u64 = 64;
 const LARGEST_UNSEEN_LOCAL: u64 = 16 << 10;
 
 /// Does nothing unless the part declares a `LINK_PREFIX` symbol, as offlink's runtime and some pieces of the support
-/// library do. Such a piece may be beside LLVM's runtime, or none.
+/// library do. So it also runs on parts that have LLVM's runtime, or no runtime.
 pub fn specialize<'c>(context: &'c Context, machine: &TargetMachine, part: &mut Module<'c>) -> Result<()> {
     let text = definitions(&part.globals(), tell_places(part));
     if text.is_empty() {

@@ -1,6 +1,6 @@
 //! What to do about an undefined device symbol, by where it comes from.
 
-use crate::device::abi::{LIBC_PRINT, PARALLEL_PREFIX, RUNTIME_PREFIX};
+use crate::device::abi::{LIBC_PRINT, PARALLEL_PREFIX, RUNTIME_PREFIX, is_listed};
 use crate::device::environment::Environment;
 use crate::device::program::{LibraryPiece, has_nvcc_code};
 use crate::format::{bundle, fat_binary, offload_binary};
@@ -153,7 +153,7 @@ fn on_cpu(name: &str) -> Option<&'static str> {
 
 fn on_gpu(name: &str) -> Option<&'static str> {
     let is_provided = |name: &str| LibraryPiece::providing(name.as_bytes());
-    if FILE_FUNCTIONS.split_whitespace().any(|own| own == name) {
+    if is_listed(FILE_FUNCTIONS, name) {
         Some(
             "device code has no files and no input, and can write only to stdout and stderr: do the I/O outside the kernel",
         )

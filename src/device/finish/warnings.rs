@@ -6,10 +6,8 @@ use crate::format::offload_binary::Language;
 use crate::image;
 use crate::report::diagnostics;
 use crate::select::Group;
+use crate::toolchain::RELEASE_FOR_OLD_CUBINS;
 use anyhow::Result;
-
-/// This release's libomptarget reads the GPU from a cubin's header only as CUDA 12 writes it.
-const RELEASE_FOR_OLD_CUBINS: u32 = 19;
 
 /// The program would run its kernels on the host without a word.
 pub fn of_unloadable_image(environment: &Environment, group: &Group, image: &[u8]) {

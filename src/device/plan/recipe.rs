@@ -4,7 +4,8 @@ use super::apart::Apart;
 use super::part::Part;
 use super::roles::{PartMember, Role};
 use crate::cli::Partition;
-use crate::device::abi::{CALLEE_MARK, ENTRY_MARK, Name, THREADS_ATTRIBUTE, WAVES_ATTRIBUTE, name_fields};
+use crate::device::abi::name_fields::{self, PROMOTED_MARK};
+use crate::device::abi::{CALLEE_MARK, ENTRY_MARK, Name, THREADS_ATTRIBUTE, WAVES_ATTRIBUTE};
 use crate::device::program::{Agreed, Digest, Node, Program, UnitId};
 use crate::ffi::llvm::{GlobalKind, Linkage, Visibility};
 use rustc_hash::FxHashMap;
@@ -248,6 +249,6 @@ impl RecipeWriter<'_> {
         // The compiler numbers private variables (`.str.1`), so an edit elsewhere in the file renames them.
         let own: &[u8] = if symbol.linkage == Linkage::Private && !symbol.is_code { b"unnamed" } else { &symbol.name };
         let own = own.iter().map(|&byte| if byte.is_ascii_alphanumeric() { byte } else { b'_' });
-        own.chain(format!("__offlink{}_{}", unit.index(), self.program.symbol_id(node).index()).bytes()).collect()
+        own.chain(format!("{PROMOTED_MARK}{}_{}", unit.index(), self.program.symbol_id(node).index()).bytes()).collect()
     }
 }

@@ -130,22 +130,28 @@ fn has_runtime_that_cannot_print(extraction: &Extraction) -> bool {
         && symbols.any(|symbol| symbol.is_required() && is_printing(&symbol.name))
 }
 
-/// LLVM's runtime lacks some routines, and on amdgcn has a heap that cannot tell a block's size.
+/// LLVM's runtime lacks some routines. It has no `realloc` either, since neither its own heap on amdgcn nor that of
+/// NVIDIA's driver can tell a block's size.
 fn has_runtime_with_gaps(extraction: &Extraction, major: u32) -> bool {
     let is_from_toolchain = |runtime: &Unit| {
         runtime.supplier != Supplier::Offlink && bitcode::llvm_major(runtime.input.code) == Some(major)
     };
     // Pieces of the support library lack only the `__kmpc_link_` names, which the link defines with any runtime.
-    let lacks_routine = || extraction.missing().any(|(unit, name)| unit.is_own() && is_runtime_name(name));
+    let lacks_routine = || extraction.missing().any(|(unit, name)| has_program_code(unit) && is_runtime_name(name));
     runtime::serves(major)
         && extraction.runtime().is_some_and(is_from_toolchain)
         && (lacks_routine() || needs_offlinks_realloc(extraction))
 }
 
-/// Whether the program calls `realloc` and only offlink has one. It is not always missing: the support library may have
-/// added its heap.
+/// Whether the program calls `realloc` and no input but offlink's defines it. `missing()` cannot tell, since the support
+/// library's heap may have been added already.
 fn needs_offlinks_realloc(extraction: &Extraction) -> bool {
     let mentions = || extraction.symbols().filter(|(_, symbol)| *symbol.name == *b"realloc");
-    mentions().any(|(unit, symbol)| unit.is_own() && symbol.is_required())
+    mentions().any(|(unit, symbol)| has_program_code(unit) && symbol.is_required())
         && !mentions().any(|(unit, symbol)| unit.supplier != Supplier::Offlink && symbol.is_global_definition())
+}
+
+/// Unlike `Unit::is_own`, this counts the files of `--builtin-bitcode`.
+fn has_program_code(unit: &Unit) -> bool {
+    unit.supplier != Supplier::Offlink && !unit.is_runtime()
 }

@@ -60,7 +60,7 @@ impl<'a> PartJob<'a> {
     pub fn new(environment: &'a Environment, link: &'a TargetLink, id: PartId, method: &'a Method) -> Result<Self> {
         let (TargetLink { program, plan, agreed, .. }, partition) = (link, environment.session.options.partition);
         let (recipe, units) = recipe::write(program, &plan.parts[id], &plan.apart, agreed, partition);
-        let shortcut = Key::of(&(method, &recipe, names_under(method)));
+        let shortcut = shortcut_key(method, &recipe, names_under(method));
         environment.session.cache()?.prefetch(EntryKind::Shortcut, shortcut, Duration::ZERO);
         Ok(PartJob {
             environment,
@@ -90,7 +90,7 @@ impl<'a> PartJob<'a> {
     }
 
     fn with_real_names(self) -> Result<Self> {
-        PartJob { shortcut: Key::of(&(self.method, &self.recipe, Names::Real)), ..self }.with_names(Names::Real)
+        PartJob { shortcut: shortcut_key(self.method, &self.recipe, Names::Real), ..self }.with_names(Names::Real)
     }
 
     fn with_names(mut self, names: Names) -> Result<Self> {
@@ -260,4 +260,8 @@ impl<'a> PartJob<'a> {
 
 fn names_under(method: &Method) -> Names {
     if method.keeps_names() { Names::Real } else { Names::Neutral }
+}
+
+fn shortcut_key(method: &Method, recipe: &Recipe, names: Names) -> Key {
+    Key::of(&(method, recipe, names))
 }

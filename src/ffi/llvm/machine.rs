@@ -34,6 +34,23 @@ pub enum FileType {
     Object,
 }
 
+/// The code models that a back end must be told of.
+pub enum CodeModel {
+    Medium,
+    Large,
+}
+
+impl CodeModel {
+    /// `value` is that of the module flag "Code Model".
+    pub fn of_flag(value: u32) -> Option<CodeModel> {
+        match value {
+            3 => Some(CodeModel::Medium),
+            4 => Some(CodeModel::Large),
+            _ => None,
+        }
+    }
+}
+
 impl Llvm {
     pub fn has_back_end(&self, triple: &str) -> bool {
         TargetMachine::new(self, triple, "", "", 0, None).is_ok()
@@ -58,10 +75,10 @@ impl<'o> TargetMachine<'o> {
             2 => LLVMCodeGenLevelDefault,
             _ => LLVMCodeGenLevelAggressive,
         };
-        let code_model = match code_model {
-            Some(3) => LLVMCodeModelMedium,
-            Some(4) => LLVMCodeModelLarge,
-            _ => LLVMCodeModelDefault,
+        let code_model = match code_model.and_then(CodeModel::of_flag) {
+            Some(CodeModel::Medium) => LLVMCodeModelMedium,
+            Some(CodeModel::Large) => LLVMCodeModelLarge,
+            None => LLVMCodeModelDefault,
         };
         let _reader = OptionReader::new();
         let (mut target, mut message) = (null_mut(), null_mut());

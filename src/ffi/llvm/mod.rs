@@ -47,7 +47,7 @@ pub use float::{FloatOperation, fast_math};
 pub use global::{Global, GlobalKind, Linkage, Visibility};
 pub use library::Llvm;
 pub use lists::StructorList;
-pub use machine::{FileType, OtherLlvm, TargetMachine};
+pub use machine::{CodeModel, FileType, OtherLlvm, TargetMachine};
 pub use module::Module;
 pub use operation::Operation;
 pub use promises::Promises;

@@ -89,6 +89,11 @@ mod tests {
             let is_own = |name: &&str| !is_among(name, shared) || is_among(name, of_cxx);
             let unlisted: Vec<_> = symbols.lines().filter(is_own).filter(is_unlisted).collect();
             assert!(!symbols.is_empty() && unlisted.is_empty(), "{}: {unlisted:?}", piece.0);
+
+            // A variable of `base/link.h` would make LLVM's runtime pass for offlink's.
+            let needed = run("llvm-nm-22", "--undefined-only --just-symbol-name piece.o".into());
+            let mut from_link = needed.lines().filter_map(|name| name.strip_prefix("__kmpc_link_"));
+            assert!(from_link.all(|name| ["side_effect", "clobber"].contains(&name)), "{}: {needed}", piece.0);
         }
     }
 }

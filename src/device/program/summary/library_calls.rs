@@ -1,6 +1,6 @@
 //! The functions that a CPU's back end may call though the bitcode does not. A program's own must be there for that.
 
-use crate::device::abi::starts_with_any;
+use crate::device::abi::{is_listed, starts_with_any};
 
 const MEMORY: &str = "memcpy memmove memset memcmp bcmp strlen";
 /// Each also with `f` or `l`, for its other types.
@@ -16,5 +16,5 @@ pub fn may_be_added(name: &[u8]) -> bool {
         return is_arithmetic || starts_with_any(rest, &HELPERS);
     }
     let is_math = |function: &str| matches!(name.strip_prefix(function.as_bytes()), Some([] | [b'f' | b'l']));
-    MEMORY.split(' ').any(|function| name == function.as_bytes()) || MATH.split(' ').any(is_math)
+    is_listed(MEMORY, name) || MATH.split(' ').any(is_math)
 }
