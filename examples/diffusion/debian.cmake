@@ -7,8 +7,10 @@ file(CREATE_LINK ${libraries}/cmake "${CMAKE_BINARY_DIR}/rocm/lib/cmake" SYMBOLI
 set(CMAKE_HIP_COMPILER_ROCM_ROOT "${CMAKE_BINARY_DIR}/rocm")
 set(CMAKE_PREFIX_PATH "${CMAKE_BINARY_DIR}/rocm")
 set(CLANGRT_BUILTINS gcc)
-set(CMAKE_HIP_FLAGS_INIT
-    "--rocm-device-lib-path=${libraries}/amdgcn/bitcode -mcode-object-version=5 -D__AMDGCN_WAVEFRONT_SIZE=64")
+set(CMAKE_HIP_FLAGS_INIT "-mcode-object-version=5 -D__AMDGCN_WAVEFRONT_SIZE=64")
+if(NOT DEFINED ENV{HIP_DEVICE_LIB_PATH})
+  string(APPEND CMAKE_HIP_FLAGS_INIT " --rocm-device-lib-path=${libraries}/amdgcn/bitcode")
+endif()
 
 # CMake puts HIP's folder, /usr/include, before the C++ library's, which looks for these two behind itself.
 foreach(header math.h stdlib.h)

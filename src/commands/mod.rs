@@ -95,7 +95,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// For `offlink make`, clap would suggest `offlink man`.
+/// clap's own advice would mislead: `offlink man` for `offlink make`, and `-- --explain` for `offlink run --explain`.
 fn parse(arguments: &[OsString]) -> Invocation {
     Invocation::try_parse_from(arguments).unwrap_or_else(|error| match arguments {
         [_, first, ..]
@@ -105,6 +105,13 @@ fn parse(arguments: &[OsString]) -> Invocation {
         {
             let advice = format!("to run {0} with offlink, write: offlink run -- {0} ...", first.display());
             Invocation::command().error(ErrorKind::InvalidSubcommand, advice).exit()
+        }
+        [_, task, flag, ..] if error.kind() == ErrorKind::UnknownArgument && task == "run" => {
+            let advice = format!(
+                "`run` takes no flags: give a link's flag as in OFFLINK_FLAGS={} offlink run -- make",
+                flag.display()
+            );
+            Invocation::command().error(ErrorKind::UnknownArgument, advice).exit()
         }
         _ => error.exit(),
     })

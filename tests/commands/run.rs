@@ -76,6 +76,7 @@ fn a_program_that_lost_its_device_code_is_named_with_the_flag() {
 fn a_build_command_without_run_gets_the_right_line() {
     let project = Project::new(Target::CPU_22);
     project.offlink(&["make", "-j8"]).assert().code(2).stderr(contains("offlink run -- make"));
+    project.offlink(&["run", "--explain", "--", "make"]).assert().code(2).stderr(contains("OFFLINK_FLAGS=--explain"));
     project.offlink(&["docter"]).assert().code(2).stderr(contains("'doctor'"));
 }
 

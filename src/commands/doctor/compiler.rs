@@ -123,16 +123,21 @@ impl Compiler {
             driver.args(["/dev/null", LIST_STEPS]).args(flag);
             Listing::of(driver).is_some_and(|listing| !listing.lacks_rocm_libraries())
         };
-        let loss = "HIP does not compile, and OpenMP only with -nogpulib, which `offlink run` adds";
+        let openmp = "OpenMP compiles only with -nogpulib, which `offlink run` adds";
         match self.rocm_libraries_flag() {
             _ if takes(None) => Check::found(NAME, "it finds them by itself"),
             Some(flag) if takes(Some(&flag)) => Check::found(NAME, format_args!("it needs {}", quote(&flag))),
             Some(_) => {
                 let fix = "micromamba create -p ~/rocm -c conda-forge rocm-device-libs && \
                            export HIP_DEVICE_LIB_PATH=~/rocm/lib/amdgcn/bitcode";
-                Check::lack(NAME, format_args!("the installed ones are too old for it: {loss}"), Some(fix.into()))
+                let detail = format!("too old for it: HIP needs the flags of offlink's HIP guide, and {openmp}");
+                Check::lack(NAME, detail, Some(fix.into()))
             }
-            None => Check::lack(NAME, format_args!("not found: {loss}"), Some(apt_install("rocm-device-libs"))),
+            None => Check::lack(
+                NAME,
+                format_args!("not found: HIP does not compile, and {openmp}"),
+                Some(apt_install("rocm-device-libs")),
+            ),
         }
     }
 }

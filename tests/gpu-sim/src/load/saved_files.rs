@@ -18,7 +18,7 @@ pub fn find_ptx(folder: &Path, image: &[u8]) -> Result<Vec<PtxFile>> {
     let mut saved = folder.names.iter().filter_map(|name| Some((name, name.strip_suffix(".img")?)));
     let (_, stem) = saved.find(|(name, _)| folder.holds_cubin(name, image)).with_context(|| {
         let place = folder.path.display();
-        format!("no .img file in {place} matches the program's image: link there with -Wl,--save-temps")
+        format!("no .img file in {place} matches the program's image: link with -Wl,--save-temps, and run the program from the folder of that link")
     })?;
     let names = match stem.rsplit_once(".nvptx64.") {
         Some((output, arch)) => folder.stock_files(output, arch, image)?,
