@@ -38,9 +38,8 @@ static COPIES: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __tgt_register_lib(original: &Descriptor) {
-    if let [start, end] = original.entries
-        && start < end
-    {
+    let [start, end] = original.entries;
+    if start < end {
         // SAFETY: the linker wrapper makes them the bounds of one array.
         if requires_unified_memory(unsafe { slice::from_raw_parts(start.cast(), end.addr() - start.addr()) }) {
             unified::turn_on();
