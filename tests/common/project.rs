@@ -24,6 +24,14 @@ pub fn kernel(name: &str, value: &str) -> String {
     )
 }
 
+/// A program that prints the `int n` which the statements leave. `one` is 1, which the compiler does not know.
+pub fn with_kernel(declarations: &str, statements: &str) -> String {
+    format!(
+        "#include <stdio.h>\n{declarations}\nint main(int one, char **arguments) {{\nint n = 0;\n#pragma omp target map(n)\n\
+         {{ {statements} }}\nprintf(\"%d\\n\", n);\n}}\n"
+    )
+}
+
 pub fn on_device(declarations: &str) -> String {
     format!("#pragma omp declare target\n{declarations}\n#pragma omp end declare target\n")
 }

@@ -1,6 +1,6 @@
 //! Each kind of device, alone and together.
 
-use crate::common::project::{MAIN, Project, kernel, on_device};
+use crate::common::project::{MAIN, Project, kernel, on_device, with_kernel};
 use crate::common::{Language, Target, images, only_image, openmp_19};
 use predicates::str::contains;
 
@@ -185,9 +185,7 @@ fn a_computed_goto_for_amd_is_refused() {
 #[test]
 fn a_sanitized_program_runs_on_the_cpu_device() {
     let project = Project::new(Target::CPU_22);
-    let source = "#include <stdio.h>\nint main(int one, char **arguments) {\nint n = 0;\n#pragma omp target map(n)\n\
-                  { volatile int own[4] = {1, 2, 3, 4}; n = own[one * one]; }\nprintf(\"%d\\n\", n);\n}\n";
-    project.write("read.c", source);
+    project.write("read.c", with_kernel("", "volatile int own[4] = {1, 2, 3, 4}; n = own[one * one];"));
     project.link(&["-O2", "-fsanitize=address", "read.c"]).assert().success();
     let run = || project.target.run(project.path(), "app");
     run().env("ASAN_OPTIONS", "detect_leaks=0").assert().success().stdout("2\n");

@@ -7,14 +7,6 @@ use std::path::Path;
 
 pub const GPUS: [Target; 2] = [Target::SM_80_22, Target::GFX90A_22];
 
-/// A program that prints the `int n` which the statements leave. `one` is 1, which the compiler does not know.
-pub fn with_kernel(declarations: &str, statements: &str) -> String {
-    format!(
-        "#include <stdio.h>\n{declarations}\nint main(int one, char **arguments) {{\nint n = 0;\n#pragma omp target map(n)\n\
-         {{ {statements} }}\nprintf(\"%d\\n\", n);\n}}\n"
-    )
-}
-
 impl Project {
     /// Compiles and links C, C++ or Fortran at `-O2`, unless the flags say otherwise.
     pub fn build(&self, source: impl AsRef<Path>, flags: &[&str]) -> Command {

@@ -1,8 +1,8 @@
 //! Which pieces a link gets, and what they cost.
 
-use crate::building::{GPUS, with_kernel};
+use crate::building::GPUS;
 use crate::common::gpu::{Linker, cuda_project, hip_project};
-use crate::common::project::{Project, stderr_of};
+use crate::common::project::{Project, stderr_of, with_kernel};
 use crate::common::{Device, Target, only_image};
 
 /// The pieces that a first link compiles.

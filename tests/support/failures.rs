@@ -1,7 +1,7 @@
 //! What ends a kernel says why.
 
-use crate::building::{GPUS, with_kernel};
-use crate::common::project::Project;
+use crate::building::GPUS;
+use crate::common::project::{Project, with_kernel};
 use predicates::str::contains;
 
 /// The program chooses its failure by the number of its arguments.

@@ -1,8 +1,8 @@
 //! What is said where a link cannot work, or works only slowly.
 
-use crate::building::{GPUS, with_kernel};
+use crate::building::GPUS;
 use crate::common::Target;
-use crate::common::project::{Project, kernel, on_device, stderr_of};
+use crate::common::project::{Project, kernel, on_device, stderr_of, with_kernel};
 
 fn assert_refused(target: Target, name: &str, source: &str, flags: &[&str], words: &[&str]) {
     let project = Project::new(target);

@@ -1,8 +1,8 @@
 //! How the simulator treats the host: its memory, and its floating-point modes.
 
-use crate::building::{GPUS, with_kernel};
+use crate::building::GPUS;
 use crate::common::Target;
-use crate::common::project::Project;
+use crate::common::project::{Project, with_kernel};
 use predicates::str::contains;
 
 #[test]

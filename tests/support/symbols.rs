@@ -1,7 +1,7 @@
 //! Symbols that the GPUs' own tools cannot link.
 
-use crate::building::{GPUS, with_kernel};
-use crate::common::project::{Project, on_device, stderr_of};
+use crate::building::GPUS;
+use crate::common::project::{Project, on_device, stderr_of, with_kernel};
 use crate::common::{Target, cuda};
 
 #[test]
